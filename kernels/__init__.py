@@ -1,0 +1,1 @@
+"""Each device's kernels, and the terms in which the planner talks to them."""

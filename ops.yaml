@@ -1,0 +1,1218 @@
+# Every op of opgraph, declared once. docs/add-an-op.md explains the keys; run `make generate` after a change.
+
+templates:
+  unary:
+    elementwise: true
+    types: {T: float}
+    inputs:
+      x: {type: T, shape: "*S"}
+    outputs:
+      y: {type: T, shape: "*S"}
+    gradient: elementwise.$op
+    kernels: {reference: elementwise.$op}
+
+  predicate:
+    elementwise: true
+    types: {T: float}
+    inputs:
+      x: {type: T, shape: "*S"}
+    outputs:
+      y: {type: bool, shape: "*S"}
+    kernels: {reference: elementwise.$op}
+
+  binary:
+    elementwise: true
+    types: {T: number}
+    inputs:
+      x: {type: T, shape: "*A"}
+      y: {type: T, shape: "*B"}
+    require:
+      shapes_broadcast: broadcastable(A, B)
+    let:
+      S: broadcast(A, B)
+    outputs:
+      z: {type: T, shape: "*S"}
+    gradient: elementwise.$op
+    kernels: {reference: elementwise.$op}
+
+  comparison:
+    like: binary
+    outputs:
+      z: {type: bool, shape: "*S"}
+    gradient: null
+
+  reduction:
+    types: {T: number}
+    attrs:
+      axis: {type: ints, default: null, doc: The axes to reduce; all of them by default.}
+      keepdims: {type: bool, default: false}
+    inputs:
+      x: {type: T, shape: "*S"}
+    require:
+      axes_in_range: in_range(axis, len(S))
+      axes_distinct: distinct(axis, len(S))
+    let:
+      R: reduced(S, axis, keepdims)
+    outputs:
+      y: {type: T, shape: "*R"}
+    gradient: reduction.$op
+    kernels: {reference: reduction.$op}
+
+  along_axis:
+    types: {T: float}
+    attrs:
+      axis: {type: int, default: -1}
+    inputs:
+      x: {type: T, shape: "*S"}
+    require:
+      axis_in_range: in_range(axis, len(S))
+    outputs:
+      y: {type: T, shape: "*S"}
+    gradient: reduction.$op
+    kernels: {reference: reduction.$op}
+
+  pooling:
+    types: {T: float}
+    attrs:
+      size: {type: ints, per: S, min: 1}
+      stride: {type: ints, per: S, min: 1, default_from: size}
+      pad: {type: padding, per: S, default: 0}
+      layout: {type: layout, default: channels_first}
+    require:
+      has_spatial_axes: {holds: len(S) >= 1, stricter: A window over no axes is a mistake.}
+    gradient: pooling.$op
+    kernels: {reference: pooling.$op}
+
+  max_pooling:
+    like: pooling
+    attrs:
+      cover_all: {type: bool, default: true, doc: Pad the end further so that every element is in a window.}
+    inputs:
+      x: {type: T, shape: "N C *S", follows: layout}
+    require:
+      window_fits: fits(S, size, stride, 1, pad, cover_all)
+    let:
+      O: window(S, size, stride, 1, pad, cover_all)
+
+  sliding_filter:
+    attrs:
+      stride: {type: ints, per: S, min: 1, default: 1}
+      dilation: {type: ints, per: S, min: 1, default: 1}
+      pad: {type: padding, per: S, default: 0}
+      groups: {type: int, min: 1, default: 1}
+      layout: {type: layout, default: channels_first}
+      filter_layout: {type: layout, default: channels_first}
+    require:
+      has_spatial_axes: {holds: len(S) >= 1, stricter: A window over no axes is a matmul.}
+    gradient: convolution.$op
+    kernels: {reference: convolution.$op}
+
+ops:
+  # ---- The structure of a graph ----
+  # `Graph`, `opgraph.cond` and `opgraph.while_loop` make these nodes, and the runtime runs them.
+
+  input:
+    doc: A value that is fed.
+    structural: true
+    attrs:
+      type: {type: object}
+    outputs:
+      y: {}
+    shape_fn: structure.declared
+
+  constant:
+    doc: An array that is part of the graph.
+    structural: true
+    attrs:
+      array: {type: object}
+    outputs:
+      y: {}
+    shape_fn: structure.constant
+
+  parameter:
+    doc: Session state, with the array that it starts from.
+    structural: true
+    attrs:
+      array: {type: object}
+      trainable: {type: bool, default: true}
+    outputs:
+      y: {}
+    shape_fn: structure.parameter
+
+  with_default:
+    doc: A value that may be fed, with the declared type, and is x when it is not.
+    structural: true
+    attrs:
+      type: {type: object}
+    inputs:
+      x: {}
+    outputs:
+      y: {}
+    shape_fn: structure.declared
+    expand: manipulation.unchanged
+
+  untranslated:
+    doc: A node of an imported file that has no counterpart here. A session that needs it refuses.
+    structural: true
+    attrs:
+      source_op: {type: str}
+      reason: {type: str}
+      types: {type: object}
+    inputs:
+      operands: {variadic: true}
+    outputs:
+      results: {variadic: len(types)}
+    shape_fn: structure.untranslated
+
+  cond:
+    doc: The results of one of two subgraphs, which both take the operands.
+    structural: true
+    dynamic: true
+    attrs:
+      then_branch: {type: graph}
+      else_branch: {type: graph}
+    inputs:
+      predicate: {type: bool, shape: ""}
+      operands: {variadic: true}
+    require:
+      branches_agree: {text: both branches return the same number of values and the same dtypes}
+    outputs:
+      results: {variadic: true}
+    shape_fn: structure.cond
+
+  while_loop:
+    doc: >-
+      Replaces the leading operands with the results of `body` for as long as `condition` is true.
+      Both subgraphs take all the operands.
+    structural: true
+    dynamic: true
+    attrs:
+      condition: {type: graph}
+      body: {type: graph}
+    inputs:
+      operands: {variadic: true}
+    require:
+      condition_is_scalar: {text: the condition returns one bool}
+      body_keeps_types: {text: the body returns the dtypes that it takes}
+    outputs:
+      results: {variadic: true}
+    shape_fn: structure.while_loop
+
+  # ---- Elementwise ----
+
+  abs:
+    like: unary
+    doc: Absolute value.
+    types: {T: number}
+
+  negative:
+    like: unary
+    doc: The value with its sign changed.
+    types: {T: signed}
+    values: reference
+
+  sign:
+    like: unary
+    doc: -1, 0 or 1 by the sign, and NaN for NaN.
+    types: {T: number}
+    gradient: zero
+
+  square:
+    like: unary
+    doc: The value times itself.
+    types: {T: number}
+
+  reciprocal:
+    like: unary
+    doc: One over the value.
+    domain: {x: nonzero}
+
+  sqrt:
+    like: unary
+    doc: Square root.
+    domain: {x: positive}
+
+  rsqrt:
+    like: unary
+    doc: One over the square root.
+    domain: {x: positive}
+
+  exp:
+    like: unary
+    doc: The exponential function.
+
+  expm1:
+    like: unary
+    doc: exp(x) - 1, accurate near zero.
+
+  log:
+    like: unary
+    doc: Natural logarithm.
+    domain: {x: positive}
+
+  log1p:
+    like: unary
+    doc: log(1 + x), accurate near zero.
+    domain: {x: positive}
+
+  sin:
+    like: unary
+    doc: Sine.
+
+  cos:
+    like: unary
+    doc: Cosine.
+
+  tan:
+    like: unary
+    doc: Tangent.
+    domain: {x: unit}
+
+  asin:
+    like: unary
+    doc: Inverse sine.
+    domain: {x: unit}
+
+  acos:
+    like: unary
+    doc: Inverse cosine.
+    domain: {x: unit}
+
+  atan:
+    like: unary
+    doc: Inverse tangent.
+
+  sinh:
+    like: unary
+    doc: Hyperbolic sine.
+
+  cosh:
+    like: unary
+    doc: Hyperbolic cosine.
+
+  tanh:
+    like: unary
+    doc: Hyperbolic tangent.
+
+  asinh:
+    like: unary
+    doc: Inverse hyperbolic sine.
+
+  acosh:
+    like: unary
+    doc: Inverse hyperbolic cosine.
+    domain: {x: above_one}
+
+  atanh:
+    like: unary
+    doc: Inverse hyperbolic tangent.
+    domain: {x: unit}
+
+  erf:
+    like: unary
+    doc: The error function.
+
+  erfc:
+    like: unary
+    doc: 1 - erf(x), accurate for large x.
+
+  floor:
+    like: unary
+    doc: The largest whole number not above the value.
+    gradient: zero
+
+  ceil:
+    like: unary
+    doc: The smallest whole number not below the value.
+    gradient: zero
+
+  round:
+    like: unary
+    doc: The nearest whole number, and the even one on a tie.
+    gradient: zero
+
+  relu:
+    like: unary
+    doc: max(x, 0). NaN stays NaN.
+    types: {T: number}
+
+  clip:
+    like: unary
+    doc: The value held between two bounds. NaN stays NaN.
+    attrs:
+      low: {type: float}
+      high: {type: float}
+    require:
+      bounds_in_order: {holds: low <= high, stricter: Crossed bounds are a mistake.}
+
+  leaky_relu:
+    like: unary
+    doc: x where it is positive, and alpha * x elsewhere.
+    attrs:
+      alpha: {type: float, default: 0.2}
+
+  elu:
+    like: unary
+    doc: x where it is positive, and alpha * (exp(x) - 1) elsewhere.
+    attrs:
+      alpha: {type: float, default: 1.0}
+
+  sigmoid:
+    like: unary
+    doc: 1 / (1 + exp(-x)).
+
+  softplus:
+    like: unary
+    doc: log(1 + exp(x)).
+
+  swish:
+    like: unary
+    doc: x * sigmoid(x).
+
+  hard_swish:
+    like: unary
+    doc: x * clip(x + 3, 0, 6) / 6.
+
+  cast:
+    like: unary
+    doc: The values in another dtype. Floats are cut towards zero to become integers.
+    types: {T: any}
+    attrs:
+      dtype: {type: dtype}
+    domain: {x: positive}
+    outputs:
+      y: {type: dtype, shape: "*S"}
+    values: values.cast
+
+  is_nan:
+    like: predicate
+    doc: Whether the value is NaN.
+
+  is_inf:
+    like: predicate
+    doc: Whether the value is infinite.
+
+  is_finite:
+    like: predicate
+    doc: Whether the value is neither infinite nor NaN.
+
+  logical_not:
+    like: predicate
+    doc: The opposite truth value.
+    types: {T: bool}
+
+  add:
+    like: binary
+    doc: x + y.
+    values: reference
+
+  subtract:
+    like: binary
+    doc: x - y.
+    values: reference
+
+  multiply:
+    like: binary
+    doc: x * y.
+    values: reference
+
+  divide:
+    like: binary
+    doc: x / y.
+    types: {T: float}
+    domain: {y: nonzero}
+
+  floor_divide:
+    like: binary
+    doc: x / y, rounded down. An integer division by zero is an error.
+    domain: {y: nonzero}
+    values: reference
+    gradient: zero
+
+  mod:
+    like: binary
+    doc: The remainder of floor_divide, which has the sign of y.
+    domain: {y: nonzero}
+    values: reference
+
+  power:
+    like: binary
+    doc: x to the power y. An integer to a negative power is an error.
+    domain: {x: positive, y: positive}
+
+  maximum:
+    like: binary
+    doc: The larger value, or NaN if either is.
+    values: values.maximum
+
+  minimum:
+    like: binary
+    doc: The smaller value, or NaN if either is.
+    values: values.minimum
+
+  prelu:
+    like: binary
+    doc: x where it is positive, and x * y elsewhere.
+    types: {T: float}
+
+  equal:
+    like: comparison
+    doc: x == y.
+    types: {T: any}
+
+  not_equal:
+    like: comparison
+    doc: x != y.
+    types: {T: any}
+
+  less:
+    like: comparison
+    doc: x < y.
+
+  less_equal:
+    like: comparison
+    doc: x <= y.
+
+  greater:
+    like: comparison
+    doc: x > y.
+
+  greater_equal:
+    like: comparison
+    doc: x >= y.
+
+  logical_and:
+    like: comparison
+    doc: Whether both are true.
+    types: {T: bool}
+
+  logical_or:
+    like: comparison
+    doc: Whether either is true.
+    types: {T: bool}
+
+  where:
+    doc: x where the condition is true, and y elsewhere.
+    elementwise: true
+    types: {T: any}
+    inputs:
+      condition: {type: bool, shape: "*P"}
+      x: {type: T, shape: "*A"}
+      y: {type: T, shape: "*B"}
+    require:
+      shapes_broadcast: broadcastable(P, A, B)
+    let:
+      S: broadcast(P, A, B)
+    outputs:
+      z: {type: T, shape: "*S"}
+    gradient: elementwise.where
+    kernels: {reference: elementwise.where}
+
+  # ---- Reductions and products ----
+
+  reduce_sum:
+    like: reduction
+    doc: The sum over axes.
+    values: reference
+
+  reduce_mean:
+    like: reduction
+    doc: The mean over axes. That of integers is cut towards zero.
+
+  reduce_prod:
+    like: reduction
+    doc: The product over axes.
+    values: reference
+
+  reduce_max:
+    like: reduction
+    doc: The maximum over axes; the lowest value of the type over none.
+
+  reduce_min:
+    like: reduction
+    doc: The minimum over axes; the highest value of the type over none.
+
+  reduce_all:
+    like: reduction
+    doc: Whether all values along the axes are true.
+    types: {T: bool}
+    gradient: null
+
+  reduce_any:
+    like: reduction
+    doc: Whether any value along the axes is true.
+    types: {T: bool}
+    gradient: null
+
+  softmax:
+    like: along_axis
+    doc: exp(x), scaled to sum to one along an axis.
+
+  log_softmax:
+    like: along_axis
+    doc: The logarithm of softmax, computed without overflow.
+
+  argmax:
+    like: along_axis
+    doc: The position of the first maximum along an axis.
+    types: {T: any}
+    attrs:
+      dtype: {type: dtype, choices: [int32, int64], default: int64}
+    require:
+      axis_not_empty: S[axis] >= 1
+    let:
+      R: reduced(S, axis, False)
+    outputs:
+      y: {type: dtype, shape: "*R"}
+    gradient: null
+
+  argmin:
+    like: argmax
+    doc: The position of the first minimum along an axis.
+
+  sum_to:
+    doc: The sum over the axes along which `shape` broadcasts to that of x. It is the adjoint of broadcast_to.
+    types: {T: number}
+    attrs:
+      shape: {type: ints, min: 0}
+    inputs:
+      x: {type: T, shape: "*S"}
+    require:
+      shape_stretches: stretches(shape, S)
+    outputs:
+      y: {type: T, shape: "*shape"}
+    gradient: reduction.sum_to
+    expand: manipulation.sum_to
+
+  matmul:
+    doc: Matrix products over the last two axes. The leading axes broadcast.
+    types: {T: [float, index]}
+    attrs:
+      transpose_a: {type: bool, default: false}
+      transpose_b: {type: bool, default: false}
+    inputs:
+      a: {type: T, shape: "*A P Q"}
+      b: {type: T, shape: "*B R S"}
+    require:
+      inner_sizes_match: (P if transpose_a else Q) == (S if transpose_b else R)
+      batches_broadcast: broadcastable(A, B)
+    let:
+      L: broadcast(A, B)
+      M: Q if transpose_a else P
+      N: R if transpose_b else S
+    outputs:
+      y: {type: T, shape: "*L M N"}
+    gradient: matmul.matmul
+    kernels: {reference: matmul.matmul}
+
+  # ---- Shapes and data movement ----
+
+  identity:
+    doc: The same values.
+    types: {T: [any, string]}
+    inputs:
+      x: {type: T, shape: "*S"}
+    outputs:
+      y: {type: T, shape: "*S"}
+    values: reference
+    gradient: manipulation.identity
+    kernels: {reference: manipulation.identity}
+
+  stop_gradient:
+    like: identity
+    doc: The same values, through which no gradient flows.
+    values: null
+    gradient: zero
+    expand: manipulation.unchanged
+    kernels: null
+
+  shape_of:
+    doc: The sizes of x, as a vector.
+    types: {T: [any, string]}
+    attrs:
+      dtype: {type: dtype, choices: [int32, int64], default: int64}
+    inputs:
+      x: {type: T, shape: "*S"}
+    let:
+      R: len(S)
+    outputs:
+      y: {type: dtype, shape: "R"}
+    values: values.shape_of
+    expand: manipulation.shape_of
+
+  reshape:
+    doc: The same elements in row-major order, under another shape. One size may be -1, for whatever is left.
+    types: {T: [any, string]}
+    attrs:
+      shape: {type: ints, min: -1}
+    inputs:
+      x: {type: T}
+    require:
+      one_free_size: {text: at most one size is -1}
+      elements_match: {text: the shape holds as many elements as x}
+    outputs:
+      y: {type: T}
+    shape_fn: manipulation.reshape
+    values: reference
+    gradient: manipulation.reshape
+    kernels: {reference: manipulation.reshape}
+
+  squeeze:
+    doc: Removes axes of size one.
+    types: {T: [any, string]}
+    attrs:
+      axis: {type: ints, default: null, doc: The axes to remove; all those of size one by default.}
+    inputs:
+      x: {type: T, shape: "*S"}
+    require:
+      axes_in_range: in_range(axis, len(S))
+      axes_distinct: distinct(axis, len(S))
+      sizes_are_one: {text: each removed axis has size 1}
+    outputs:
+      y: {type: T}
+    shape_fn: manipulation.squeeze
+    values: reference
+    gradient: manipulation.reshape
+    expand: manipulation.as_reshape
+    kernels: {reference: manipulation.squeeze}
+
+  expand_dims:
+    doc: Inserts axes of size one, at the given positions of the result.
+    types: {T: [any, string]}
+    attrs:
+      axis: {type: ints}
+    inputs:
+      x: {type: T, shape: "*S"}
+    require:
+      axes_in_range: in_range(axis, len(S) + len(axis))
+      axes_distinct: distinct(axis, len(S) + len(axis))
+    outputs:
+      y: {type: T}
+    shape_fn: manipulation.expand_dims
+    values: reference
+    gradient: manipulation.reshape
+    expand: manipulation.as_reshape
+    kernels: {reference: manipulation.expand_dims}
+
+  transpose:
+    doc: Reorders the axes. Axis i of the result is axis `axes[i]` of x.
+    types: {T: any}
+    attrs:
+      axes: {type: ints, default: null, doc: Reversed by default.}
+    inputs:
+      x: {type: T, shape: "*S"}
+    require:
+      names_every_axis: not given(axes) or len(axes) == len(S)
+      axes_in_range: in_range(axes, len(S))
+      axes_distinct: distinct(axes, len(S))
+    outputs:
+      y: {type: T}
+    shape_fn: manipulation.transpose
+    values: reference
+    gradient: manipulation.transpose
+    kernels: {reference: manipulation.transpose}
+
+  broadcast_to:
+    doc: Repeats x along new leading axes and along its axes of size one.
+    types: {T: any}
+    attrs:
+      shape: {type: ints, min: 0}
+    inputs:
+      x: {type: T, shape: "*S"}
+    require:
+      shape_stretches: stretches(S, shape)
+    outputs:
+      y: {type: T, shape: "*shape"}
+    values: reference
+    gradient: manipulation.broadcast_to
+    kernels: {reference: manipulation.broadcast_to}
+
+  tile:
+    doc: Repeats the whole of x along each axis.
+    types: {T: any}
+    attrs:
+      repeats: {type: ints, per: S, min: 0}
+    inputs:
+      x: {type: T, shape: "*S"}
+    let:
+      O: S * repeats
+    outputs:
+      y: {type: T, shape: "*O"}
+    expand: manipulation.tile
+
+  concat:
+    doc: Joins tensors along an axis that they have.
+    types: {T: any}
+    attrs:
+      axis: {type: int, default: 0}
+    inputs:
+      xs: {type: T, variadic: true}
+    require:
+      ranks_match: {text: all tensors have the same rank}
+      axis_in_range: {text: the axis is one of theirs}
+      other_sizes_match: {text: the sizes off the axis are equal}
+    outputs:
+      y: {type: T}
+    shape_fn: manipulation.concat
+    values: reference
+    gradient: manipulation.concat
+    kernels: {reference: manipulation.concat}
+
+  stack:
+    doc: Joins tensors of one shape along a new axis.
+    types: {T: any}
+    attrs:
+      axis: {type: int, default: 0}
+    inputs:
+      xs: {type: T, shape: "*S", variadic: true}
+    require:
+      axis_in_range: in_range(axis, len(S) + 1)
+    outputs:
+      y: {type: T}
+    shape_fn: manipulation.stack
+    values: reference
+    expand: manipulation.stack
+    kernels: {reference: manipulation.stack}
+
+  split:
+    doc: Cuts x along an axis into parts of the given sizes. One may be -1, for whatever is left.
+    types: {T: any}
+    attrs:
+      sizes: {type: ints, min: -1}
+      axis: {type: int, default: 0}
+    inputs:
+      x: {type: T, shape: "*S"}
+    require:
+      axis_in_range: in_range(axis, len(S))
+      has_parts: {holds: len(sizes) >= 1, stricter: A node needs an output.}
+      one_free_size: {text: at most one size is -1}
+      sizes_add_up: {text: the sizes add up to that of the axis}
+    outputs:
+      parts: {type: T, variadic: len(sizes)}
+    shape_fn: manipulation.split
+    values: reference
+    gradient: manipulation.split
+    expand: manipulation.split
+    kernels: {reference: manipulation.split}
+
+  slice:
+    doc: Takes `size` elements along each axis, from `start` and `step` apart. All of them must exist.
+    types: {T: any}
+    attrs:
+      start: {type: ints, per: S, min: 0}
+      size: {type: ints, per: S, min: 0}
+      step: {type: ints, per: S, default: 1}
+    inputs:
+      x: {type: T, shape: "*S"}
+    require:
+      steps_not_zero: {holds: step != 0, stricter: Repeating is the work of broadcast_to.}
+      inside: inside(S, start, size, step)
+    outputs:
+      y: {type: T, shape: "*size"}
+    values: reference
+    gradient: manipulation.slice
+    kernels: {reference: manipulation.slice}
+
+  unslice:
+    doc: Zeros of the given shape, with x where slice would read it. It is the adjoint of slice.
+    types: {T: any}
+    attrs:
+      shape: {type: ints, per: S, min: 0}
+      start: {type: ints, per: S, min: 0}
+      step: {type: ints, per: S, default: 1}
+    inputs:
+      x: {type: T, shape: "*S"}
+    require:
+      steps_not_zero: {holds: step != 0, stricter: Elements would land on one another.}
+      inside: inside(shape, start, S, step)
+    outputs:
+      y: {type: T, shape: "*shape"}
+    gradient: manipulation.unslice
+    kernels: {reference: manipulation.unslice}
+
+  subscript:
+    doc: >-
+      NumPy's basic indexing, which `value[...]` builds. `form` has one word for each entry of the other attributes:
+      "a" (an index), "a:b", "a:", ":b", ":" (slices that use the named bounds), "new" or "...".
+    types: {T: [any, string]}
+    attrs:
+      form: {type: str}
+      start: {type: ints}
+      stop: {type: ints}
+      step: {type: ints}
+    inputs:
+      x: {type: T}
+    require:
+      well_formed: {text: 'form holds known words, one for each entry, and "..." at most once'}
+      enough_axes: {text: there are no more entries than axes}
+      steps_not_zero: {text: no slice has step 0}
+      index_in_range: {text: each index lies inside its axis}
+    outputs:
+      y: {type: T}
+    shape_fn: subscript.subscript
+    values: reference
+    expand: manipulation.subscript
+    kernels: {reference: manipulation.subscript}
+
+  pad:
+    doc: >-
+      Extends each axis at both ends: with `fill` (zero by default), or with a mirror image that
+      leaves out the edge ("reflect") or repeats it ("symmetric").
+    types: {T: any}
+    attrs:
+      widths: {type: pairs, per: S, min: 0}
+      mode: {type: str, choices: [constant, reflect, symmetric], default: constant}
+    inputs:
+      x: {type: T, shape: "*S"}
+      fill: {type: T, shape: "", optional: true}
+    require:
+      fill_is_used: {holds: mode == "constant" or not given(fill), stricter: A mirror would ignore the fill.}
+      mirror_fits:
+        holds: mode == "constant" or mirrors(S, widths, mode == "reflect")
+        stricter: Frameworks disagree on what a mirror shows beyond the far edge.
+    let:
+      O: padded(S, widths)
+    outputs:
+      y: {type: T, shape: "*O"}
+    gradient: manipulation.pad
+    kernels: {reference: manipulation.pad}
+
+  gather:
+    doc: >-
+      Picks along an axis by position. The first `batch_dims` axes of x and of the indexes pair up.
+      An index outside the axis, a negative one too, is an error.
+    types: {T: any, I: index}
+    attrs:
+      axis: {type: int, default: 0}
+      batch_dims: {type: int, min: 0, default: 0}
+    inputs:
+      x: {type: T, shape: "*S"}
+      indexes: {type: I, shape: "*J"}
+    domain: {indexes: "below(S[axis])"}
+    require:
+      axis_in_range: in_range(axis, len(S))
+      batch_axes_lead: batch_dims <= len(J) and batch_dims <= axis % len(S)
+      batch_sizes_match: S[:batch_dims] == J[:batch_dims]
+    let:
+      A: S[:axis % len(S)]
+      P: J[batch_dims:]
+      B: S[axis % len(S) + 1:]
+    outputs:
+      y: {type: T, shape: "*A *P *B"}
+    values: reference
+    gradient: manipulation.gather
+    kernels: {reference: manipulation.gather}
+
+  gather_grad:
+    doc: Zeros of the given shape, to which each element of dy is added where gather would read it.
+    types: {T: number, I: index}
+    attrs:
+      shape: {type: ints, min: 0}
+      axis: {type: int, default: 0}
+      batch_dims: {type: int, min: 0, default: 0}
+    inputs:
+      dy: {type: T, shape: "*D"}
+      indexes: {type: I, shape: "*J"}
+    domain: {indexes: "below(shape[axis])"}
+    require:
+      axis_in_range: in_range(axis, len(shape))
+      batch_axes_lead: batch_dims <= len(J) and batch_dims <= axis % len(shape)
+      batch_sizes_match: shape[:batch_dims] == J[:batch_dims]
+      dy_matches: D == joined(shape[:axis % len(shape)], J[batch_dims:], shape[axis % len(shape) + 1:])
+    outputs:
+      dx: {type: T, shape: "*shape"}
+    gradient: manipulation.gather_grad
+    kernels: {reference: manipulation.gather_grad}
+
+  space_to_batch:
+    doc: Pads the axes after the first, and deals their elements into `block` interleaved parts, stacked on the batch axis.
+    types: {T: any}
+    attrs:
+      block: {type: ints, per: S, min: 1}
+      widths: {type: pairs, per: S, min: 0, default: 0}
+    inputs:
+      x: {type: T, shape: "N *S *R"}
+    require:
+      blocks_divide: padded(S, widths) % block == 0
+    let:
+      B: N * prod(block)
+      O: padded(S, widths) // block
+    outputs:
+      y: {type: T, shape: "B *O *R"}
+    gradient: manipulation.space_to_batch
+    kernels: {reference: manipulation.space_to_batch}
+
+  batch_to_space:
+    doc: Undoes space_to_batch, and crops `widths` from both ends.
+    types: {T: any}
+    attrs:
+      block: {type: ints, per: S, min: 1}
+      widths: {type: pairs, per: S, min: 0, default: 0}
+    inputs:
+      x: {type: T, shape: "B *S *R"}
+    require:
+      blocks_divide: B % prod(block) == 0
+      crops_fit: cropped(S * block, widths) >= 0
+    let:
+      N: B // prod(block)
+      O: cropped(S * block, widths)
+    outputs:
+      y: {type: T, shape: "N *O *R"}
+    gradient: manipulation.batch_to_space
+    kernels: {reference: manipulation.batch_to_space}
+
+  # ---- Convolution and pooling ----
+
+  conv:
+    like: sliding_filter
+    doc: Grouped cross-correlation over any number of spatial axes.
+    types: {T: float, W: float}
+    attrs:
+      cover_all: {type: bool, default: false, doc: Pad the end further so that every element is in a window.}
+    inputs:
+      x: {type: T, shape: "N C *S", follows: layout}
+      w: {type: W, shape: "M G *K", follows: filter_layout}
+      bias: {type: T, shape: "M", optional: true}
+    require:
+      ranks_match: len(S) == len(K)
+      channels_match: {holds: C == G * groups, says: "x has {C} channels, w expects {G} * {groups}"}
+      groups_divide_filters: M % groups == 0
+      filter_not_empty: {holds: K >= 1, stricter: A filter with no taps has no extent.}
+      window_fits: fits(S, K, stride, dilation, pad, cover_all)
+    let:
+      O: window(S, K, stride, dilation, pad, cover_all)
+    outputs:
+      y: {type: T, shape: "N M *O", follows: layout}
+
+  deconv:
+    like: sliding_filter
+    doc: The adjoint of conv in x, plus a bias. `pad` is that of the conv which maps the result back to x.
+    types: {T: float, W: float}
+    attrs:
+      out_size: {type: ints, per: S, min: 0, default: null, doc: Any size that conv maps back to that of x.}
+    inputs:
+      x: {type: T, shape: "N C *S", follows: layout}
+      w: {type: W, shape: "F G *K", follows: filter_layout}
+      bias: {type: T, shape: "B", optional: true}
+    require:
+      ranks_match: len(S) == len(K)
+      channels_match: {holds: C == F, says: "x has {C} channels, w expects {F}"}
+      groups_divide_channels: C % groups == 0
+      bias_matches: not given(bias) or B == G * groups
+      filter_not_empty: {holds: K >= 1, stricter: A filter with no taps has no extent.}
+      size_maps_back:
+        holds: maps_back(O, S, K, stride, dilation, pad)
+        stricter: The kernel could crop or extend to any size, but the result would be no adjoint.
+    let:
+      M: G * groups
+      O: out_size if given(out_size) else spread(S, K, stride, dilation, pad)
+    outputs:
+      y: {type: T, shape: "N M *O", follows: layout}
+
+  conv_filter_grad:
+    like: sliding_filter
+    doc: The gradient of conv for its filter, whose spatial sizes are `size`.
+    types: {T: float}
+    attrs:
+      size: {type: ints, per: S, min: 1}
+      cover_all: {type: bool, default: false}
+    inputs:
+      x: {type: T, shape: "N C *S", follows: layout}
+      dy: {type: T, shape: "N M *O", follows: layout}
+    require:
+      groups_divide_channels: C % groups == 0
+      groups_divide_filters: M % groups == 0
+      window_fits: fits(S, size, stride, dilation, pad, cover_all)
+      dy_matches: O == window(S, size, stride, dilation, pad, cover_all)
+    let:
+      G: C // groups
+    outputs:
+      dw: {type: T, shape: "M G *size", follows: filter_layout}
+
+  max_pool:
+    like: max_pooling
+    doc: The maximum of each window. Padding counts as minus infinity, and NaN wins.
+    outputs:
+      y: {type: T, shape: "N C *O", follows: layout}
+
+  max_pool_with_indexes:
+    like: max_pooling
+    doc: max_pool, and the row-major position in its window of each first winner, padding included.
+    outputs:
+      y: {type: T, shape: "N C *O", follows: layout}
+      indexes: {type: int32, shape: "N C *O", follows: layout}
+
+  max_pool_gather:
+    like: max_pooling
+    doc: The element of each window that `indexes` names, and zero where that is padding.
+    inputs:
+      indexes: {type: int32, shape: "N C *I", follows: layout}
+    domain: {indexes: below(prod(size))}
+    require:
+      indexes_match: I == O
+    outputs:
+      y: {type: T, shape: "N C *O", follows: layout}
+
+  max_pool_grad:
+    like: pooling
+    doc: Adds each element of dy to the winner of its window, in zeros of spatial sizes `dims`.
+    attrs:
+      dims: {type: ints, per: S, min: 0}
+      cover_all: {type: bool, default: true}
+    inputs:
+      dy: {type: T, shape: "N C *S", follows: layout}
+      indexes: {type: int32, shape: "N C *S", follows: layout}
+    domain: {indexes: below(prod(size))}
+    require:
+      window_fits: fits(dims, size, stride, 1, pad, cover_all)
+      dy_matches: S == window(dims, size, stride, 1, pad, cover_all)
+    outputs:
+      dx: {type: T, shape: "N C *dims", follows: layout}
+
+  avg_pool:
+    like: pooling
+    doc: The mean of each window. Without `count_pad`, a window that holds only padding gives zero.
+    attrs:
+      count_pad: {type: bool, default: true, doc: Whether padding counts in the divisor.}
+    inputs:
+      x: {type: T, shape: "N C *S", follows: layout}
+    require:
+      window_fits: fits(S, size, stride, 1, pad, False)
+    let:
+      O: window(S, size, stride, 1, pad, False)
+    outputs:
+      y: {type: T, shape: "N C *O", follows: layout}
+
+  avg_pool_grad:
+    like: pooling
+    doc: The adjoint of avg_pool on a tensor of spatial sizes `dims`.
+    attrs:
+      dims: {type: ints, per: S, min: 0}
+      count_pad: {type: bool, default: true}
+    inputs:
+      dy: {type: T, shape: "N C *S", follows: layout}
+    require:
+      window_fits: fits(dims, size, stride, 1, pad, False)
+      dy_matches: S == window(dims, size, stride, 1, pad, False)
+    outputs:
+      dx: {type: T, shape: "N C *dims", follows: layout}
+
+  im2col:
+    doc: Every window of x, with the axes of the window before those of its position. Padding is zero.
+    types: {T: number}
+    attrs:
+      size: {type: ints, per: S, min: 1}
+      stride: {type: ints, per: S, min: 1, default: 1}
+      pad: {type: padding, per: S, default: 0}
+      dilation: {type: ints, per: S, min: 1, default: 1}
+      cover_all: {type: bool, default: false}
+    inputs:
+      x: {type: T, shape: "N C *S"}
+    require:
+      has_spatial_axes: {holds: len(S) >= 1, stricter: A window over no axes is a mistake.}
+      window_fits: fits(S, size, stride, dilation, pad, cover_all)
+    let:
+      O: window(S, size, stride, dilation, pad, cover_all)
+    outputs:
+      columns: {type: T, shape: "N C *size *O"}
+    gradient: convolution.im2col
+    kernels: {reference: convolution.im2col}
+
+  col2im:
+    doc: The adjoint of im2col. Each element is the sum of the entries that im2col would copy from it.
+    types: {T: number}
+    attrs:
+      dims: {type: ints, per: K, min: 0}
+      stride: {type: ints, per: K, min: 1, default: 1}
+      pad: {type: padding, per: K, default: 0}
+      dilation: {type: ints, per: K, min: 1, default: 1}
+    inputs:
+      columns: {type: T, shape: "N C *K *O"}
+    require:
+      has_spatial_axes: {holds: len(K) >= 1, stricter: A window over no axes is a mistake.}
+      ranks_match: len(K) == len(O)
+      window_not_empty: {holds: K >= 1, stricter: A window with no taps has no extent.}
+      size_maps_back:
+        holds: maps_back(dims, O, K, stride, dilation, pad)
+        stricter: The kernel could crop or extend to any size, but the result would be no adjoint.
+    outputs:
+      x: {type: T, shape: "N C *dims"}
+    gradient: convolution.col2im
+    kernels: {reference: convolution.col2im}
+
+  # ---- The core of batch norm ----
+
+  normalize:
+    doc: (x - mean) / sqrt(variance + epsilon) * gamma + beta, with one of each for every channel.
+    types: {T: float, P: [float32, float64]}
+    attrs:
+      epsilon: {type: float, default: 1e-5}
+      layout: {type: layout, default: channels_first}
+    inputs:
+      x: {type: T, shape: "N C *S", follows: layout}
+      gamma: {type: P, shape: "C"}
+      beta: {type: P, shape: "C"}
+      mean: {type: P, shape: "C"}
+      variance: {type: P, shape: "C"}
+    domain: {variance: positive, epsilon: positive}
+    outputs:
+      y: {type: T, shape: "N C *S", follows: layout}
+    expand: normalization.normalize
+
+  normalize_batch:
+    doc: normalize with the mean and the biased variance of x itself, which it returns too. They are NaN for an empty x.
+    types: {T: float, P: [float32, float64]}
+    attrs:
+      epsilon: {type: float, default: 1e-5}
+      layout: {type: layout, default: channels_first}
+    inputs:
+      x: {type: T, shape: "N C *S", follows: layout}
+      gamma: {type: P, shape: "C"}
+      beta: {type: P, shape: "C"}
+    domain: {epsilon: positive}
+    outputs:
+      y: {type: T, shape: "N C *S", follows: layout}
+      mean: {type: P, shape: "C"}
+      variance: {type: P, shape: "C"}
+    gradient: normalization.normalize_batch
+    kernels: {reference: normalization.normalize_batch}
+
+  normalize_batch_grad:
+    doc: The gradients of normalize_batch's y, given the batch's mean and 1 / sqrt(variance + epsilon).
+    types: {T: float, P: [float32, float64]}
+    attrs:
+      layout: {type: layout, default: channels_first}
+    inputs:
+      x: {type: T, shape: "N C *S", follows: layout}
+      dy: {type: T, shape: "N C *S", follows: layout}
+      gamma: {type: P, shape: "C"}
+      mean: {type: P, shape: "C"}
+      inv_std: {type: P, shape: "C"}
+    domain: {inv_std: positive}
+    outputs:
+      dx: {type: T, shape: "N C *S", follows: layout}
+      dgamma: {type: P, shape: "C"}
+      dbeta: {type: P, shape: "C"}
+    gradient: normalization.normalize_batch_grad
+    kernels: {reference: normalization.normalize_batch_grad}
+
+  # ---- Pictures ----
+
+  resize:
+    doc: >-
+      Resamples the two spatial axes. Output position o reads the input at o * in / out ("asymmetric"),
+      at (o + 0.5) * in / out - 0.5 ("half_pixel"), or at o * (in - 1) / (out - 1) ("align_corners").
+    types: {T: number}
+    attrs:
+      size: {type: ints, per: S, min: 1}
+      method: {type: str, choices: [nearest, linear, cubic, area], default: linear}
+      sampling: {type: str, choices: [half_pixel, asymmetric, align_corners], default: half_pixel}
+      layout: {type: layout, default: channels_first}
+    inputs:
+      x: {type: T, shape: "N C *S", follows: layout}
+    require:
+      two_spatial_axes: len(S) == 2
+      picture_not_empty: S >= 1
+    outputs:
+      y: {type: T, shape: "N C *size", follows: layout}
+    kernels: {reference: resize.resize}

@@ -1,0 +1,54 @@
+"""The choices that a user makes about how ops run, and the limits on what a graph may ask for."""
+
+from dataclasses import dataclass, field, fields
+
+from opgraph.errors import Error, suggestion
+
+PRECISIONS = ("float32", "bfloat16", "float16")
+
+
+def _require_count(name: str, value: object, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, int) or value < least:
+        raise Error(f"{name} must be a whole number of at least {least}, not {value!r}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """Bounds past which a graph is refused, so that a small file cannot exhaust the machine."""
+
+    constant_bytes: int = 4 << 30  # all of a file's constants together
+    tensor_bytes: int = 16 << 30  # any one tensor that a run computes
+    nodes: int = 2_000_000
+    nesting: int = 64  # branches, loops and function calls inside one another
+    loop_steps: int = 1_000_000  # all the turns of a loop and of the loops inside it
+
+    def __post_init__(self) -> None:
+        for limit in fields(self):
+            _require_count(f"the limit {limit.name}", getattr(self, limit.name), least=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The switches of a session or of eager calls. `Session` documents them."""
+
+    threads: int | None = None
+    precision: str = "float32"
+    optimize: bool = True
+    strict: bool = False
+    deterministic: bool = False
+    autotune: bool = False
+    tf32: bool = False
+    workspace_limit: int | None = None
+    cudnn: bool = True
+    limits: Limits = field(default_factory=Limits)
+
+    def __post_init__(self) -> None:
+        if self.threads is not None:
+            _require_count("threads", self.threads, least=1)
+        if self.workspace_limit is not None:
+            _require_count("workspace_limit", self.workspace_limit, least=0)
+        if self.precision not in PRECISIONS:
+            hint = suggestion(self.precision, PRECISIONS)
+            raise Error(f"precision must be one of {', '.join(PRECISIONS)}, not {self.precision!r}.{hint}")
+        if not isinstance(self.limits, Limits):
+            raise Error(f"limits must be an opgraph.Limits, not {self.limits!r}")
