@@ -1,0 +1,7 @@
+#include "bindings.h"
+
+PYBIND11_MODULE(_native, module) {
+  module.doc() = "The kernels and the step loop of the cpu device.";
+  opgraph::bind_runtime(module);
+  if (opgraph::bind_simd) opgraph::bind_simd(module);
+}

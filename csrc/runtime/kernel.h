@@ -1,0 +1,23 @@
+// The form of every native kernel.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+namespace opgraph {
+
+// Work that was prepared for known shapes. Several threads may run one kernel at once, so it holds no run's state.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+
+  // `addresses` are those of the step's reads and then its writes. They are aligned to their element type only.
+  // `scratch` is 64-byte aligned and holds `scratch_bytes()`. A failure is thrown, outside any parallel region.
+  virtual void run(void* const* addresses, void* scratch) const = 0;
+
+  virtual std::size_t scratch_bytes() const { return 0; }
+};
+
+using KernelPtr = std::shared_ptr<Kernel>;
+
+}  // namespace opgraph

@@ -1,0 +1,24 @@
+"""Loads the compiled extension. The other modules of the cpu device get it from here."""
+
+import os
+
+from opgraph.errors import Error
+
+__all__ = ["native"]
+
+# OpenMP reads this once, as it loads. By default a waiting thread spins for milliseconds, which starves the
+# thread that it waits for whenever another process shares the cores.
+_SPIN_COUNT = "GOMP_SPINCOUNT"
+_user_chose = _SPIN_COUNT in os.environ or "OMP_WAIT_POLICY" in os.environ
+if not _user_chose:
+    os.environ[_SPIN_COUNT] = "2000"
+try:
+    import opgraph._native as native
+except ImportError as error:
+    raise Error(
+        f"the cpu device needs opgraph's compiled extension, which does not load ({error}). "
+        'In the opgraph checkout, run: pip install .  Or use device="reference", which needs no build.'
+    ) from error
+finally:
+    if not _user_chose:
+        del os.environ[_SPIN_COUNT]

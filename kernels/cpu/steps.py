@@ -1,0 +1,40 @@
+"""What the native kernels share as they turn tasks into steps."""
+
+import math
+from collections.abc import Callable, Hashable, Mapping, Sequence
+
+import numpy as np
+
+from opgraph.dtypes import Array, DType
+from opgraph.kernels.constants import Constant
+from opgraph.kernels.cpu.extension import native
+from opgraph.kernels.tasks import Step, Tensor
+
+BYTE = np.dtype("uint8")
+
+
+def native_step(
+    name: str,
+    kernel: native.Kernel,
+    reads: Sequence[Tensor],
+    writes: Sequence[Tensor],
+    may_overwrite: Mapping[Tensor, Tensor] | None = None,
+) -> Step:
+    """Return the step that runs a kernel on the addresses of `reads` and then `writes`."""
+    scratch = Tensor(BYTE, (kernel.scratch_bytes,)) if kernel.scratch_bytes else None
+    return Step(name, kernel, reads, writes, scratch, may_overwrite or {})
+
+
+def aligned_empty(shape: Sequence[int], dtype: DType) -> Array:
+    """Return an uninitialised array that starts on a cache line, and on a huge page if it is large."""
+    return native.aligned_bytes(math.prod(shape) * dtype.itemsize).view(dtype).reshape(shape)
+
+
+def constant_tensor(array: Array) -> Tensor:
+    """Return a tensor that holds an array for a step to read."""
+    return Tensor(array.dtype, array.shape, Constant(array.dtype, array.shape, lambda: array))
+
+
+def packed(constant: Constant, key: Hashable, pack: Callable[[Array], Array]) -> Tensor:
+    """Return a tensor that holds `pack(values)`, which is made once for each key and shared among plans."""
+    return constant_tensor(constant.form(key, pack))

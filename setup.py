@@ -1,0 +1,105 @@
+"""Builds `opgraph._native` from csrc/, and bundles the oneDNN library that it links to."""
+
+import os
+import platform
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+import pybind11
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+SOURCES = Path("csrc")
+LIBRARY = "libdnnl.so.3"
+FLAGS = [
+    *("-std=c++20", "-O3", "-g0", "-Wall", "-Wextra", "-Wno-psabi", "-fopenmp", "-fvisibility=hidden"),
+    *("-ffp-contract=fast", "-fno-math-errno", "-fno-trapping-math", "-fno-wrapv"),
+]
+if sanitizers := os.environ.get("OPGRAPH_SANITIZE"):
+    FLAGS += [f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all", "-O1", "-g1", "-UNDEBUG"]
+
+# A source in a folder named isa/ is compiled once for each instruction set. The linker keeps the first copy
+# of an inline function, so the order matters: code for an older CPU must never get a newer one's copy.
+INSTRUCTION_SETS: dict[str, list[str]] = {"baseline": []}
+if platform.machine() == "x86_64":
+    INSTRUCTION_SETS["avx2"] = ["-mavx2", "-mfma"]
+    INSTRUCTION_SETS["avx512"] = ["-mavx2", "-mfma", "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"]
+
+
+@dataclass(frozen=True)
+class OneDnn:
+    include: Path
+    library: Path
+    licences: tuple[Path, ...] = ()  # only a library that is bundled has them
+
+
+def find_onednn() -> OneDnn:
+    """Return the installation under DNNLROOT, or else the one in Intel's wheels."""
+    if root := os.environ.get("DNNLROOT"):
+        return OneDnn(Path(root, "include"), Path(root, "lib", LIBRARY))
+    try:
+        files = [*(metadata.files("onednn-cpu-gomp") or ()), *(metadata.files("onednn-devel-cpu-gomp") or ())]
+    except metadata.PackageNotFoundError as error:
+        raise SystemExit(f"{error}. Install the build requirements of pyproject.toml, or set DNNLROOT.") from error
+    paths = {file.name: Path(str(file.locate())).resolve() for file in files}
+    include = next(folder for folder in paths["dnnl.hpp"].parents if folder.name == "include")
+    return OneDnn(include, paths[LIBRARY], (paths["LICENSE"], paths["THIRD-PARTY-PROGRAMS"]))
+
+
+def is_current(target: Path, sources: list[Path]) -> bool:
+    return target.exists() and all(path.exists() and path.stat().st_mtime <= target.stat().st_mtime for path in sources)
+
+
+class BuildNative(build_ext):
+    """Compiles in parallel, and only what has changed."""
+
+    def run(self) -> None:
+        self.onednn = find_onednn()
+        super().run()
+        self.bundle_onednn(Path(self.get_ext_fullpath("opgraph._native")).parent / "_libs")
+
+    def build_extension(self, ext: Extension) -> None:
+        sources = sorted(map(Path, ext.sources))
+        jobs = [(source, "baseline") for source in sources if source.parent.name != "isa"]
+        jobs += [(source, isa) for isa in INSTRUCTION_SETS for source in sources if source.parent.name == "isa"]
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            objects = list(pool.map(lambda job: self.compile_source(*job), jobs))
+        run_path = "$ORIGIN/_libs" if self.onednn.licences else self.onednn.library.parent
+        self.compiler.force = True
+        self.compiler.link_shared_object(
+            [*map(str, objects), str(self.onednn.library)],
+            self.get_ext_fullpath(ext.name),
+            extra_postargs=[*FLAGS, "-Wl,--no-as-needed", f"-Wl,-rpath,{run_path}"],
+            target_lang="c++",
+        )
+
+    def compile_source(self, source: Path, isa: str) -> Path:
+        folder = Path(self.build_temp, isa)
+        target = folder / source.with_suffix(".o")
+        listing = target.with_suffix(".d")
+        if listing.exists() and not self.force:
+            dependencies = listing.read_text().replace("\\\n", " ").split()[1:]
+            if is_current(target, [Path(__file__), *map(Path, dependencies)]):
+                return target
+        includes = [f"-I{SOURCES}", f"-isystem{pybind11.get_include()}", f"-isystem{self.onednn.include}"]
+        flags = [*FLAGS, *includes, "-MMD", f"-DOPGRAPH_ISA={isa}", *INSTRUCTION_SETS[isa]]
+        self.compiler.compile([str(source)], output_dir=str(folder), extra_postargs=flags)
+        return target
+
+    def bundle_onednn(self, folder: Path) -> None:
+        if not self.onednn.licences:
+            return
+        folder.mkdir(exist_ok=True)
+        copies = {LIBRARY: self.onednn.library} | {f"oneDNN-{path.name}": path for path in self.onednn.licences}
+        for name, source in copies.items():
+            if not is_current(folder / name, [source]):
+                shutil.copy(source, folder / name)
+
+
+setup(
+    ext_modules=[Extension("opgraph._native", sorted(map(str, SOURCES.rglob("*.cpp"))), language="c++")],
+    cmdclass={"build_ext": BuildNative},
+)
