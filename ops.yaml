@@ -56,7 +56,7 @@ templates:
     outputs:
       y: {type: T, shape: "*R"}
     gradient: reduction.$op
-    kernels: {reference: reduction.$op}
+    kernels: {reference: reduction.$op, cpu: reduction.reduce}
 
   along_axis:
     types: {T: float}
@@ -547,10 +547,12 @@ ops:
   softmax:
     like: along_axis
     doc: exp(x), scaled to sum to one along an axis.
+    kernels: {cpu: reduction.softmax}
 
   log_softmax:
     like: along_axis
     doc: The logarithm of softmax, computed without overflow.
+    kernels: {cpu: reduction.softmax}
 
   argmax:
     like: along_axis
@@ -565,10 +567,12 @@ ops:
     outputs:
       y: {type: dtype, shape: "*R"}
     gradient: null
+    kernels: {cpu: reduction.find_extreme}
 
   argmin:
     like: argmax
     doc: The position of the first minimum along an axis.
+    kernels: {cpu: reduction.find_extreme}
 
   sum_to:
     doc: The sum over the axes along which `shape` broadcasts to that of x. It is the adjoint of broadcast_to.
@@ -603,7 +607,7 @@ ops:
     outputs:
       y: {type: T, shape: "*L M N"}
     gradient: matmul.matmul
-    kernels: {reference: matmul.matmul}
+    kernels: {reference: matmul.matmul, cpu: matmul.matmul}
 
   # ---- Shapes and data movement ----
 
@@ -616,7 +620,7 @@ ops:
       y: {type: T, shape: "*S"}
     values: reference
     gradient: manipulation.identity
-    kernels: {reference: manipulation.identity}
+    kernels: {reference: manipulation.identity, cpu: movement.identity}
 
   stop_gradient:
     like: identity
@@ -710,7 +714,7 @@ ops:
     shape_fn: manipulation.transpose
     values: reference
     gradient: manipulation.transpose
-    kernels: {reference: manipulation.transpose}
+    kernels: {reference: manipulation.transpose, cpu: movement.transpose}
 
   broadcast_to:
     doc: Repeats x along new leading axes and along its axes of size one.
@@ -725,7 +729,7 @@ ops:
       y: {type: T, shape: "*shape"}
     values: reference
     gradient: manipulation.broadcast_to
-    kernels: {reference: manipulation.broadcast_to}
+    kernels: {reference: manipulation.broadcast_to, cpu: movement.broadcast_to}
 
   tile:
     doc: Repeats the whole of x along each axis.
@@ -756,7 +760,7 @@ ops:
     shape_fn: manipulation.concat
     values: reference
     gradient: manipulation.concat
-    kernels: {reference: manipulation.concat}
+    kernels: {reference: manipulation.concat, cpu: movement.concat}
 
   stack:
     doc: Joins tensors of one shape along a new axis.
@@ -811,7 +815,7 @@ ops:
       y: {type: T, shape: "*size"}
     values: reference
     gradient: manipulation.slice
-    kernels: {reference: manipulation.slice}
+    kernels: {reference: manipulation.slice, cpu: movement.take_slice}
 
   unslice:
     doc: Zeros of the given shape, with x where slice would read it. It is the adjoint of slice.
@@ -828,7 +832,7 @@ ops:
     outputs:
       y: {type: T, shape: "*shape"}
     gradient: manipulation.unslice
-    kernels: {reference: manipulation.unslice}
+    kernels: {reference: manipulation.unslice, cpu: movement.unslice}
 
   subscript:
     doc: >-
@@ -875,7 +879,7 @@ ops:
     outputs:
       y: {type: T, shape: "*O"}
     gradient: manipulation.pad
-    kernels: {reference: manipulation.pad}
+    kernels: {reference: manipulation.pad, cpu: movement.pad}
 
   gather:
     doc: >-
@@ -901,7 +905,7 @@ ops:
       y: {type: T, shape: "*A *P *B"}
     values: reference
     gradient: manipulation.gather
-    kernels: {reference: manipulation.gather}
+    kernels: {reference: manipulation.gather, cpu: indexing.gather}
 
   gather_grad:
     doc: Zeros of the given shape, to which each element of dy is added where gather would read it.
@@ -922,7 +926,7 @@ ops:
     outputs:
       dx: {type: T, shape: "*shape"}
     gradient: manipulation.gather_grad
-    kernels: {reference: manipulation.gather_grad}
+    kernels: {reference: manipulation.gather_grad, cpu: indexing.gather_grad}
 
   space_to_batch:
     doc: Pads the axes after the first, and deals their elements into `block` interleaved parts, stacked on the batch axis.
@@ -940,7 +944,7 @@ ops:
     outputs:
       y: {type: T, shape: "B *O *R"}
     gradient: manipulation.space_to_batch
-    kernels: {reference: manipulation.space_to_batch}
+    kernels: {reference: manipulation.space_to_batch, cpu: movement.space_to_batch}
 
   batch_to_space:
     doc: Undoes space_to_batch, and crops `widths` from both ends.
@@ -959,7 +963,7 @@ ops:
     outputs:
       y: {type: T, shape: "N *O *R"}
     gradient: manipulation.batch_to_space
-    kernels: {reference: manipulation.batch_to_space}
+    kernels: {reference: manipulation.batch_to_space, cpu: movement.batch_to_space}
 
   # ---- Convolution and pooling ----
 
@@ -983,6 +987,7 @@ ops:
       O: window(S, K, stride, dilation, pad, cover_all)
     outputs:
       y: {type: T, shape: "N M *O", follows: layout}
+    kernels: {cpu: dnnl_convolution.conv}
 
   deconv:
     like: sliding_filter
@@ -1008,6 +1013,7 @@ ops:
       O: out_size if given(out_size) else spread(S, K, stride, dilation, pad)
     outputs:
       y: {type: T, shape: "N M *O", follows: layout}
+    kernels: {cpu: dnnl_convolution.deconv}
 
   conv_filter_grad:
     like: sliding_filter
@@ -1028,12 +1034,14 @@ ops:
       G: C // groups
     outputs:
       dw: {type: T, shape: "M G *size", follows: filter_layout}
+    kernels: {cpu: dnnl_convolution.conv_filter_grad}
 
   max_pool:
     like: max_pooling
     doc: The maximum of each window. Padding counts as minus infinity, and NaN wins.
     outputs:
       y: {type: T, shape: "N C *O", follows: layout}
+    kernels: {cpu: pooling.max_pool}
 
   max_pool_with_indexes:
     like: max_pooling
@@ -1041,6 +1049,7 @@ ops:
     outputs:
       y: {type: T, shape: "N C *O", follows: layout}
       indexes: {type: int32, shape: "N C *O", follows: layout}
+    kernels: {cpu: pooling.max_pool}
 
   max_pool_gather:
     like: max_pooling
@@ -1052,6 +1061,7 @@ ops:
       indexes_match: I == O
     outputs:
       y: {type: T, shape: "N C *O", follows: layout}
+    kernels: {cpu: pooling.max_pool_gather}
 
   max_pool_grad:
     like: pooling
@@ -1068,6 +1078,7 @@ ops:
       dy_matches: S == window(dims, size, stride, 1, pad, cover_all)
     outputs:
       dx: {type: T, shape: "N C *dims", follows: layout}
+    kernels: {cpu: pooling.max_pool_grad}
 
   avg_pool:
     like: pooling
@@ -1082,6 +1093,7 @@ ops:
       O: window(S, size, stride, 1, pad, False)
     outputs:
       y: {type: T, shape: "N C *O", follows: layout}
+    kernels: {cpu: pooling.avg_pool}
 
   avg_pool_grad:
     like: pooling
@@ -1096,6 +1108,7 @@ ops:
       dy_matches: S == window(dims, size, stride, 1, pad, False)
     outputs:
       dx: {type: T, shape: "N C *dims", follows: layout}
+    kernels: {cpu: pooling.avg_pool_grad}
 
   im2col:
     doc: Every window of x, with the axes of the window before those of its position. Padding is zero.
@@ -1116,7 +1129,7 @@ ops:
     outputs:
       columns: {type: T, shape: "N C *size *O"}
     gradient: convolution.im2col
-    kernels: {reference: convolution.im2col}
+    kernels: {reference: convolution.im2col, cpu: movement.im2col}
 
   col2im:
     doc: The adjoint of im2col. Each element is the sum of the entries that im2col would copy from it.
@@ -1175,7 +1188,7 @@ ops:
       mean: {type: P, shape: "C"}
       variance: {type: P, shape: "C"}
     gradient: normalization.normalize_batch
-    kernels: {reference: normalization.normalize_batch}
+    kernels: {reference: normalization.normalize_batch, cpu: normalization.normalize_batch}
 
   normalize_batch_grad:
     doc: The gradients of normalize_batch's y, given the batch's mean and 1 / sqrt(variance + epsilon).
@@ -1194,7 +1207,7 @@ ops:
       dgamma: {type: P, shape: "C"}
       dbeta: {type: P, shape: "C"}
     gradient: normalization.normalize_batch_grad
-    kernels: {reference: normalization.normalize_batch_grad}
+    kernels: {reference: normalization.normalize_batch_grad, cpu: normalization.normalize_batch_grad}
 
   # ---- Pictures ----
 

@@ -3,5 +3,7 @@
 PYBIND11_MODULE(_native, module) {
   module.doc() = "The kernels and the step loop of the cpu device.";
   opgraph::bind_runtime(module);
+  opgraph::bind_onednn(module);
+  opgraph::bind_loops(module);
   if (opgraph::bind_simd) opgraph::bind_simd(module);
 }

@@ -1,10 +1,14 @@
 #include "bindings.h"
 
+#include <omp.h>
+#include <pthread.h>
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
 #include "runtime/kernel.h"
 #include "runtime/memory.h"
+#include "runtime/parallel.h"
+#include "runtime/program.h"
 
 namespace py = pybind11;
 
@@ -25,12 +29,46 @@ void run_on_arrays(const Kernel& kernel, const std::vector<py::array>& arrays) {
   kernel.run(addresses.data(), scratch.data());
 }
 
+void raise_as_error(std::exception_ptr failure) {
+  const auto raise = [](const char* text) { py::set_error(py::module_::import("opgraph.errors").attr("Error"), text); };
+  try {
+    std::rethrow_exception(failure);
+  } catch (const py::error_already_set&) {
+    throw;
+  } catch (const py::builtin_exception&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    raise("the cpu device ran out of memory");
+  } catch (const std::exception& error) {
+    raise(error.what());
+  }
+}
+
+// A forked child inherits OpenMP's record of its threads but not the threads, and would wait for them for ever.
+void end_worker_threads() { omp_pause_resource_all(omp_pause_soft); }
+
 }  // namespace
 
 void bind_runtime(py::module_& module) {
+  py::register_local_exception_translator(&raise_as_error);
+  pthread_atfork(&end_worker_threads, nullptr, nullptr);
+
   py::class_<Kernel, KernelPtr>(module, "Kernel")
       .def_property_readonly("scratch_bytes", &Kernel::scratch_bytes)
       .def("run", &run_on_arrays);
+  py::class_<ArrayType>(module, "ArrayType").def(py::init<py::dtype, std::vector<py::ssize_t>>());
+  py::class_<Program>(module, "Program")
+      .def(py::init<std::size_t, std::vector<ArrayType>, std::vector<ArrayType>>())
+      .def("add_kernel", &Program::add_kernel)
+      .def("add_call", &Program::add_call)
+      .def("run", [](const Program& program, const py::array& arena,
+                     const py::sequence& inputs) { return program.run(arena, inputs, nullptr); })
+      .def("time_steps", [](const Program& program, const py::array& arena, const py::sequence& inputs) {
+        std::vector<double> seconds;
+        program.run(arena, inputs, &seconds);
+        return seconds;
+      });
+  module.def("threads_for", &threads_for);
   module.def("aligned_bytes", &aligned_bytes);
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <utility>
 
 namespace opgraph {
 
@@ -19,5 +20,18 @@ class Kernel {
 };
 
 using KernelPtr = std::shared_ptr<Kernel>;
+
+// Returns the kernel that calls `launch(addresses, scratch)`.
+template <typename Launch>
+KernelPtr make_kernel(Launch launch, std::size_t scratch_bytes = 0) {
+  struct Function final : Kernel {
+    Function(Launch launch, std::size_t bytes) : launch(std::move(launch)), bytes(bytes) {}
+    void run(void* const* addresses, void* scratch) const override { launch(addresses, scratch); }
+    std::size_t scratch_bytes() const override { return bytes; }
+    Launch launch;
+    std::size_t bytes;
+  };
+  return std::make_shared<Function>(std::move(launch), scratch_bytes);
+}
 
 }  // namespace opgraph

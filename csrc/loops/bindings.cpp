@@ -1,0 +1,34 @@
+#include "bindings.h"
+
+#include <pybind11/stl.h>
+
+#include "loops/loops.h"
+
+namespace py = pybind11;
+
+namespace opgraph {
+
+void bind_loops(py::module_& module) {
+  using namespace loops;
+  py::class_<Around>(module, "Around").def(py::init<int64_t, int64_t, int64_t>());
+  py::class_<CopyAxis>(module, "CopyAxis").def(py::init<int64_t, int64_t, int64_t>());
+  py::class_<CopyPiece>(module, "CopyPiece").def(py::init<int, int64_t, int64_t, std::vector<CopyAxis>>());
+  py::class_<Picking>(module, "Picking").def(py::init<int64_t, Around, int64_t, bool>());
+  py::class_<PoolAxis>(module, "PoolAxis").def(py::init<int64_t, int64_t, int64_t, int64_t, int64_t>());
+  py::class_<Pooling>(module, "Pooling").def(py::init<int64_t, std::array<PoolAxis, 3>, int64_t>());
+
+  module.def("copy", &loops::copy);
+  module.def("gather", &gather);
+  module.def("gather_grad", &gather_grad);
+  module.def("reduce", &loops::reduce);
+  module.def("find_extreme", &find_extreme);
+  module.def("softmax", &softmax);
+  module.def("normalize_batch", &normalize_batch);
+  module.def("normalize_batch_grad", &normalize_batch_grad);
+  module.def("add_bias", &add_bias);
+  module.def("max_pool", &max_pool);
+  module.def("max_pool_gather", &max_pool_gather);
+  module.def("max_pool_grad", &max_pool_grad);
+}
+
+}  // namespace opgraph

@@ -1,0 +1,72 @@
+#include <cstring>
+
+#include "loops/indexes.h"
+#include "loops/loops.h"
+#include "runtime/parallel.h"
+
+namespace opgraph::loops {
+namespace {
+
+// The compiler knows the length of a row in bytes unless `kRow` is 0.
+template <typename Index, int64_t kRow>
+KernelPtr gather_rows(const Picking& picking, int threads) {
+  const int64_t rows = picking.batch * picking.x.outer * picking.picks;
+  threads = threads_for(rows * (1 + picking.x.inner / 4), threads);
+  return make_kernel([=](void* const* addresses, void*) {
+    const auto* indexes = static_cast<const Index*>(addresses[1]);
+    require_below(indexes, picking.batch * picking.picks, picking.x.middle);
+    parallel_for(rows, threads, [&](int64_t begin, int64_t end, int) {
+      const int64_t bytes = kRow ? kRow : picking.x.inner, picks = picking.picks;
+      for (int64_t table = begin / picks; table * picks < end; ++table) {
+        const auto* from = static_cast<const std::byte*>(addresses[0]) + table * picking.x.middle * bytes;
+        auto* to = static_cast<std::byte*>(addresses[2]) + table * picks * bytes;
+        const Index* own = indexes + table / picking.x.outer * picks;
+        const int64_t last = std::min(picks, end - table * picks);
+        for (int64_t pick = std::max<int64_t>(0, begin - table * picks); pick < last; ++pick) {
+          std::memcpy(to + pick * bytes, from + own[pick] * bytes, bytes);
+        }
+      }
+    });
+  });
+}
+
+template <typename Index>
+KernelPtr gather_by(const Picking& picking, int threads) {
+  if (picking.x.inner == 4) return gather_rows<Index, 4>(picking, threads);
+  if (picking.x.inner == 12) return gather_rows<Index, 12>(picking, threads);
+  return gather_rows<Index, 0>(picking, threads);
+}
+
+template <typename Index>
+KernelPtr scatter_by(const Picking& picking, int threads) {
+  const int64_t tables = picking.batch * picking.x.outer, inner = picking.x.inner, picks = picking.picks;
+  const int64_t table_size = picking.x.middle * inner;
+  threads = threads_for(tables * (table_size + picks * inner), threads);
+  return make_kernel([=](void* const* addresses, void*) {
+    const auto* indexes = static_cast<const Index*>(addresses[1]);
+    require_below(indexes, picking.batch * picks, picking.x.middle);
+    parallel_for(tables, threads, [&](int64_t begin, int64_t end, int) {
+      for (int64_t table = begin; table < end; ++table) {
+        const float* dy = static_cast<const float*>(addresses[0]) + table * picks * inner;
+        float* dx = static_cast<float*>(addresses[2]) + table * table_size;
+        const Index* own = indexes + table / picking.x.outer * picks;
+        std::fill_n(dx, table_size, 0.0f);
+        for (int64_t pick = 0; pick < picks; ++pick) {
+          for (int64_t i = 0; i < inner; ++i) dx[own[pick] * inner + i] += dy[pick * inner + i];
+        }
+      }
+    });
+  });
+}
+
+}  // namespace
+
+KernelPtr gather(const Picking& picking, int threads) {
+  return picking.wide_indexes ? gather_by<int64_t>(picking, threads) : gather_by<std::int32_t>(picking, threads);
+}
+
+KernelPtr gather_grad(const Picking& picking, int threads) {
+  return picking.wide_indexes ? scatter_by<int64_t>(picking, threads) : scatter_by<std::int32_t>(picking, threads);
+}
+
+}  // namespace opgraph::loops

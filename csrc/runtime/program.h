@@ -1,0 +1,55 @@
+// The step loop.
+#pragma once
+
+#include <pybind11/numpy.h>
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "runtime/kernel.h"
+
+namespace opgraph {
+
+// A buffer's number and a count of bytes into it. Buffer 0 is the arena, and the inputs and the results follow.
+// Buffer -1 is the whole address space, for constants.
+using Place = std::pair<int, std::size_t>;
+
+struct ArrayType {
+  pybind11::dtype dtype;
+  std::vector<pybind11::ssize_t> shape;
+};
+
+// The steps of a segment. Its methods are called with the GIL, which native steps run without.
+class Program {
+ public:
+  Program(std::size_t arena_bytes, std::vector<ArrayType> inputs, std::vector<ArrayType> results);
+
+  void add_kernel(std::string label, KernelPtr kernel, std::vector<Place> operands, std::optional<Place> scratch);
+  // `call` gets the list of the run's buffers.
+  void add_call(pybind11::object call);
+
+  // Returns new arrays for the results. Appends the time of each step to `seconds`, if that is given.
+  pybind11::list run(const pybind11::array& arena, const pybind11::sequence& inputs,
+                     std::vector<double>* seconds) const;
+
+ private:
+  struct Step {
+    std::string label;
+    KernelPtr kernel;
+    std::vector<Place> operands;
+    std::optional<Place> scratch;
+    pybind11::object call;
+  };
+
+  pybind11::list gather_buffers(const pybind11::array& arena, const pybind11::sequence& inputs) const;
+
+  std::size_t arena_bytes_;
+  std::vector<ArrayType> inputs_, results_;
+  std::vector<Step> steps_;
+  std::size_t most_operands_ = 0;
+};
+
+}  // namespace opgraph

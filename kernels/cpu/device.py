@@ -1,0 +1,39 @@
+"""One session's use of the CPU."""
+
+import warnings
+
+from opgraph.errors import Error
+from opgraph.kernels.cpu.cores import available_cores
+from opgraph.kernels.cpu.executable import ArenaPool, CpuExecutable
+from opgraph.kernels.cpu.extension import native
+from opgraph.kernels.device import Device, Executable, Schedule
+from opgraph.options import Options
+
+_MOST_THREADS = 1024  # OpenMP ends the process when it cannot start a thread
+
+
+class CpuDevice(Device):
+    name = "cpu"
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self.threads = options.threads or min(available_cores(), _MOST_THREADS)
+        if self.threads > _MOST_THREADS:
+            raise Error(f"threads must be at most {_MOST_THREADS}, not {self.threads}")
+        if options.precision == "float16":
+            raise Error('precision="float16" is for the cuda device. The cpu device offers "float32" and "bfloat16"')
+        self.bfloat16 = options.precision == "bfloat16" and native.has_bfloat16()
+        if options.precision == "bfloat16" and not self.bfloat16:
+            warnings.warn("this CPU has no bfloat16 instructions, so the session stays in float32", stacklevel=4)
+        self._arenas = ArenaPool()
+
+    def describe(self) -> str:
+        threads = "1 thread" if self.threads == 1 else f"{self.threads} threads"
+        return f"cpu: {threads}, {'bfloat16' if self.bfloat16 else 'float32'}, oneDNN {native.onednn_version()}"
+
+    def threads_for(self, elements: int) -> int:
+        """Return how many threads should share a pass over so many elements: all of them, or one."""
+        return native.threads_for(elements, self.threads)
+
+    def link(self, schedule: Schedule) -> Executable:
+        return CpuExecutable(schedule, self._arenas)

@@ -1,0 +1,102 @@
+"""Binds a schedule to the native step loop."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from opgraph.dtypes import STRING, Array
+from opgraph.kernels.cpu.extension import native
+from opgraph.kernels.device import Executable, Schedule, locate
+from opgraph.kernels.tasks import ArrayCall, Step, Tensor
+
+_ABSOLUTE, _ARENA = -1, 0  # the numbers of `native.Program`'s buffers, before those of the inputs and results
+
+
+class ArenaPool:
+    """The arenas of a device: one for each run in progress, as large as the largest plan so far."""
+
+    def __init__(self) -> None:
+        self._idle: list[Array] = []  # `pop` and `append` are atomic, and no lock can be left held by a fork
+        self.give_back = self._idle.append
+
+    def take(self, nbytes: int) -> Array:
+        try:
+            arena = self._idle.pop()
+        except IndexError:
+            return native.aligned_bytes(nbytes)
+        return arena if arena.size >= nbytes else native.aligned_bytes(nbytes)
+
+
+class CpuExecutable(Executable):
+    def __init__(self, schedule: Schedule, arenas: ArenaPool) -> None:
+        self._schedule = schedule  # It keeps alive the constants whose addresses the program holds.
+        self._arenas = arenas
+        self._result_count = len(schedule.results)
+        # Strings are references, which raw memory cannot hold, so each run gets them as further results.
+        strings = [tensor for tensor in schedule.offsets if tensor.dtype == STRING]
+        results = [*schedule.results, *strings]
+        self._buffers = {tensor: number for number, tensor in enumerate([*schedule.inputs, *results], _ARENA + 1)}
+        self._program = native.Program(schedule.arena_bytes, _array_types(schedule.inputs), _array_types(results))
+        for step in schedule.steps:
+            if isinstance(step.launch, ArrayCall):
+                self._program.add_call(self._host_call(step))
+            else:
+                label = f'{step.task.op} "{step.task.name}"' if step.task else step.kernel
+                operands = [self._place(tensor) for tensor in (*step.reads, *step.writes)]
+                self._program.add_kernel(label, step.launch, operands, step.scratch and self._place(step.scratch))
+
+    def run(self, inputs: Sequence[Any]) -> list[Any]:
+        arena = self._arenas.take(self._schedule.arena_bytes)
+        try:
+            return self._program.run(arena, inputs)[: self._result_count]
+        finally:
+            self._arenas.give_back(arena)
+
+    def time_steps(self, inputs: Sequence[Any]) -> list[float]:
+        arena = self._arenas.take(self._schedule.arena_bytes)
+        try:
+            return self._program.time_steps(arena, inputs)
+        finally:
+            self._arenas.give_back(arena)
+
+    def _place(self, tensor: Tensor) -> tuple[int, int]:
+        root, offset = locate(tensor)
+        if root.constant is not None:
+            return _ABSOLUTE, root.constant.dense().ctypes.data + offset
+        if root in self._buffers:
+            return self._buffers[root], offset
+        return _ARENA, self._schedule.offsets[root] + offset
+
+    def _viewer(self, tensor: Tensor, writable: bool) -> Callable[[Sequence[Array]], Array]:
+        """Return the function that finds a tensor's array among the buffers of a run."""
+        root, offset = locate(tensor)
+        if root.constant is not None:
+            fixed = _view(root.constant.dense(), offset, tensor, writable=False)
+            return lambda buffers: fixed
+        number, start = self._place(tensor)
+        return lambda buffers: _view(buffers[number], start, tensor, writable)
+
+    def _host_call(self, step: Step) -> Callable[[Sequence[Array]], None]:
+        function = step.launch.function
+        reads = [self._viewer(tensor, writable=False) for tensor in step.reads]
+        writes = [self._viewer(tensor, writable=True) for tensor in step.writes]
+
+        def call(buffers: Sequence[Array]) -> None:
+            for write, values in zip(writes, function(*[read(buffers) for read in reads]), strict=True):
+                write(buffers)[...] = values
+
+        return call
+
+
+def _array_types(tensors: Sequence[Tensor]) -> list[native.ArrayType]:
+    return [native.ArrayType(tensor.dtype, tensor.shape) for tensor in tensors]
+
+
+def _view(buffer: Array, offset: int, tensor: Tensor, writable: bool) -> Array:
+    if tensor.dtype == STRING:
+        view = buffer.reshape(-1)[offset // STRING.itemsize :][: tensor.size].reshape(tensor.shape)
+    else:
+        view = np.ndarray(tensor.shape, tensor.dtype, buffer, offset)
+    view.setflags(write=writable)
+    return view

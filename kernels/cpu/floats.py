@@ -1,0 +1,56 @@
+"""Lets a kernel that is written for float32 serve the half-width floats, and tasks with an epilogue."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from opgraph.dtypes import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
+from opgraph.kernels.constants import Constant
+from opgraph.kernels.cpu.device import CpuDevice
+from opgraph.kernels.cpu.extension import native
+from opgraph.kernels.cpu.steps import native_step
+from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor, Unsupported
+
+Prepare = Callable[[Task, CpuDevice], list[Step]]
+
+_HALVES = (FLOAT16, BFLOAT16)
+
+
+def float32_kernel(prepare: Prepare) -> NativeKernel:
+    """Return the kernel that widens half-width inputs for `prepare`, and rounds its results once at the end.
+
+    It declines float64 and empty inputs, so `prepare` sees neither.
+    """
+
+    def prepare_widened(task: Task, device: CpuDevice) -> list[Step]:
+        if task.before or task.after:
+            raise Unsupported("the kernel takes no fused work")
+        for tensor in task.operands:
+            if tensor.dtype == FLOAT64:
+                raise Unsupported("the native kernel has no float64")
+            if tensor.size == 0:
+                raise Unsupported("an input is empty")
+        wide = {tensor: _widened(tensor) for tensor in (*task.operands, *task.outputs) if tensor.dtype in _HALVES}
+        inputs = tuple(tensor and wide.get(tensor, tensor) for tensor in task.inputs)
+        outputs = tuple(wide.get(tensor, tensor) for tensor in task.outputs)
+        return [
+            *(convert(x, wide[x], device) for x in task.operands if x in wide and x.constant is None),
+            *prepare(replace(task, inputs=inputs, outputs=outputs), device),
+            *(convert(wide[y], y, device) for y in task.outputs if y in wide),
+        ]
+
+    return NativeKernel(prepare_widened)
+
+
+def convert(x: Tensor, y: Tensor, device: CpuDevice) -> Step:
+    """Return the step that copies floats to another float type."""
+    source, target = (native.Layout(tensor.dtype.name, [tensor.size], [1]) for tensor in (x, y))
+    return native_step("oneDNN convert", native.reorder(source, target, device.threads_for(x.size)), [x], [y])
+
+
+def _widened(tensor: Tensor) -> Tensor:
+    if tensor.constant is None:
+        return Tensor(FLOAT32, tensor.shape)
+    wide = tensor.constant.form(
+        FLOAT32, lambda array: Constant(FLOAT32, array.shape, lambda: array.astype(FLOAT32), depth=1)
+    )
+    return Tensor(FLOAT32, tensor.shape, wide)

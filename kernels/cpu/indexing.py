@@ -1,0 +1,32 @@
+"""Gather and its adjoint. The kernels check every index before they use one."""
+
+import math
+
+from opgraph.dtypes import FLOAT32, INT64
+from opgraph.kernels.cpu.device import CpuDevice
+from opgraph.kernels.cpu.extension import native
+from opgraph.kernels.cpu.floats import float32_kernel
+from opgraph.kernels.cpu.steps import native_step
+from opgraph.kernels.tasks import NativeKernel, Step, Task, Unsupported
+
+
+@NativeKernel
+def gather(task: Task, device: CpuDevice) -> list[Step]:
+    x = task.input(0)
+    kernel = native.gather(_picking(task, x.shape, x.dtype.itemsize), device.threads)
+    return [native_step("gather", kernel, [x, task.input(1)], task.outputs)]
+
+
+@float32_kernel
+def gather_grad(task: Task, device: CpuDevice) -> list[Step]:
+    (dx,) = task.outputs
+    if dx.dtype != FLOAT32:
+        raise Unsupported(f"the native kernel has no {dx.dtype}")
+    kernel = native.gather_grad(_picking(task, dx.shape, 1), device.threads)
+    return [native_step("gather gradient", kernel, [task.input(0), task.input(1)], [dx])]
+
+
+def _picking(task: Task, shape: tuple[int, ...], unit: int) -> native.Picking:
+    indexes, axis, paired = task.input(1), task.attrs["axis"] % len(shape), task.attrs["batch_dims"]
+    table = native.Around(math.prod(shape[paired:axis]), shape[axis], math.prod(shape[axis + 1 :]) * unit)
+    return native.Picking(math.prod(shape[:paired]), table, math.prod(indexes.shape[paired:]), indexes.dtype == INT64)
