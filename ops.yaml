@@ -9,7 +9,7 @@ templates:
     outputs:
       y: {type: T, shape: "*S"}
     gradient: elementwise.$op
-    kernels: {reference: elementwise.$op}
+    kernels: {reference: elementwise.$op, cpu: elementwise.chain}
 
   predicate:
     elementwise: true
@@ -18,7 +18,7 @@ templates:
       x: {type: T, shape: "*S"}
     outputs:
       y: {type: bool, shape: "*S"}
-    kernels: {reference: elementwise.$op}
+    kernels: {reference: elementwise.$op, cpu: elementwise.chain}
 
   binary:
     elementwise: true
@@ -33,7 +33,7 @@ templates:
     outputs:
       z: {type: T, shape: "*S"}
     gradient: elementwise.$op
-    kernels: {reference: elementwise.$op}
+    kernels: {reference: elementwise.$op, cpu: elementwise.chain}
 
   comparison:
     like: binary
@@ -506,7 +506,7 @@ ops:
     outputs:
       z: {type: T, shape: "*S"}
     gradient: elementwise.where
-    kernels: {reference: elementwise.where}
+    kernels: {reference: elementwise.where, cpu: elementwise.chain}
 
   # ---- Reductions and products ----
 
@@ -607,7 +607,7 @@ ops:
     outputs:
       y: {type: T, shape: "*L M N"}
     gradient: matmul.matmul
-    kernels: {reference: matmul.matmul, cpu: matmul.matmul}
+    kernels: {reference: matmul.matmul, cpu: convolution.layer}
 
   # ---- Shapes and data movement ----
 
@@ -987,7 +987,7 @@ ops:
       O: window(S, K, stride, dilation, pad, cover_all)
     outputs:
       y: {type: T, shape: "N M *O", follows: layout}
-    kernels: {cpu: dnnl_convolution.conv}
+    kernels: {cpu: convolution.layer}
 
   deconv:
     like: sliding_filter
@@ -1041,7 +1041,7 @@ ops:
     doc: The maximum of each window. Padding counts as minus infinity, and NaN wins.
     outputs:
       y: {type: T, shape: "N C *O", follows: layout}
-    kernels: {cpu: pooling.max_pool}
+    kernels: {cpu: convolution.layer}
 
   max_pool_with_indexes:
     like: max_pooling
@@ -1093,7 +1093,7 @@ ops:
       O: window(S, size, stride, 1, pad, False)
     outputs:
       y: {type: T, shape: "N C *O", follows: layout}
-    kernels: {cpu: pooling.avg_pool}
+    kernels: {cpu: convolution.layer}
 
   avg_pool_grad:
     like: pooling

@@ -3,10 +3,12 @@
 import warnings
 
 from opgraph.errors import Error
+from opgraph.kernels.cpu import fusion
 from opgraph.kernels.cpu.cores import available_cores
 from opgraph.kernels.cpu.executable import ArenaPool, CpuExecutable
 from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.device import Device, Executable, Schedule
+from opgraph.kernels.tasks import Task
 from opgraph.options import Options
 
 _MOST_THREADS = 1024  # OpenMP ends the process when it cannot start a thread
@@ -34,6 +36,9 @@ class CpuDevice(Device):
     def threads_for(self, elements: int) -> int:
         """Return how many threads should share a pass over so many elements: all of them, or one."""
         return native.threads_for(elements, self.threads)
+
+    def fuse(self, tasks: list[Task]) -> list[Task]:
+        return fusion.fuse(tasks, self)
 
     def link(self, schedule: Schedule) -> Executable:
         return CpuExecutable(schedule, self._arenas)

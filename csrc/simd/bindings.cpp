@@ -1,0 +1,150 @@
+// Reads the plans that kernels/cpu makes into the structures of plans.h.
+
+#include "bindings.h"
+
+#include <pybind11/stl.h>
+
+#include <cstring>
+
+#include "simd/chain.h"
+#include "simd/instruction_sets.h"
+#include "simd/stages.h"
+
+namespace py = pybind11;
+
+namespace opgraph {
+namespace simd {
+namespace {
+
+Index count(py::handle owner, const char* name) { return owner.attr(name).cast<Index>(); }
+
+// Reads a tuple into a structure whose fields all have one type.
+template <typename Record, typename Field = Index>
+Record record(py::handle tuple) {
+  const auto fields = tuple.cast<std::array<Field, sizeof(Record) / sizeof(Field)>>();
+  Record result;
+  std::memcpy(&result, fields.data(), sizeof result);
+  return result;
+}
+
+template <typename Record>
+std::vector<Record> records(py::handle tuples) {
+  std::vector<Record> result;
+  for (py::handle tuple : tuples) result.push_back(record<Record>(tuple));
+  return result;
+}
+
+Layer read_layer(py::handle layer) {
+  return {
+      .images = count(layer, "images"),
+      .vertical = record<Axis>(layer.attr("vertical")),
+      .horizontal = record<Axis>(layer.attr("horizontal")),
+      .channels = count(layer, "channels"),
+      .filters = count(layer, "filters"),
+      .x_pitch = count(layer, "x_pitch"),
+      .y_pitch = count(layer, "y_pitch"),
+      .residual_pitch = count(layer, "residual_pitch"),
+      .scale_pitch = count(layer, "scale_pitch"),
+      .x_bounds = record<Bounds, float>(layer.attr("x_bounds")),
+      .y_bounds = record<Bounds, float>(layer.attr("y_bounds")),
+      .activation = static_cast<Activation>(count(layer, "activation")),
+  };
+}
+
+// `described` is a layer, its method and its slots.
+Stage read_stage(const Routines& routines, const py::tuple& described) {
+  Stage stage;
+  stage.routines = &routines;
+  stage.layer = read_layer(described[0]);
+  stage.slots = record<Slots, int>(described[2]);
+  const py::object method = described[1];
+  if (py::hasattr(method, "reduction")) {
+    stage.method = Channelwise{static_cast<Reduction>(count(method, "reduction")), 0};
+    return stage;
+  }
+  stage.panels = records<Panel>(method.attr("panels"));
+  if (py::hasattr(method, "variant")) {
+    stage.method = Winograd{stage.panels.data(), count(method, "variant"), count(method, "block_tiles")};
+    return stage;
+  }
+  stage.runs = records<Run>(method.attr("runs"));
+  stage.method = Direct{
+      .panels = stage.panels.data(),
+      .runs = stage.runs.data(),
+      .run_count = std::ssize(stage.runs),
+      .runs_at_once = count(method, "runs_at_once"),
+      .block_pixels = count(method, "block_pixels"),
+      .staged_units = count(method, "staged_units"),
+      .bfloat16 = count(method, "bfloat16") != 0,
+  };
+  return stage;
+}
+
+KernelPtr layer(const Routines& routines, const py::tuple& stage, py::handle parts) {
+  return make_layer(read_stage(routines, stage), records<Part>(parts));
+}
+
+KernelPtr bands(const Routines& routines, py::object expand, const py::tuple& depthwise, py::object project,
+                Index band_rows, py::handle parts) {
+  const auto optional = [&](const py::object& stage) {
+    return stage.is_none() ? std::nullopt : std::optional(read_stage(routines, stage));
+  };
+  return make_bands(optional(expand), read_stage(routines, depthwise), optional(project), band_rows,
+                    records<Part>(parts));
+}
+
+// The last of the streams is the result.
+KernelPtr chain(const Routines& routines, std::vector<Index> shape, py::handle streams, py::handle program,
+                int threads) {
+  std::vector<Stream> operands;
+  for (py::handle stream : streams) {
+    operands.push_back({count(stream, "item_bytes"), stream.attr("strides").cast<std::vector<Index>>()});
+  }
+  const Stream result = operands.at(operands.size() - 1);
+  operands.pop_back();
+  std::vector<Instruction> instructions;
+  for (py::handle instruction : program) {
+    const auto name = instruction.attr("operation").cast<std::string>();
+    instructions.push_back({find_operation(routines, name), instruction.attr("operands").cast<std::array<int, 3>>()});
+    if (!instructions.back().operation) throw std::invalid_argument("there is no operation " + name);
+  }
+  return make_chain(std::move(shape), std::move(operands), result, std::move(instructions), threads);
+}
+
+// Returns, for each variant and each of its axes, the outputs of a tile and the finite points.
+py::list winograd_variants() {
+  const auto describe = [](const Tile& tile) {
+    py::list points;
+    if (tile.points > 1) points.append(0.0);
+    for (int pairs = tile.points / 2 - 1, i = 0; i < pairs; ++i) {
+      points.append(kWinogradPoints[pairs][i]);
+      points.append(-kWinogradPoints[pairs][i]);
+    }
+    return py::make_tuple(tile.outputs, py::tuple(points));
+  };
+  py::list variants;
+  for (const auto& [down, across] : kWinogradVariants)
+    variants.append(py::make_tuple(describe(down), describe(across)));
+  return variants;
+}
+
+void bind(py::module_ module) {
+  py::class_<Routines>(module, "InstructionSet")
+      .def_readonly("name", &Routines::name)
+      .def_readonly("lanes", &Routines::lanes)
+      .def_readonly("panel_vectors", &Routines::panel_vectors)
+      .def_property_readonly("bfloat16", &multiplies_bfloat16)
+      .def("has_operation", [](const Routines& self, const std::string& name) { return !!find_operation(self, name); })
+      .def("chain", &chain)
+      .def("layer", &layer)
+      .def("bands", &bands);
+  module.def("instruction_sets", &usable_routines, py::return_value_policy::reference);
+  module.def("winograd_variants", &winograd_variants);
+}
+
+}  // namespace
+}  // namespace simd
+
+void bind_simd(py::module_& module) { simd::bind(module.def_submodule("simd")); }
+
+}  // namespace opgraph

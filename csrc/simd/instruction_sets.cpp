@@ -1,0 +1,47 @@
+#include "simd/instruction_sets.h"
+
+#include "runtime/vectorize.h"
+#include "simd/scalar_operations.h"
+
+namespace opgraph::simd {
+
+namespace baseline {
+extern const Routines kRoutines;
+}
+namespace avx2 {
+extern const Routines kRoutines;
+}
+namespace avx512 {
+extern const Routines kRoutines;
+}
+
+const std::vector<const Routines*>& usable_routines() {
+  static const std::vector<const Routines*> usable = [] {
+    std::vector<const Routines*> found;
+#if defined(__x86_64__)
+    if (vector_unit() >= VectorUnit::kAvx512) found.push_back(&avx512::kRoutines);
+    if (vector_unit() >= VectorUnit::kAvx2) found.push_back(&avx2::kRoutines);
+#endif
+    found.push_back(&baseline::kRoutines);
+    return found;
+  }();
+  return usable;
+}
+
+bool multiplies_bfloat16([[maybe_unused]] const Routines& routines) {
+#if defined(__x86_64__)
+  return &routines == &avx512::kRoutines && __builtin_cpu_supports("avx512bf16");
+#else
+  return false;
+#endif
+}
+
+Operation find_operation(const Routines& routines, const std::string& name) {
+  for (const NamedOperation* entry = routines.operations; entry->name; ++entry) {
+    if (name == entry->name) return entry->operation;
+  }
+  const auto found = scalar_operations().find(name);
+  return found == scalar_operations().end() ? nullptr : found->second;
+}
+
+}  // namespace opgraph::simd

@@ -1,0 +1,132 @@
+// The matrix product at the heart of the direct and the Winograd convolutions.
+
+#include "simd/isa/functions.h"
+#include "simd/isa/routines.h"
+
+namespace opgraph::simd::OPGRAPH_ISA {
+namespace {
+
+// Each row takes a general register too, and eight rows already hide the latency of a multiply-add.
+constexpr int most_rows(int vectors) {
+  const int fitting = (kRegisters - vectors - 1) / vectors;
+  return fitting < 8 ? fitting : 8;
+}
+
+template <bool kPairs>
+OPGRAPH_INLINE void accumulate(Vector& sum, Vector input, Vector weights) {
+  if constexpr (kPairs) {
+    // Assembly, so that the compiler is never allowed this extension anywhere else.
+    asm("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(input), "v"(weights));
+  } else {
+    sum += input * weights;
+  }
+}
+
+// The address of the next weights to prefetch, and how far it moves for each step in depth.
+struct Lookahead {
+  std::uintptr_t address, step;
+};
+
+// Does the rows from `begin` to `end`, in blocks whose sums stay in registers.
+template <int kRows, int kVectors, bool kPairs>
+void multiply_rows(const Product& product, Index begin, Index end, Lookahead& lookahead) {
+  const Lanes last(product.columns - (kVectors - 1) * kLanes);
+  const auto load_part = [&](const float* from, int v) {
+    return v == kVectors - 1 ? last.load(from + v * kLanes) : load(from + v * kLanes);
+  };
+  std::uintptr_t ahead = lookahead.address;
+  const std::uintptr_t ahead_step = lookahead.step;
+  for (Index first = begin; first < end; first += kRows) {
+    Vector sums[kRows][kVectors];
+    const float* rows[kRows];
+    OPGRAPH_UNROLL for (int v = 0; v < kVectors; ++v) {
+      const Vector bias = product.bias ? load_part(product.bias, v) : Vector{};
+      OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] = bias;
+    }
+    OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r) rows[r] = product.input + product.rows[first + r];
+    if (product.addend) {
+      const float* addend = product.addend + first * product.addend_pitch;
+      OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r, addend += product.addend_pitch) {
+        OPGRAPH_UNROLL for (int i = 0; i < kVectors * kLanes; i += 16) __builtin_prefetch(addend + i);
+      }
+    }
+    const float* weights = product.weights;
+    const Run* run = product.runs;
+    do {
+      Index k = run->offset;
+      const Index stop = k + run->length;
+      do {
+        Vector factors[kVectors];
+        OPGRAPH_UNROLL for (int v = 0; v < kVectors; ++v) factors[v] = load(weights + v * kLanes);
+        __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
+        if (kVectors * kLanes > 32) __builtin_prefetch(reinterpret_cast<const void*>(ahead + 64), 0, 2);
+        OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r) {
+          const Vector input = splat(rows[r][k]);
+          OPGRAPH_UNROLL for (int v = 0; v < kVectors; ++v) accumulate<kPairs>(sums[r][v], input, factors[v]);
+        }
+        weights += kVectors * kLanes;
+        ahead += ahead_step;
+      } while (++k < stop);
+    } while (++run < product.runs + product.run_count);
+    if (product.addend) {
+      const float* addend = product.addend + first * product.addend_pitch;
+      OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r, addend += product.addend_pitch) {
+        OPGRAPH_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] += load_part(addend, v);
+      }
+    }
+    if (product.bounds.low > -kInfinity) {
+      const Vector low = splat(product.bounds.low);
+      OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r) {
+        OPGRAPH_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = at_least(sums[r][v], low);
+      }
+    }
+    if (product.bounds.high < kInfinity) {
+      const Vector high = splat(product.bounds.high);
+      OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r) {
+        OPGRAPH_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = at_most(sums[r][v], high);
+      }
+    }
+    const Index out_pitch = product.out_pitch;
+    float* out = product.out + first * out_pitch;
+    OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r, out += out_pitch) {
+      OPGRAPH_UNROLL for (int v = 0; v < kVectors - 1; ++v) store(out + v * kLanes, sums[r][v]);
+      last.store(out + (kVectors - 1) * kLanes, sums[r][kVectors - 1]);
+    }
+  }
+  lookahead.address = ahead;
+}
+
+template <int kVectors, bool kPairs, int kRows = most_rows(kVectors)>
+OPGRAPH_INLINE void multiply_blocks(int rows, const Product& product, Index begin, Index end, Lookahead& lookahead) {
+  if (rows == kRows) return multiply_rows<kRows, kVectors, kPairs>(product, begin, end, lookahead);
+  if constexpr (kRows > 1) multiply_blocks<kVectors, kPairs, kRows - 1>(rows, product, begin, end, lookahead);
+}
+
+template <bool kPairs, int kVectors = kPanelVectors>
+void multiply_panel(const Product& product) {
+  if constexpr (kVectors > 1) {
+    if (product.columns <= (kVectors - 1) * kLanes) return multiply_panel<kPairs, kVectors - 1>(product);
+  }
+  // Blocks differ by at most one row, so that no thin one is left over.
+  const unsigned count = product.row_count, blocks = (count + most_rows(kVectors) - 1) / most_rows(kVectors);
+  const unsigned rows = count / blocks, in_taller_blocks = count % blocks * (rows + 1);
+  Index depth = 0;
+  for (Index i = 0; i < product.run_count; ++i) depth += product.runs[i].length;
+  constexpr unsigned kStepBytes = kVectors * sizeof(Vector);
+  Lookahead lookahead{reinterpret_cast<std::uintptr_t>(product.weights) + depth * kStepBytes,
+                      (kStepBytes + blocks - 1) / blocks};
+  if (blocks == 1) lookahead.address = reinterpret_cast<std::uintptr_t>(product.weights) + 4096;
+  if (in_taller_blocks) multiply_blocks<kVectors, kPairs>(rows + 1, product, 0, in_taller_blocks, lookahead);
+  multiply_blocks<kVectors, kPairs>(rows, product, in_taller_blocks, count, lookahead);
+}
+
+}  // namespace
+
+void multiply(const Product& product) {
+#if defined(__AVX512F__)
+  if (product.bfloat16) return multiply_panel<true>(product);
+#endif
+  multiply_panel<false>(product);
+}
+
+}  // namespace opgraph::simd::OPGRAPH_ISA

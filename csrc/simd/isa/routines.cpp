@@ -1,0 +1,19 @@
+#include "simd/isa/routines.h"
+
+#define OPGRAPH_QUOTE(word) #word
+#define OPGRAPH_NAME_OF(macro) OPGRAPH_QUOTE(macro)
+
+namespace opgraph::simd::OPGRAPH_ISA {
+
+// A constant, so that nothing compiled for this instruction set runs as the library loads.
+extern constinit const Routines kRoutines = {
+    .name = OPGRAPH_NAME_OF(OPGRAPH_ISA),
+    .lanes = kLanes,
+    .panel_vectors = kPanelVectors,
+    .operations = kOperations,
+    .direct = {convolve_direct, direct_scratch},
+    .winograd = {convolve_winograd, winograd_scratch},
+    .channelwise = {slide_channelwise, channelwise_scratch},
+};
+
+}  // namespace opgraph::simd::OPGRAPH_ISA

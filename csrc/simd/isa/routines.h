@@ -1,0 +1,57 @@
+// What the files of this folder offer one another.
+#pragma once
+
+#include "simd/isa/vector.h"
+
+namespace opgraph::simd::OPGRAPH_ISA {
+
+constexpr int kPanelVectors = kRegisters == 32 ? 4 : 2;
+
+extern const NamedOperation kOperations[];
+
+void convolve_direct(const Layer& layer, const Direct& method, const Operands& operands, const Part& part,
+                     float* scratch);
+Index direct_scratch(const Layer& layer, const Direct& method);
+
+void convolve_winograd(const Layer& layer, const Winograd& method, const Operands& operands, const Part& part,
+                       float* scratch);
+Index winograd_scratch(const Layer& layer, const Winograd& method);
+
+void slide_channelwise(const Layer& layer, const Channelwise& method, const Operands& operands, const Part& part,
+                       float* scratch);
+Index channelwise_scratch(const Layer& layer, const Channelwise& method);
+
+// out = clip(rows x weights + bias + addend, bounds), for one panel of weights.
+struct Product {
+  const float* input;
+  const Index* rows;  // where each starts in the input
+  Index row_count;
+  const Run* runs;
+  Index run_count;
+  const float* weights;
+  Index columns;
+  const float* bias;    // or null
+  const float* addend;  // or null; it may be `out`
+  Index addend_pitch;
+  float* out;
+  Index out_pitch;
+  Bounds bounds;
+  bool bfloat16;  // each float of the input and the weights holds two values
+};
+
+// Meanwhile it prefetches as many weights again, from the end of these.
+void multiply(const Product& product);
+
+// Some channels of `count` pixels of y, which are `step` pixels apart.
+struct Patch {
+  Index pixel, count, step, channel, channels;
+};
+
+// The end of a layer's work, done on a patch of y that is still in the cache.
+void activate(const Layer& layer, const Operands& operands, const Patch& patch);
+
+OPGRAPH_INLINE bool has_activation(const Layer& layer, const Operands& operands) {
+  return layer.activation != Activation::kNone || operands.late_residual;
+}
+
+}  // namespace opgraph::simd::OPGRAPH_ISA

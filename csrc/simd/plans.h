@@ -1,0 +1,120 @@
+// What the code for each instruction set is told, and what it offers. Only plain data may cross that border.
+// kernels/cpu/layers.py fills these structures. Pictures are float32 with channels last, and sizes count elements.
+#pragma once
+
+#include <cstdint>
+
+namespace opgraph::simd {
+
+using Index = std::int64_t;
+
+// An elementwise operation on up to three operands. The result may have the address of any that has its type.
+using Operation = void (*)(void* result, const void* first, const void* second, const void* third, Index count);
+
+struct NamedOperation {
+  const char* name;
+  Operation operation;
+};
+
+// How a window slides along one spatial axis.
+struct Axis {
+  Index size, outputs, taps, stride, dilation, before, after;
+};
+
+struct Bounds {
+  float low, high;
+};
+
+enum class Activation { kNone, kPrelu, kSwish, kHardSwish, kSigmoid };
+
+// A pitch is the distance between neighbouring pixels. It exceeds the channels in a part of a wider picture.
+struct Layer {
+  Index images;
+  Axis vertical, horizontal;
+  Index channels, filters;
+  Index x_pitch, y_pitch, residual_pitch;
+  // Before the layer: clip(x * scale + shift, x_bounds), where `scale_pitch` leads to the next image's scale.
+  Index scale_pitch;
+  Bounds x_bounds;
+  // After it: activation(clip(sum + bias + residual, y_bounds)) + late_residual.
+  Bounds y_bounds;
+  Activation activation;
+};
+
+// Any but x and y may be null. Scale and shift come together, and there is at most one residual.
+struct Operands {
+  const float *x, *weights, *bias, *scale, *shift, *slope, *residual, *late_residual;
+  float* y;
+};
+
+// One thread's share: a range of positions (pixels, tiles or rows) and one of columns (panels or channels).
+struct Part {
+  Index begin, end, first_column, end_column;
+};
+
+// Neighbouring filters whose weights are packed together, as [depth][filters rounded up to whole vectors].
+struct Panel {
+  Index first_filter, filters, first_channel, weights_offset;
+};
+
+// Inputs that lie side by side, `offset` after the start of a pixel's window.
+struct Run {
+  Index offset, length;
+};
+
+struct Direct {
+  const Panel* panels;
+  const Run* runs;
+  Index run_count;
+  Index runs_at_once;  // few enough that their weights stay in the cache
+  Index block_pixels;
+  // Nonzero if each block's input is first copied, to pad, transform or narrow it. A unit is four bytes.
+  Index staged_units;
+  bool bfloat16;
+};
+
+// Winograd's minimal filter along one axis. It yields `outputs` values from `points` products.
+struct Tile {
+  int points, outputs;
+};
+
+struct Winograd {
+  const Panel* panels;
+  Index variant;  // a position in kWinogradVariants
+  Index block_tiles;
+};
+
+constexpr Tile kWinogradVariants[][2] = {
+    {{6, 4}, {6, 4}}, {{4, 2}, {4, 2}}, {{6, 2}, {6, 2}}, {{6, 4}, {1, 1}},
+    {{1, 1}, {6, 4}}, {{8, 2}, {1, 1}}, {{1, 1}, {8, 2}},
+};
+
+// The points are zero, each of these with both signs, and infinity. Row n is for 2 * n + 2 points.
+// Pairs whose product is one give a quarter of the error of the usual whole numbers.
+constexpr double kWinogradPoints[4][3] = {{}, {1}, {0.70710678118654752, 1.41421356237309505}, {0.5, 1, 2}};
+
+enum class Reduction { kWeightedSum, kMaximum, kMeanOfWindow, kMeanOfInside };
+
+// A window over each channel alone.
+struct Channelwise {
+  Reduction reduction;
+  Index ring_rows;  // nonzero if x holds only this many rows, as a ring
+};
+
+// A routine does one part, in `scratch_floats` of working memory.
+template <typename Method>
+struct Routine {
+  void (*run)(const Layer& layer, const Method& method, const Operands& operands, const Part& part, float* scratch);
+  Index (*scratch_floats)(const Layer& layer, const Method& method);
+};
+
+struct Routines {
+  const char* name;
+  int lanes, panel_vectors;
+  const NamedOperation* operations;  // ends with a null name
+  Routine<Direct> direct;
+  Routine<Winograd> winograd;
+  Routine<Channelwise> channelwise;
+};
+
+}  // namespace opgraph::simd

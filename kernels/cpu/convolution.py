@@ -1,0 +1,57 @@
+"""The kernels of convolution, products and pooling: those of csrc/simd where they apply, else the general ones."""
+
+import time
+
+import numpy as np
+
+from opgraph.kernels.cpu import bands, channelwise, direct, dnnl_convolution, matmul, pooling, winograd
+from opgraph.kernels.cpu.device import CpuDevice
+from opgraph.kernels.cpu.layers import Layer, try_describe
+from opgraph.kernels.cpu.pitched import pitch_of
+from opgraph.kernels.cpu.stages import Stage, step_of
+from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor
+
+_GENERAL = {
+    "conv": dnnl_convolution.conv,
+    "matmul": matmul.matmul,
+    "max_pool": pooling.max_pool,
+    "avg_pool": pooling.avg_pool,
+}
+_TIMED_RUNS = 4
+
+
+@NativeKernel
+def layer(task: Task, device: CpuDevice) -> list[Step]:
+    if bands.is_several_layers(task):
+        return [bands.step(task, device)]
+    described = try_describe(task)
+    if described is None:
+        return list(_GENERAL[task.op].prepare(task, device))
+    if described.is_channelwise:
+        return [step_of(channelwise.plan(task, described, device.threads))]
+    return [step_of(_fastest(described, device))]
+
+
+def _fastest(layer: Layer, device: CpuDevice) -> Stage:
+    options = device.options
+    stages = [direct.plan(layer, device.threads, device.bfloat16)]
+    if options.optimize:
+        stages += winograd.plans(layer, device.threads)
+    if options.autotune and not options.deterministic and len(stages) > 1:
+        return min(stages, key=lambda stage: _seconds(step_of(stage)))
+    return min(stages, key=lambda stage: stage.cycles)
+
+
+def _seconds(step: Step) -> float:
+    """Return the best time of a few runs on made-up inputs."""
+    arrays = [_stand_in(tensor) for tensor in (*step.reads, *step.writes)]
+    times = []
+    for _ in range(_TIMED_RUNS):
+        start = time.perf_counter()
+        step.launch.run(arrays)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def _stand_in(tensor: Tensor) -> np.typing.NDArray[np.float32]:
+    return tensor.constant.dense() if tensor.constant else np.ones((*tensor.shape[:-1], pitch_of(tensor)), tensor.dtype)

@@ -1,0 +1,115 @@
+"""Runs an elementwise task, and those fused into it, in one pass."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from opgraph.dtypes import name_of
+from opgraph.kernels.cpu.instruction_sets import instruction_set
+from opgraph.kernels.cpu.pitched import strides_of
+from opgraph.kernels.cpu.steps import constant_tensor, native_step
+from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor, Unsupported
+
+if TYPE_CHECKING:
+    from opgraph.kernels.cpu.device import CpuDevice
+
+LONGEST_CHAIN = 16  # tasks; each adds at most four of the 64 values that csrc/simd/chain.h allows
+_LEAST_SHARED_WORK = 1 << 15  # elements times instructions
+
+# The attributes that an op's operation takes as further operands.
+_ATTRIBUTE_OPERANDS = {"clip": ("low", "high"), "leaky_relu": ("alpha",), "elu": ("alpha",)}
+
+
+class _Stream(NamedTuple):
+    item_bytes: int
+    strides: list[int]
+
+
+class _Instruction(NamedTuple):
+    operation: str
+    operands: tuple[int, ...]
+
+
+class _Call(NamedTuple):
+    operation: str
+    operands: tuple[Tensor, ...]
+    result: Tensor
+
+
+@NativeKernel
+def chain(task: Task, device: CpuDevice) -> list[Step]:
+    """The kernel of every elementwise op."""
+    (result,) = task.results
+    calls = [call for member in task.members for call in _calls(member)]
+    computed = [call.result for call in calls]
+    reads = list(dict.fromkeys(tensor for call in calls for tensor in call.operands if tensor not in computed))
+    number = {tensor: position for position, tensor in enumerate([*reads, *computed])}
+    program = [_Instruction(call.operation, (*map(number.__getitem__, call.operands), 0, 0)[:3]) for call in calls]
+    shape, streams = _merge_axes(result.shape, [*reads, result])
+    threads = device.threads if result.size * len(program) >= _LEAST_SHARED_WORK else 1
+    kernel = instruction_set().chain(shape, streams, program, threads)
+    return [native_step("simd elementwise", kernel, reads, [result], overwritable(result, reads, reads))]
+
+
+def has_operation(task: Task) -> bool:
+    """Return whether a chain can hold a task that is not fused."""
+    try:
+        return task.elementwise and bool(_calls(task))
+    except Unsupported:
+        return False
+
+
+def overwritable(result: Tensor, candidates: Sequence[Tensor], reads: Sequence[Tensor]) -> dict[Tensor, Tensor]:
+    """Offer the result the place of a candidate, which the step reads only where it is about to write."""
+    for tensor in candidates:
+        alike = (tensor.dtype, tensor.shape) == (result.dtype, result.shape)
+        whole = tensor.base is None and result.base is None and tensor.constant is None and not tensor.external
+        if alike and whole and sum(other.root is tensor for other in reads) == 1:
+            return {result: tensor}
+    return {}
+
+
+def _calls(task: Task) -> list[_Call]:
+    """Return the native operations that do one task."""
+    operands = tuple(task.input(position) for position in range(len(task.inputs)))
+    (result,), dtype = task.outputs, operands[-1].dtype
+    op, types = task.op, name_of(dtype)
+    if op == "cast":
+        types += " " + name_of(result.dtype)
+    name = f"{'prelu' if op == 'leaky_relu' else op} {types}"
+    if not instruction_set().has_operation(name):
+        raise Unsupported(f"there is no native {op} of {name_of(dtype)}")
+    if op in ("floor_divide", "mod") and not _is_positive_constant(operands[1]):
+        raise Unsupported("the divisor may be zero or negative")
+    if op == "power" and (exponent := _single_value(operands[1])) in (2, 3):
+        base, square = operands[0], result if exponent == 2 else Tensor(dtype, result.shape)
+        calls = [_Call(f"square {types}", (base,), square), _Call(f"multiply {types}", (square, base), result)]
+        return calls[: int(exponent) - 1]
+    with np.errstate(over="ignore"):
+        numbers = [np.array(task.attrs[key], dtype) for key in _ATTRIBUTE_OPERANDS.get(op, ())]
+    return [_Call(name, (*operands, *map(constant_tensor, numbers)), result)]
+
+
+def _single_value(tensor: Tensor) -> float:
+    return float(tensor.constant.array().item()) if tensor.constant and tensor.size == 1 else math.nan
+
+
+def _is_positive_constant(tensor: Tensor) -> bool:
+    return tensor.constant is not None and bool((tensor.constant.array() > 0).all())
+
+
+def _merge_axes(shape: Sequence[int], tensors: Sequence[Tensor]) -> tuple[list[int], list[_Stream]]:
+    """Join neighbouring axes along which every tensor moves evenly, and leave at least two."""
+    axes: list[tuple[int, tuple[int, ...]]] = []
+    for size, *steps in zip(shape, *(strides_of(tensor, len(shape)) for tensor in tensors), strict=True):
+        if size == 1:
+            continue
+        joins = bool(axes) and axes[-1][1] == tuple(step * size for step in steps)
+        axes.append((size * (axes.pop()[0] if joins else 1), tuple(steps)))
+    axes[:0] = [(1, (0,) * len(tensors))] * (2 - len(axes))
+    streams = [_Stream(tensor.dtype.itemsize, [steps[i] for _, steps in axes]) for i, tensor in enumerate(tensors)]
+    return [size for size, _ in axes], streams

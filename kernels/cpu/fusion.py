@@ -1,0 +1,74 @@
+"""Merges the tasks that one pass over memory can do together."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from opgraph.kernels.cpu import bands
+from opgraph.kernels.cpu.elementwise import LONGEST_CHAIN, has_operation
+from opgraph.kernels.cpu.joining import join_in_place
+from opgraph.kernels.cpu.layers import try_describe
+from opgraph.kernels.fusion import fuse_chains, readers_by_root
+from opgraph.kernels.tasks import Task
+
+if TYPE_CHECKING:
+    from opgraph.kernels.cpu.device import CpuDevice
+
+
+def fuse(tasks: list[Task], device: CpuDevice) -> list[Task]:
+    """Return tasks that compute the same results in fewer passes."""
+    tasks = fuse_chains(tasks, _absorbs)
+    tasks = _merge_with_sources(tasks, _with_prologue)
+    tasks = _merge_with_sources(tasks, partial(_with_projection, device.threads))
+    tasks = _merge_with_sources(tasks, partial(_with_expansion, device.threads))
+    return join_in_place(tasks)
+
+
+def _absorbs(head: Task, task: Task) -> bool:
+    if not has_operation(task) or task.outputs[0].shape != head.members[-1].outputs[0].shape:
+        return False
+    if head.elementwise:
+        return len(head.members) < LONGEST_CHAIN and has_operation(head)
+    return try_describe(replace(head, after=(*head.after, task))) is not None
+
+
+def _merge_with_sources(tasks: Sequence[Task], merge: Callable[[Task, Task], Task | None]) -> list[Task]:
+    """Offer `merge(source, task)` each convolution with the task whose only result is its x and nothing else."""
+    readers = readers_by_root(tasks)
+    producers = {task.results[0]: position for position, task in enumerate(tasks) if len(task.results) == 1}
+    merged: list[Task | None] = list(tasks)
+    for position, task in enumerate(tasks):
+        x = task.input(0) if task.op == "conv" else None
+        if x is None or x not in producers or x.external or x.base or len(readers[x]) != 1:
+            continue
+        uses = sum(tensor is not None and tensor.root is x for member in task.members for tensor in member.inputs)
+        source = merged[producers[x]]
+        if uses == 1 and source is not None and (both := merge(source, task)):
+            merged[producers[x]], merged[position] = None, both
+    return [task for task in merged if task is not None]
+
+
+def _flat(task: Task) -> tuple[Task, ...]:
+    return (*task.before, replace(task, before=(), after=()), *task.after)
+
+
+def _with_prologue(source: Task, task: Task) -> Task | None:
+    both = replace(task, before=_flat(source))
+    return both if source.elementwise and try_describe(both) else None
+
+
+def _with_projection(threads: int, source: Task, task: Task) -> Task | None:
+    layer = try_describe(source) if source.op == "conv" else None
+    if layer and layer.is_channelwise and bands.can_project(task, layer, threads):
+        return replace(source, after=(*source.after, *_flat(task)))
+    return None
+
+
+def _with_expansion(threads: int, source: Task, task: Task) -> Task | None:
+    layer = try_describe(replace(task, after=()))
+    if layer and layer.is_channelwise and bands.can_expand(source, layer, threads):
+        return replace(task, before=_flat(source))
+    return None

@@ -1,0 +1,69 @@
+"""Makes the parts of a concatenation along the last axis be written straight into its result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from opgraph.dtypes import FLOAT32
+from opgraph.kernels.cpu import bands
+from opgraph.kernels.cpu.elementwise import has_operation
+from opgraph.kernels.cpu.layers import try_describe
+from opgraph.kernels.cpu.pitched import Pitched, pitch_of
+from opgraph.kernels.fusion import readers_by_root
+from opgraph.kernels.tasks import Task, Tensor
+
+
+def join_in_place(tasks: list[Task]) -> list[Task]:
+    """Give each part that only this package's kernels touch a place in the result, and copy the others there."""
+    joins = [task for task in tasks if _is_join(task)]
+    if not joins:
+        return tasks
+    readers = readers_by_root(tasks)
+    producers = {tensor: task for task in tasks for tensor in task.results}
+    places: dict[Tensor, Tensor] = {}
+    copies: dict[Task, list[Task]] = {}
+
+    def can_move(part: Tensor) -> bool:
+        if part in places or part not in producers or part.external or part.base:
+            return False
+        is_viewed = any(other is not part and other.root is part for task in readers[part] for other in task.operands)
+        return not is_viewed and all(map(_follows_pitch, [producers[part], *readers[part]]))
+
+    for join in reversed(joins):  # so that a result which is itself a part has its place first
+        whole, offset, copies[join] = places.get(join.outputs[0], join.outputs[0]), 0, []
+        for part in map(join.input, range(len(join.inputs))):
+            place = Pitched(FLOAT32, part.shape, base=whole, offset=offset, pitch=pitch_of(whole))
+            offset += part.shape[-1] * FLOAT32.itemsize
+            if can_move(part):
+                places[part] = place
+            else:
+                copies[join].append(Task("cast", join.name, (part,), (place,), {"dtype": FLOAT32}, elementwise=True))
+    for join in joins:
+        if places.keys().isdisjoint([*join.inputs, *join.outputs]):
+            del copies[join]  # One step copies them all.
+    return [_moved(new, places) for task in tasks for new in copies.get(task, [task])]
+
+
+def _is_join(task: Task) -> bool:
+    if task.op != "concat" or not all(tensor.dtype == FLOAT32 and tensor.size for tensor in task.operands):
+        return False
+    return task.attrs["axis"] in (-1, len(task.outputs[0].shape) - 1)
+
+
+def _follows_pitch(task: Task) -> bool:
+    """Return whether the task is sure to get a kernel that asks for `pitch_of`."""
+    if task.elementwise:
+        return has_operation(task)
+    return _is_join(task) or bands.is_several_layers(task) or try_describe(task) is not None
+
+
+def _moved(task: Task, places: Mapping[Tensor, Tensor]) -> Task:
+    def each(members: Sequence[Task]) -> tuple[Task, ...]:
+        return tuple(_moved(member, places) for member in members)
+
+    return replace(
+        task,
+        inputs=tuple(tensor and places.get(tensor, tensor) for tensor in task.inputs),
+        outputs=tuple(places.get(tensor, tensor) for tensor in task.outputs),
+        before=each(task.before),
+        after=each(task.after),
+    )

@@ -1,0 +1,259 @@
+"""Describes a convolution, product or pooling, with what is fused into it, as csrc/simd/plans.h wants it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from opgraph.kernels.reference.windows import explicit_padding
+
+from opgraph.dtypes import FLOAT32, Array
+from opgraph.kernels.constants import Constant
+from opgraph.kernels.cpu.pitched import pitch_of
+from opgraph.kernels.cpu.steps import constant_tensor
+from opgraph.kernels.tasks import Task, Tensor, Unsupported
+
+UNBOUNDED = (-math.inf, math.inf)
+POOLS = ("max_pool", "avg_pool")
+_FEWEST_GROUP_FILTERS = 4  # with fewer, most lanes of a vector would be idle
+
+
+class Axis(NamedTuple):
+    """How a window slides along one spatial axis."""
+
+    size: int = 1
+    outputs: int = 1
+    taps: int = 1
+    stride: int = 1
+    dilation: int = 1
+    before: int = 0
+    after: int = 0
+
+    @property
+    def is_pointwise(self) -> bool:
+        return self.taps == self.stride == 1 and not self.before and not self.after
+
+    @property
+    def padded(self) -> int:
+        return self.before + self.size + self.after
+
+
+class Activation(IntEnum):
+    NONE = 0
+    PRELU = 1
+    SWISH = 2
+    HARD_SWISH = 3
+    SIGMOID = 4
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Constant weights, as a task holds them."""
+
+    constant: Constant
+    shape: tuple[int, int, int, int]  # filters, height, width and the channels of a group
+    transposed: bool = False  # they are a matrix with a column for each filter
+
+    def arrange(self, array: Array) -> Array:
+        """Return the constant's values in `shape`."""
+        return (array.reshape(-1, self.shape[0]).T if self.transposed else array).reshape(self.shape)
+
+
+@dataclass
+class Layer:
+    """y = activation(clip(window(clip(x * scale + shift)) + bias + residual)) + late_residual, with channels last."""
+
+    x: Tensor
+    y: Tensor
+    images: int
+    vertical: Axis
+    horizontal: Axis
+    channels: int
+    filters: int
+    groups: int = 1
+    weights: Filters | None = None  # None for a pooling
+    scale: Tensor | None = None
+    shift: Tensor | None = None
+    x_bounds: tuple[float, float] = UNBOUNDED
+    bias: Tensor | None = None
+    residual: Tensor | None = None
+    y_bounds: tuple[float, float] = UNBOUNDED
+    activation: Activation = Activation.NONE
+    slope: Tensor | None = None
+    late_residual: Tensor | None = None
+    scale_pitch: int = 0
+
+    @property
+    def x_pitch(self) -> int:
+        return pitch_of(self.x)
+
+    @property
+    def y_pitch(self) -> int:
+        return pitch_of(self.y)
+
+    @property
+    def residual_pitch(self) -> int:
+        residual = self.residual or self.late_residual
+        return pitch_of(residual) if residual else 0
+
+    @property
+    def pixels(self) -> int:
+        return self.images * self.vertical.outputs * self.horizontal.outputs
+
+    @property
+    def taps(self) -> int:
+        return self.vertical.taps * self.horizontal.taps
+
+    @property
+    def is_channelwise(self) -> bool:
+        return self.weights is None or 1 < self.groups == self.channels == self.filters
+
+    @property
+    def is_pointwise(self) -> bool:
+        return self.vertical.is_pointwise and self.horizontal.is_pointwise and not self.is_channelwise
+
+
+def describe(task: Task) -> Layer:
+    """Return the layer that does a task with its `before` and `after`, or raise `Unsupported`."""
+    if any(tensor.dtype != FLOAT32 or not tensor.size for tensor in (*task.operands, *task.outputs)):
+        raise Unsupported("a tensor is empty, or is not float32")
+    layer = _product(task) if task.op == "matmul" else _sliding_window(task)
+    if task.before:
+        _add_prologue(layer, task.before)
+    for member in task.after:
+        _add_to_epilogue(layer, member)
+    return layer
+
+
+def try_describe(task: Task) -> Layer | None:
+    """Return the layer that does a task, if there is one."""
+    try:
+        return describe(task) if task.op in ("conv", "matmul", *POOLS) else None
+    except Unsupported:
+        return None
+
+
+def _constant_weights(tensor: Tensor) -> Constant:
+    if tensor.constant is None:
+        raise Unsupported("the weights are not constant")
+    return tensor.constant
+
+
+def _product(task: Task) -> Layer:
+    a, b, y = task.input(0), task.input(1), task.outputs[0]
+    if task.attrs["transpose_a"] or math.prod(b.shape[:-2]) != 1:
+        raise Unsupported("the product is not of rows with one matrix")
+    channels, filters, rows = a.shape[-1], y.shape[-1], math.prod(a.shape[:-1])
+    weights = Filters(_constant_weights(b), (filters, 1, 1, channels), transposed=not task.attrs["transpose_b"])
+    return Layer(a, y, 1, Axis(), Axis(rows, rows), channels, filters, weights=weights)
+
+
+def _sliding_window(task: Task) -> Layer:
+    x, y, attrs = task.input(0), task.outputs[0], task.attrs
+    sizes = x.shape[1:-1]
+    if attrs["layout"] != "channels_last" or attrs.get("filter_layout") == "channels_first" or len(sizes) > 2:
+        raise Unsupported("the tensors are not pictures with channels last")
+    window = attrs["size"] if task.op in POOLS else task.input(1).shape[1:-1]
+    stride, dilation = attrs["stride"], attrs.get("dilation", (1,) * len(sizes))
+    padding = explicit_padding(sizes, window, stride, dilation, attrs["pad"], attrs.get("cover_all", False))
+    axes = [
+        Axis(*fields, *pair)
+        for *fields, pair in zip(sizes, y.shape[1:-1], window, stride, dilation, padding, strict=True)
+    ]
+    vertical, horizontal = (Axis(), *axes)[-2:]
+    layer = Layer(x, y, x.shape[0], vertical, horizontal, x.shape[-1], y.shape[-1])
+    if task.op == "conv":
+        w, layer.bias, layer.groups = task.input(1), task.inputs[2], attrs["groups"]
+        layer.weights = Filters(_constant_weights(w), (layer.filters, vertical.taps, horizontal.taps, w.shape[-1]))
+        if not layer.is_channelwise and layer.groups > 1 and layer.filters < _FEWEST_GROUP_FILTERS * layer.groups:
+            raise Unsupported("a group has too few filters")
+    if layer.is_pointwise:
+        pixels = vertical.size * horizontal.size
+        layer.vertical, layer.horizontal = Axis(), Axis(pixels, pixels)
+    return layer
+
+
+def _other_operand(task: Task, known: Tensor) -> Tensor:
+    first, second = task.input(0), task.input(1)
+    if first is second or task.outputs[0].shape != known.shape:
+        raise Unsupported(f"the {task.op} does not combine the layer's values with others")
+    return second if first is known else first
+
+
+def _per_channel(tensor: Tensor, channels: int) -> Tensor | None:
+    """Return a tensor with one value for each channel, if the given one is broadcast like that."""
+    if tensor.size == channels and tensor.shape[-1:] == (channels,):
+        return tensor
+    if tensor.size == 1 and tensor.constant:
+        return _filled(channels, tensor.constant.array().item())
+    return None
+
+
+def _filled(channels: int, value: float) -> Tensor:
+    with np.errstate(over="ignore"):
+        return constant_tensor(np.full(channels, value, FLOAT32))
+
+
+def _bounds(task: Task) -> tuple[float, float]:
+    return (0.0, math.inf) if task.op == "relu" else (task.attrs["low"], task.attrs["high"])
+
+
+def _add_prologue(layer: Layer, tasks: Sequence[Task]) -> None:
+    """Take in a multiply, an add and a clip, in that order. Any of them may be missing."""
+    if not layer.is_pointwise:
+        raise Unsupported("only a pointwise layer transforms its input")
+    channels, shape, left = layer.channels, layer.x.shape, list(tasks)
+    layer.scale, layer.shift = _filled(channels, 1), _filled(channels, -0.0)
+
+    def take(op: str) -> Tensor | None:
+        if not left or left[-1].op != op:
+            return None
+        factor, layer.x = sorted(map(left.pop().input, (0, 1)), key=lambda tensor: tensor.size)
+        return factor
+
+    if left[-1].op in ("relu", "clip"):
+        layer.x_bounds, layer.x = _bounds(left[-1]), left.pop().input(0)
+    if shift := take("add"):
+        layer.shift = _per_channel(shift, channels)
+    if scale := take("multiply"):
+        per_image = layer.images > 1 and scale.shape == (layer.images, *(1,) * (len(shape) - 2), channels)
+        layer.scale, layer.scale_pitch = (scale, pitch_of(scale)) if per_image else (_per_channel(scale, channels), 0)
+    inner = {tensor for task in tasks for tensor in task.outputs}
+    if (
+        left
+        or not layer.scale
+        or not layer.shift
+        or layer.x.shape != shape
+        or {layer.x, layer.scale, layer.shift} & inner
+    ):
+        raise Unsupported("the work before the layer is not a scale, a shift and a clip")
+
+
+def _add_to_epilogue(layer: Layer, task: Task) -> None:
+    """Take in the task that reads the layer's result, if the kernel's fixed order still has a place for it."""
+    y, op = layer.y, task.op
+    can_activate = layer.activation == Activation.NONE and not layer.late_residual
+    is_sum = can_activate and layer.y_bounds == UNBOUNDED
+    if op in ("relu", "clip") and is_sum:
+        layer.y_bounds = _bounds(task)
+    elif op in ("swish", "hard_swish", "sigmoid") and can_activate:
+        layer.activation = Activation[op.upper()]
+    elif op == "leaky_relu" and can_activate:
+        layer.activation, layer.slope = Activation.PRELU, _filled(layer.filters, task.attrs["alpha"])
+    elif op == "prelu" and can_activate and task.input(0) is y and (slope := _channel_operand(task, layer)):
+        layer.activation, layer.slope = Activation.PRELU, slope
+    elif op == "add" and is_sum and not layer.bias and (bias := _channel_operand(task, layer)):
+        layer.bias = bias
+    elif op == "add" and not layer.residual_pitch and (residual := _other_operand(task, y)).shape == y.shape:
+        layer.residual, layer.late_residual = (residual, None) if is_sum else (None, residual)
+    else:
+        raise Unsupported(f"the layer cannot end with this {op}")
+    layer.y = task.outputs[0]
+
+
+def _channel_operand(task: Task, layer: Layer) -> Tensor | None:
+    return _per_channel(_other_operand(task, layer.y), layer.filters)

@@ -1,0 +1,152 @@
+"""What the methods of computing a layer share: packed weights, the threads' parts, and the step."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from opgraph.dtypes import FLOAT32, Array
+from opgraph.kernels.cpu.elementwise import overwritable
+from opgraph.kernels.cpu.instruction_sets import instruction_set
+from opgraph.kernels.cpu.layers import Layer
+from opgraph.kernels.cpu.steps import aligned_empty, native_step, packed
+from opgraph.kernels.tasks import Step, Tensor
+
+LEAST_SHARED_CYCLES = 6000  # less work than this is over before a second thread has joined in
+CACHE_BYTES = 1 << 20  # of one core's second-level cache
+_WEIGHT_BYTES_PER_CYCLE = 6
+
+
+class Part(NamedTuple):
+    """One thread's share: a range of positions (pixels, tiles or rows) and one of columns (panels or channels)."""
+
+    begin: int
+    end: int
+    first_column: int
+    end_column: int
+
+
+class Panel(NamedTuple):
+    """Neighbouring filters whose weights are packed together."""
+
+    first_filter: int
+    filters: int
+    first_channel: int
+    weights_offset: int
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One way to compute a layer."""
+
+    name: str
+    layer: Layer
+    method: object  # the fields of a Direct, Winograd or Channelwise of csrc/simd/plans.h
+    weights: Callable[[], Tensor | None]  # packs them, so only the chosen stage is asked
+    parts: Sequence[Part]
+    cycles: float  # an estimate, to choose by
+
+
+def ceil_div(count: int, unit: int) -> int:
+    return -(-count // unit)
+
+
+def whole_vectors(count: int) -> int:
+    """Round up to a multiple of the vector width."""
+    lanes = instruction_set().lanes
+    return ceil_div(count, lanes) * lanes
+
+
+def even_ranges(count: int, pieces: int) -> list[tuple[int, int]]:
+    return list(pairwise(count * piece // pieces for piece in range(pieces + 1)))
+
+
+def even_block(count: int, largest: int) -> int:
+    """Return the size of the fewest equal blocks that cover `count`."""
+    return ceil_div(count, ceil_div(count, max(largest, 1)))
+
+
+def cut_into_panels(layer: Layer, depth: int) -> list[Panel]:
+    """Deal each group's filters into panels of nearly equal width, which hold `depth` floats for each filter."""
+    isa, per_group = instruction_set(), layer.filters // layer.groups
+    vectors = ceil_div(per_group, isa.lanes)
+    panels, offset = [], 0
+    for group in range(layer.groups):
+        for first, end in even_ranges(vectors, ceil_div(vectors, isa.panel_vectors)):
+            filters = min(end * isa.lanes, per_group) - first * isa.lanes
+            first_channel = group * layer.channels // layer.groups
+            panels.append(Panel(group * per_group + first * isa.lanes, filters, first_channel, offset))
+            offset += depth * (end - first) * isa.lanes
+    return panels
+
+
+def pack_panels(
+    layer: Layer, key: Hashable, panels: Sequence[Panel], depth: int, fill: Callable[[Array, Array], None]
+) -> Tensor:
+    """Return the packed weights. `fill(panel, filters)` writes [depth, width] from [height, width, channel, filter]."""
+    weights = layer.weights
+    assert weights is not None
+
+    def pack(values: Array) -> Array:
+        filters = weights.arrange(values).transpose(1, 2, 3, 0)
+        result = aligned_empty((panels[-1].weights_offset + depth * whole_vectors(panels[-1].filters),), FLOAT32)
+        for first, count, _, offset in panels:
+            panel = result[offset : offset + depth * whole_vectors(count)].reshape(depth, -1)
+            panel[:, count:] = 0
+            fill(panel[:, :count], filters[..., first : first + count])
+        return result
+
+    return packed(
+        weights.constant, (key, instruction_set().name, weights.shape, weights.transposed, layer.groups), pack
+    )
+
+
+def product_cycles(rows: int, depth: float, columns: float) -> float:
+    """Estimate one thread's matrix product, whose weights arrive from memory while it computes."""
+    arithmetic = rows * (depth + 4) * columns / (2 * instruction_set().lanes)
+    loading = 4 * depth * columns / _WEIGHT_BYTES_PER_CYCLE
+    return max(arithmetic, loading) + min(arithmetic, loading) / 4
+
+
+def share_out(
+    positions: int, columns: int, threads: int, cycles: Callable[[int, int], float]
+) -> tuple[list[Part], float]:
+    """Return the grid of parts that ends soonest, and its cycles. `cycles(positions, columns)` estimates one part."""
+    if (alone := cycles(positions, columns)) < LEAST_SHARED_CYCLES or threads == 1:
+        return [Part(0, positions, 0, columns)], alone
+    grids = [(threads // across, across) for across in range(1, threads + 1) if threads % across == 0]
+    best, across, down = min((cycles(ceil_div(positions, d), ceil_div(columns, a)), a, d) for d, a in grids)
+    return [Part(*rows, *span) for rows in even_ranges(positions, down) for span in even_ranges(columns, across)], best
+
+
+def bind(stages: Sequence[Stage]) -> tuple[list[tuple[Layer, object, list[int]]], list[Tensor]]:
+    """Return the native form of stages that feed one another, and the tensors that their step reads."""
+    reads: list[Tensor] = []
+    bound = []
+    for stage in stages:
+        layer, slots = stage.layer, []
+        x = layer.x if stage is stages[0] else None
+        for tensor in (
+            x,
+            stage.weights(),
+            layer.bias,
+            layer.scale,
+            layer.shift,
+            layer.slope,
+            layer.residual,
+            layer.late_residual,
+        ):
+            slots.append(len(reads) if tensor else -1)
+            reads += [tensor] if tensor else []
+        bound.append((layer, stage.method, [*slots, len(reads) if stage is stages[-1] else -1]))
+    return bound, reads
+
+
+def step_of(stage: Stage) -> Step:
+    """Return the step that runs one stage."""
+    (bound,), reads = bind([stage])
+    y, residual = stage.layer.y, stage.layer.residual
+    kernel = instruction_set().layer(bound, stage.parts)
+    return native_step(stage.name, kernel, reads, [y], overwritable(y, [residual] if residual else [], reads))

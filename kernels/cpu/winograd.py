@@ -1,0 +1,106 @@
+"""Plans a convolution by Winograd's minimal filters, which trade multiplications for additions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from opgraph.dtypes import Array
+from opgraph.kernels.cpu.extension import native
+from opgraph.kernels.cpu.instruction_sets import instruction_set
+from opgraph.kernels.cpu.layers import Axis, Layer
+from opgraph.kernels.cpu.stages import (
+    CACHE_BYTES,
+    Panel,
+    Stage,
+    cut_into_panels,
+    even_block,
+    pack_panels,
+    product_cycles,
+    share_out,
+    whole_vectors,
+)
+
+_FEWEST_CHANNELS = 8
+_CYCLES_PER_POINT = 2.5  # to transform one vector, into the products or out of them
+
+
+class _Tile(NamedTuple):
+    """The minimal filter along one axis."""
+
+    outputs: int
+    finite_points: tuple[float, ...]
+
+    @property
+    def points(self) -> int:
+        return len(self.finite_points) + 1
+
+    @property
+    def taps(self) -> int:
+        return self.points - self.outputs + 1
+
+    def count(self, axis: Axis) -> int:
+        """Return how many tiles cover an axis, in all of the interleaved pictures that dilation makes."""
+        whole, rest = divmod(axis.outputs, self.outputs * axis.dilation)
+        return whole * axis.dilation + min(rest, axis.dilation)
+
+    def weight_transform(self) -> Array:
+        """Return [point, tap]: the powers of each point, over the product of its distances to the others."""
+        points = np.array(self.finite_points)
+        distances = (points[:, None] - points + np.eye(len(points))).prod(axis=1, keepdims=True)
+        return np.vstack([points[:, None] ** np.arange(self.taps) / distances, np.eye(self.taps)[-1]])
+
+
+class _Winograd(NamedTuple):
+    panels: list[Panel]
+    variant: int
+    block_tiles: int
+
+
+_VARIANTS = [(_Tile(*down), _Tile(*across)) for down, across in native.simd.winograd_variants()]
+
+
+def plans(layer: Layer, threads: int) -> Iterator[Stage]:
+    """Yield a stage for each size of tile that suits the layer."""
+    vertical, horizontal = layer.vertical, layer.horizontal
+    if layer.groups == vertical.stride == horizontal.stride == 1 and layer.channels >= _FEWEST_CHANNELS:
+        for variant, (down, across) in enumerate(_VARIANTS):
+            if (down.taps, across.taps) == (vertical.taps, horizontal.taps):
+                yield _plan(layer, variant, threads)
+
+
+def _plan(layer: Layer, variant: int, threads: int) -> Stage:
+    down, across = _VARIANTS[variant]
+    points, isa = down.points * across.points, instruction_set()
+    tiles = layer.images * down.count(layer.vertical) * across.count(layer.horizontal)
+    panels = cut_into_panels(layer, points * layer.channels)
+    channels, width = whole_vectors(layer.channels), whole_vectors(layer.filters) / len(panels)
+
+    def cycles(tile_count: int, panel_count: int) -> float:
+        transforms = tile_count * _CYCLES_PER_POINT * (channels + panel_count * width) / isa.lanes
+        return points * (transforms + product_cycles(tile_count, layer.channels, panel_count * width))
+
+    parts, estimate = share_out(tiles, len(panels), threads, cycles)
+    # A block should stay in the cache. But weights that do not are read again for each, so it must not be short then.
+    weight_bytes, tile_bytes = 4 * points * layer.channels * layer.filters, 4 * points * (channels + int(width))
+    block = 12 if weight_bytes < CACHE_BYTES * 0.6 else max(CACHE_BYTES * 2 // 3 // tile_bytes, 30)
+    block = even_block(max(part.end - part.begin for part in parts), block)
+    fill = partial(_fill, _weight_transform(variant))
+    weights = partial(pack_panels, layer, ("winograd", variant), panels, points * layer.channels, fill)
+    name = f"simd winograd F({down.outputs}x{across.outputs}, {down.taps}x{across.taps})"
+    return Stage(name, layer, _Winograd(panels, variant, block), weights, parts, estimate)
+
+
+@cache
+def _weight_transform(variant: int) -> Array:
+    """Return [point, tap] for both axes together. The kernel numbers a tile's points column by column."""
+    down, across = (tile.weight_transform() for tile in _VARIANTS[variant])
+    return np.einsum("ia,jb->jiab", down, across).reshape(len(down) * len(across), -1)  # type: ignore[no-any-return]
+
+
+def _fill(transform: Array, panel: Array, filters: Array) -> None:
+    taps = np.array(filters, np.float64, order="C").reshape(transform.shape[1], -1)
+    panel[...] = (transform @ taps).reshape(panel.shape)
