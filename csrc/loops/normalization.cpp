@@ -154,7 +154,8 @@ KernelPtr normalize_batch_grad(const Around& shape, int threads) {
 KernelPtr add_bias(const Around& shape, int threads) {
   return make_kernel([=](void* const* addresses, void*) {
     const float *x = static_cast<const float*>(addresses[0]), *bias = static_cast<const float*>(addresses[1]);
-    map_channels(shape, threads_for(shape.size(), threads), static_cast<float*>(addresses[2]), [=](int64_t i, int64_t c) { return x[i] + bias[c]; });
+    map_channels(shape, threads_for(shape.size(), threads), static_cast<float*>(addresses[2]),
+                 [=](int64_t i, int64_t c) { return x[i] + bias[c]; });
   });
 }
 

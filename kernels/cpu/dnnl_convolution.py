@@ -8,6 +8,7 @@ from opgraph.kernels.cpu.device import CpuDevice
 from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.cpu.floats import float32_kernel
 from opgraph.kernels.cpu.geometry import around, channel_axis, channels_first, padding_of
+from opgraph.kernels.cpu.movement import zero_padded
 from opgraph.kernels.cpu.primitives import open_layout, primitive_steps, stored_layout
 from opgraph.kernels.cpu.regions import Region
 from opgraph.kernels.cpu.steps import native_step
@@ -81,6 +82,18 @@ def deconv(task: Task, device: CpuDevice) -> list[Step]:
 
 @float32_kernel
 def conv_filter_grad(task: Task, device: CpuDevice) -> list[Step]:
+    steps, task = _pad_depth(task, device)
     problem = _convolution(task, device, task.input(0), task.outputs[0], task.input(1))
     primitive = problem.primitive(lambda x, w, y, *rest: native.convolution_filter_grad(x, y, w, *rest))
-    return primitive_steps("filter gradient", primitive, [problem.x, problem.y], problem.w, device)
+    return steps + primitive_steps("filter gradient", primitive, [problem.x, problem.y], problem.w, device)
+
+
+def _pad_depth(task: Task, device: CpuDevice) -> tuple[list[Step], Task]:
+    """Store the padding of the first of three axes: with it, oneDNN 3.2's filter gradient can read outside x."""
+    x, dy = (channels_first(task.input(position), task.attrs["layout"]) for position in range(2))
+    if len(x.shape) != 5:
+        return [], task
+    depth, *others = padding_of(task, x.shape[2:], task.attrs["size"], dy.shape[2:])
+    leading = 1 if task.attrs["layout"] == "channels_last" else 2
+    steps, padded = zero_padded(x.tensor, [*[(0, 0)] * leading, depth], device.threads)
+    return steps, replace(task, inputs=(padded, dy.tensor), attrs={**task.attrs, "pad": ((0, 0), *others)})
