@@ -41,8 +41,7 @@ def plan(layer: Layer, threads: int, bfloat16: bool = False) -> Stage:
     """Return the direct stage, which can compute any layer with weights. `bfloat16` allows narrowing the factors."""
     narrow = bfloat16 and instruction_set().bfloat16 and layer.groups == 1 and layer.filters >= _LEAST_NARROWED_FILTERS
     units = ceil_div(layer.channels, 2) if narrow else layer.channels
-    is_padded = any(axis.padded > axis.size for axis in (layer.vertical, layer.horizontal))
-    is_staged = narrow or is_padded or layer.scale is not None
+    is_staged = narrow or layer.is_padded or layer.scale is not None
     depth = layer.taps * units // layer.groups
     panels = cut_into_panels(layer, depth)
     width = sum(whole_vectors(panel.filters) for panel in panels) / len(panels)

@@ -11,6 +11,7 @@ from opgraph.kernels.cpu import bands
 from opgraph.kernels.cpu.elementwise import LONGEST_CHAIN, has_operation
 from opgraph.kernels.cpu.joining import join_in_place
 from opgraph.kernels.cpu.layers import try_describe
+from opgraph.kernels.cpu.shrinking import pool_first, skip_unread_pixels
 from opgraph.kernels.fusion import fuse_chains, readers_by_root
 from opgraph.kernels.tasks import Task
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 def fuse(tasks: list[Task], device: CpuDevice) -> list[Task]:
     """Return tasks that compute the same results in fewer passes."""
-    tasks = fuse_chains(tasks, _absorbs)
+    tasks = fuse_chains(skip_unread_pixels(pool_first(tasks)), _absorbs)
     tasks = _merge_with_sources(tasks, _with_prologue)
     tasks = _merge_with_sources(tasks, partial(_with_projection, device.threads))
     tasks = _merge_with_sources(tasks, partial(_with_expansion, device.threads))
@@ -36,12 +37,12 @@ def _absorbs(head: Task, task: Task) -> bool:
 
 
 def _merge_with_sources(tasks: Sequence[Task], merge: Callable[[Task, Task], Task | None]) -> list[Task]:
-    """Offer `merge(source, task)` each convolution with the task whose only result is its x and nothing else."""
+    """Offer `merge(source, task)` each layer with the task whose only result is its x and nothing else."""
     readers = readers_by_root(tasks)
     producers = {task.results[0]: position for position, task in enumerate(tasks) if len(task.results) == 1}
     merged: list[Task | None] = list(tasks)
     for position, task in enumerate(tasks):
-        x = task.input(0) if task.op == "conv" else None
+        x = task.input(0) if task.op in ("conv", "avg_pool") else None
         if x is None or x not in producers or x.external or x.base or len(readers[x]) != 1:
             continue
         uses = sum(tensor is not None and tensor.root is x for member in task.members for tensor in member.inputs)
@@ -68,7 +69,7 @@ def _with_projection(threads: int, source: Task, task: Task) -> Task | None:
 
 
 def _with_expansion(threads: int, source: Task, task: Task) -> Task | None:
-    layer = try_describe(replace(task, after=()))
+    layer = try_describe(replace(task, after=())) if task.op == "conv" else None
     if layer and layer.is_channelwise and bands.can_expand(source, layer, threads):
         return replace(task, before=_flat(source))
     return None

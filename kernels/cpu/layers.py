@@ -109,6 +109,10 @@ class Layer:
         return self.vertical.taps * self.horizontal.taps
 
     @property
+    def is_padded(self) -> bool:
+        return any(axis.padded > axis.size for axis in (self.vertical, self.horizontal))
+
+    @property
     def is_channelwise(self) -> bool:
         return self.weights is None or 1 < self.groups == self.channels == self.filters
 
@@ -123,6 +127,8 @@ def describe(task: Task) -> Layer:
         raise Unsupported("a tensor is empty, or is not float32")
     layer = _product(task) if task.op == "matmul" else _sliding_window(task)
     if task.before:
+        if not layer.is_pointwise and task.op != "avg_pool":
+            raise Unsupported("only a pointwise layer or a mean transforms its input")
         _add_prologue(layer, task.before)
     for member in task.after:
         _add_to_epilogue(layer, member)
@@ -204,8 +210,6 @@ def _bounds(task: Task) -> tuple[float, float]:
 
 def _add_prologue(layer: Layer, tasks: Sequence[Task]) -> None:
     """Take in a multiply, an add and a clip, in that order. Any of them may be missing."""
-    if not layer.is_pointwise:
-        raise Unsupported("only a pointwise layer transforms its input")
     channels, shape, left = layer.channels, layer.x.shape, list(tasks)
     layer.scale, layer.shift = _filled(channels, 1), _filled(channels, -0.0)
 

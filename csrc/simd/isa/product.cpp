@@ -46,7 +46,7 @@ void multiply_rows(const Product& product, Index begin, Index end, Lookahead& lo
     OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r) rows[r] = product.input + product.rows[first + r];
     if (product.addend) {
       const float* addend = product.addend + first * product.addend_pitch;
-      OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r, addend += product.addend_pitch) {
+      OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r, advance(addend, product.addend_pitch)) {
         OPGRAPH_UNROLL for (int i = 0; i < kVectors * kLanes; i += 16) __builtin_prefetch(addend + i);
       }
     }
@@ -70,7 +70,7 @@ void multiply_rows(const Product& product, Index begin, Index end, Lookahead& lo
     } while (++run < product.runs + product.run_count);
     if (product.addend) {
       const float* addend = product.addend + first * product.addend_pitch;
-      OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r, addend += product.addend_pitch) {
+      OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r, advance(addend, product.addend_pitch)) {
         OPGRAPH_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] += load_part(addend, v);
       }
     }
@@ -88,7 +88,7 @@ void multiply_rows(const Product& product, Index begin, Index end, Lookahead& lo
     }
     const Index out_pitch = product.out_pitch;
     float* out = product.out + first * out_pitch;
-    OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r, out += out_pitch) {
+    OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r, advance(out, out_pitch)) {
       OPGRAPH_UNROLL for (int v = 0; v < kVectors - 1; ++v) store(out + v * kLanes, sums[r][v]);
       last.store(out + (kVectors - 1) * kLanes, sums[r][kVectors - 1]);
     }

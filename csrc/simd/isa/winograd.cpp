@@ -74,7 +74,7 @@ template <int kHeight, int kWidth>
       Vector column[kHeight], both[kHeight];
       OPGRAPH_UNROLL for (int i = 0; i < kHeight; ++i) column[i] = across[i][j];
       Transforms<kHeight>::input(column, both);
-      OPGRAPH_UNROLL for (int i = 0; i < kHeight; ++i, point += point_pitch) store(point, both[i]);
+      OPGRAPH_UNROLL for (int i = 0; i < kHeight; ++i, advance(point, point_pitch)) store(point, both[i]);
     }
   }
 }
@@ -100,7 +100,7 @@ template <Tile kDown, Tile kAcross>
     const float* point = from + done;
     OPGRAPH_UNROLL for (int j = 0; j < kAcross.points; ++j) {
       Vector column[kDown.points];
-      OPGRAPH_UNROLL for (int i = 0; i < kDown.points; ++i, point += point_pitch) column[i] = load(point);
+      OPGRAPH_UNROLL for (int i = 0; i < kDown.points; ++i, advance(point, point_pitch)) column[i] = load(point);
       Transforms<kDown.points>::output(column, down[j]);
     }
     OPGRAPH_UNROLL for (int i = 0; i < kDown.outputs; ++i) {
