@@ -677,7 +677,7 @@ ops:
     shape_fn: manipulation.squeeze
     values: reference
     gradient: manipulation.reshape
-    expand: manipulation.as_reshape
+    expand: manipulation.squeeze
     kernels: {reference: manipulation.squeeze}
 
   expand_dims:
@@ -695,7 +695,7 @@ ops:
     shape_fn: manipulation.expand_dims
     values: reference
     gradient: manipulation.reshape
-    expand: manipulation.as_reshape
+    expand: manipulation.expand_dims
     kernels: {reference: manipulation.expand_dims}
 
   transpose:
@@ -801,7 +801,7 @@ ops:
 
   slice:
     doc: Takes `size` elements along each axis, from `start` and `step` apart. All of them must exist.
-    types: {T: any}
+    types: {T: [any, string]}
     attrs:
       start: {type: ints, per: S, min: 0}
       size: {type: ints, per: S, min: 0}

@@ -55,7 +55,7 @@ class Device(ABC):
 
     name: ClassVar[str]
     alignment: ClassVar[int] = 64  # of each tensor in the arena, in bytes
-    channels_last: ClassVar[bool] = True  # whether its kernels are faster in that layout
+    layout: str | None = "channels_last"  # the one in which its kernels are fastest; None leaves layouts as they are
 
     def __init__(self, options: Options) -> None:
         self.options = options

@@ -1,1 +1,13 @@
-"""A graph-based operator registry."""
+"""A graph-based operator registry: build graphs, or import frozen TensorFlow ones, and run them on oneDNN or cuDNN."""
+
+from opgraph import ops
+from opgraph.errors import Error, RuleError
+from opgraph.graph.control_flow import cond, while_loop
+from opgraph.graph.graph import Graph
+from opgraph.graph.value import Value
+from opgraph.loading import load
+from opgraph.options import Limits
+from opgraph.runtime.eager import eager
+from opgraph.runtime.session import Session
+
+__all__ = ["Error", "Graph", "Limits", "RuleError", "Session", "Value", "cond", "eager", "load", "ops", "while_loop"]

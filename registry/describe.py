@@ -1,0 +1,44 @@
+"""An op's declaration in words, for docstrings, the op reference and the command line."""
+
+from opgraph.registry.attributes import LAYOUTS
+from opgraph.registry.schema import Attr, Op, Port
+
+
+def describe_port(port: Port) -> str:
+    text = f"{'list of ' * port.is_list}{port.type or 'any'}"
+    if port.shape is not None:
+        text += f"[{', '.join(port.tokens)}]"
+    notes = [f"follows {port.follows}"] * bool(port.follows) + ["optional"] * port.optional
+    return ", ".join([text, *notes, *["one or more"] * bool(port.variadic)])
+
+
+def describe_attr(attr: Attr) -> str:
+    parts = [" | ".join(LAYOUTS if attr.type == "layout" else attr.choices) or attr.type]
+    parts += [f"one for each axis of {attr.per}"] * (attr.per is not None)
+    parts += [f"{word} {limit}" for word, limit in (("at least", attr.min), ("at most", attr.max)) if limit is not None]
+    if attr.default_from or attr.default is not None:
+        parts.append(f"default {attr.default_from or attr.default}")
+    elif not attr.required:
+        parts.append("optional")
+    return ", ".join(parts) + (f". {attr.doc}" if attr.doc else "")
+
+
+def describe_op(op: Op) -> dict[str, dict[str, str]]:
+    """Return the parts of a declaration that the op has, each as names with their descriptions."""
+    parts = {
+        "Inputs": {port.tag: describe_port(port) for port in op.inputs},
+        "Attributes": {attr.name: describe_attr(attr) for attr in op.attrs},
+        "Outputs": {port.tag: describe_port(port) for port in op.outputs},
+        "Where": {variable: " or ".join(names) for variable, names in op.types.items()} | dict(op.lets),
+        "Rules": {rule.name: rule.statement for rule in op.rules},
+    }
+    return {title: rows for title, rows in parts.items() if rows}
+
+
+def describe_support(op: Op) -> str:
+    """Say where the op runs, and whether it has a gradient."""
+    if op.structural:
+        return "Part of a graph's structure."
+    runs = "Expands to other ops" if op.expand else f"Kernels: {', '.join(op.kernels)}"
+    has_gradient = op.gradient is not None
+    return runs + (". Has a gradient." if has_gradient else "." if op.expand else ". No gradient.")

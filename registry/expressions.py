@@ -1,0 +1,160 @@
+"""The expression language of `require` and `let`: a small part of Python's syntax, which cannot run code.
+
+Arithmetic on a run works on each of its sizes. A comparison with a run must hold for each of them.
+"""
+
+import ast
+import operator
+from collections.abc import Callable, Collection, Iterator
+from functools import cache
+from typing import Any, Protocol
+
+from opgraph.errors import Error, suggestion
+from opgraph.shape_inference.helpers import HELPERS
+from opgraph.shape_inference.sizes import Expression, equal
+from opgraph.shape_inference.truth import UNDECIDED, Truth, all_of, any_of, negated
+
+_LONGEST = 1000  # characters; it also bounds how deeply evaluation recurses
+
+
+def _equal(a: Any, b: Any) -> Truth:
+    return equal(a, b) if isinstance(a, Expression) or isinstance(b, Expression) else bool(a == b)
+
+
+_ARITHMETIC: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+}
+_COMPARISONS: dict[type[ast.AST], Callable[[Any, Any], Truth]] = {
+    ast.Eq: _equal,
+    ast.NotEq: lambda a, b: negated(_equal(a, b)),
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+_SYNTAX = (
+    *(ast.Constant, ast.Name, ast.Load, ast.Call, ast.Tuple, ast.Subscript, ast.Slice, ast.IfExp),
+    *(ast.BinOp, ast.UnaryOp, ast.USub, ast.Not, ast.BoolOp, ast.And, ast.Or, ast.Compare),
+    *_ARITHMETIC,
+    *_COMPARISONS,
+)
+
+
+class Names(Protocol):
+    def __getitem__(self, name: str) -> Any: ...
+
+    def given(self, name: str) -> bool: ...
+
+
+@cache
+def parse(source: str) -> ast.expr:
+    """Return the tree of an expression that uses only the allowed syntax and helpers."""
+    if len(source) > _LONGEST:
+        raise Error(f"an expression may have {_LONGEST} characters, and this has {len(source)}")
+    try:
+        tree = ast.parse(source.strip(), mode="eval").body
+    except (SyntaxError, ValueError) as error:
+        raise Error(f"{source!r} is not an expression: {error.args[0]}") from None
+    for node in ast.walk(tree):
+        if not isinstance(node, _SYNTAX):
+            hint = " Use // to divide." if isinstance(node, ast.Div) else ""
+            raise Error(f"{source!r} uses {type(node).__name__}, which expressions do not allow.{hint}")
+        if isinstance(node, ast.Call):
+            called = ast.unparse(node.func)
+            if called != "given" and called not in HELPERS:
+                raise Error(f"{source!r} calls {called}, which is no helper.{suggestion(called, [*HELPERS, 'given'])}")
+            if called == "given" and [type(argument) for argument in node.args] != [ast.Name]:
+                raise Error(f"in {source!r}, given takes the name of one input or attribute")
+    return tree
+
+
+@cache
+def names_in(source: str, *, inside_given: bool = False) -> tuple[str, ...]:
+    """Return the names whose values an expression reads, or those whose presence it asks for."""
+
+    def walk(node: ast.AST) -> Iterator[str]:
+        match node:
+            case ast.Call(ast.Name("given"), [ast.Name(name)]):
+                yield from [name] * inside_given
+            case ast.Name(name):
+                yield from [name] * (not inside_given)
+            case _:
+                for child in node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node):
+                    yield from walk(child)
+
+    return tuple(dict.fromkeys(walk(parse(source))))
+
+
+def check_names(source: str, readable: Collection[str], optional: Collection[str]) -> None:
+    """Refuse an expression that names something which its op does not declare."""
+    for names, known in (names_in(source), readable), (names_in(source, inside_given=True), optional):
+        for name in names:
+            if name not in known:
+                raise Error(f"{source!r} names {name}, which is none of: {', '.join(known)}.{suggestion(name, known)}")
+
+
+def evaluate(source: str, names: Names) -> Any:
+    return _evaluate(parse(source), names)
+
+
+def _evaluate(node: ast.expr | None, names: Names) -> Any:
+    match node:
+        case ast.Name(name):
+            return names[name]
+        case ast.Constant(value):
+            return value
+        case ast.Call(ast.Name("given"), [ast.Name(name)]):
+            return names.given(name)
+        case ast.Call(ast.Name(helper), arguments):
+            return HELPERS[helper](*(_evaluate(argument, names) for argument in arguments))
+        case ast.BinOp(left, symbol, right):
+            return _each(_ARITHMETIC[type(symbol)], _evaluate(left, names), _evaluate(right, names))
+        case ast.Compare(left, symbols, others):
+            sides = [_evaluate(side, names) for side in (left, *others)]
+            return all_of(map(_compare, symbols, sides, sides[1:]))
+        case ast.BoolOp(symbol, parts):
+            return (all_of if isinstance(symbol, ast.And) else any_of)(_evaluate(part, names) for part in parts)
+        case ast.UnaryOp(ast.Not(), operand):
+            return negated(_evaluate(operand, names))
+        case ast.UnaryOp(_, operand):
+            return _each(operator.sub, 0, _evaluate(operand, names))
+        case ast.IfExp(test, if_true, if_false):
+            return _evaluate(if_true if _evaluate(test, names) else if_false, names)
+        case ast.Tuple(elements):
+            return tuple(_evaluate(element, names) for element in elements)
+        case ast.Subscript(run, place):
+            return _evaluate(run, names)[_evaluate(place, names)]
+        case ast.Slice(start, stop, step):
+            return slice(*(_evaluate(part, names) for part in (start, stop, step)))
+    return None
+
+
+def _each(function: Callable[[Any, Any], Any], a: Any, b: Any) -> Any:
+    if isinstance(a, str) != isinstance(b, str) and function is operator.mul:
+        raise TypeError("text cannot be multiplied")
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        return tuple(_each(function, x, y) for x, y in zip(a, b, strict=True))
+    if isinstance(a, tuple):
+        return tuple(_each(function, x, b) for x in a)
+    if isinstance(b, tuple):
+        return tuple(_each(function, a, y) for y in b)
+    return function(a, b)
+
+
+def _compare(symbol: ast.cmpop, a: Any, b: Any) -> Truth:
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        if isinstance(symbol, ast.NotEq):
+            return negated(_compare(ast.Eq(), a, b))
+        if len(a) != len(b):
+            return False
+    return _all_true(_each(_COMPARISONS[type(symbol)], a, b))
+
+
+def _all_true(truths: Any) -> Truth:
+    if isinstance(truths, tuple):
+        return all_of(map(_all_true, truths))
+    return UNDECIDED if truths is UNDECIDED else bool(truths)

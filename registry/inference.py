@@ -1,0 +1,142 @@
+"""Checks a call against its op's declaration, and gives the types of its results."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opgraph.errors import Error, RuleError, suggestion
+from opgraph.registry import attributes, dispatch
+from opgraph.registry.schema import Op
+from opgraph.registry.scope import Scope
+from opgraph.registry.symbolic_values import with_values
+from opgraph.shape_inference.rules import BrokenRule
+from opgraph.shape_inference.sizes import Expression, Size, fresh
+from opgraph.shape_inference.tensor_type import TensorType
+from opgraph.shape_inference.truth import NotKnownYet
+
+_LONGEST_SIZE = 200  # characters; past it a size helps nobody, and costs time at every later node
+_MOST_AXES = 32
+_MOST_REMEMBERED = 8192
+
+
+class Inferred(NamedTuple):
+    types: tuple[TensorType, ...]
+    attrs: Mapping[str, Any]  # with defaults filled in and written out for each axis; late ones as far as known
+
+
+_remembered: dict[Any, Inferred] = {}
+
+
+def infer(op: Op, inputs: Sequence[TensorType | None], attrs: Mapping[str, Any], name: str = "") -> Inferred:
+    """Raise a RuleError that names the node, or return its types.
+
+    An attribute that a Value gives is passed as that Value's type.
+    """
+    try:
+        known = read_attrs(op, attrs)
+        if op.structural:
+            return _infer(op, inputs, known)
+        key = (op, *inputs, *known.items())
+        if (result := _remembered.get(key)) is None:
+            result = _infer(op, inputs, known)
+            if all(_has_no_unknowns(type_) for type_ in result.types):
+                if len(_remembered) >= _MOST_REMEMBERED:
+                    _remembered.clear()
+                _remembered[key] = result
+    except BrokenRule as broken:
+        raise _report(op, name, inputs, broken) from None
+    return result
+
+
+def node_title(op: str, name: str) -> str:
+    """Return how messages name a node."""
+    return f'{op} "{name}"' if name else op
+
+
+def read_attrs(op: Op, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the checked attributes, without those that only a run can give."""
+    for name in given:
+        if name not in op.attr:
+            raise Error(f"{op.name} has no attribute {name!r}.{suggestion(name, op.attr)}")
+    known = {}
+    for attr in op.attrs:
+        value = given.get(attr.name, attr.default)
+        if value is None and attr.default_from:
+            value = given.get(attr.default_from)
+        if isinstance(value, TensorType) and attr.type != "object":
+            if attr.type not in attributes.SIZE_TYPES or (value.dtype is not None and value.dtype.kind not in "iu"):
+                statement = f"{attr.name} is {attributes.TYPES[attr.type][1]}"
+                raise BrokenRule(f"{attr.name}_type", f"it is a tensor, {value}", statement)
+            if not value.can_track_values:
+                continue
+            sizes = value.values or [fresh(signed=True) for _ in range(math.prod(value.dims))]
+            value = np.array(sizes, dtype=object).reshape(value.dims)
+        known[attr.name] = attributes.read(attr, value)
+    return known
+
+
+def _infer(op: Op, inputs: Sequence[TensorType | None], attrs: Mapping[str, Any]) -> Inferred:
+    scope = Scope(op, inputs, attrs)
+    for rule in op.rules:
+        if rule.holds is not None and scope.holds(rule) is False:
+            raise BrokenRule(rule.name, scope.explain(rule))
+    shapes = _shapes_by_function(op, inputs, scope) if op.shape_fn else None
+    if shapes is None:
+        ports = [op.output_port(place) for place in range(_count_outputs(op, scope))]
+        shapes = [None if port.shape is None else scope.shape_of(port) for port in ports]
+    types = []
+    for place, shape in enumerate(shapes):
+        port = op.output_port(place)
+        if not isinstance(shape, TensorType):
+            if shape is not None and len(shape) > _MOST_AXES:
+                raise BrokenRule("rank_limit", f"it would have {len(shape)}", f"a tensor has at most {_MOST_AXES} axes")
+            sizes = None if shape is None else tuple(_settled(size, port.tag) for size in shape)
+            shape = TensorType(scope.dtype_of(port), sizes, is_list=port.is_list)
+        types.append(shape)
+    complete = len(scope.attrs) == len(op.attrs)
+    return Inferred(with_values(op, inputs, scope.attrs, types) if complete else tuple(types), scope.attrs)
+
+
+def _shapes_by_function(op: Op, inputs: Sequence[TensorType | None], scope: Scope) -> list[Any] | None:
+    try:
+        for attr in op.attrs:
+            scope[attr.name]  # raises if only a run can give it
+        result = dispatch.shape_fn(op)(*inputs, **scope.attrs)
+    except NotKnownYet:
+        return None
+    return result if isinstance(result, list) else [result]
+
+
+def _count_outputs(op: Op, scope: Scope) -> int:
+    counter = op.outputs[-1].variadic
+    if not counter:
+        return len(op.outputs)
+    try:
+        if not isinstance(counter, str):
+            raise NotKnownYet
+        return len(op.outputs) - 1 + int(scope.evaluate(counter))
+    except NotKnownYet:
+        raise BrokenRule("outputs_counted", "it depends on a run", "the number of outputs is known") from None
+
+
+def _settled(size: Size, tag: str) -> Size:
+    """Give a symbol of its own to a size that no shape can express briefly."""
+    if isinstance(size, Expression):
+        return fresh() if len(size.text) > _LONGEST_SIZE or any(symbol.signed for symbol in size.symbols) else size
+    if not isinstance(size, int) or size < 0:
+        raise BrokenRule(f"{tag}_shape", f"one is {size!r}", f"the sizes of {tag} are whole numbers from 0")
+    return int(size)
+
+
+def _has_no_unknowns(type_: TensorType) -> bool:
+    """Whether two calls may share the type. They must not share a fresh symbol."""
+    return type_.is_concrete and not any(isinstance(value, Expression) for value in type_.values or ())
+
+
+def _report(op: Op, name: str, inputs: Sequence[TensorType | None], broken: BrokenRule) -> RuleError:
+    statement = broken.statement or next((rule.statement for rule in op.rules if rule.name == broken.rule), "")
+    message = f"{node_title(op.name, name)}: {broken.rule} ({statement}) fails: {broken.detail}"
+    given = [f"{op.input_port(place).tag}: {type_}" for place, type_ in enumerate(inputs) if type_ is not None]
+    return RuleError(f"{message}\n  {'   '.join(given)}".rstrip(), broken.rule)

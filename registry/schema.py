@@ -1,0 +1,108 @@
+"""An op's declaration, as `ops.yaml` gives it once templates are filled in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from opgraph.dtypes import BY_NAME, GROUPS, DType
+
+
+@dataclass(frozen=True)
+class Attr:
+    name: str
+    type: str
+    required: bool = False
+    default: Any = None
+    default_from: str | None = None  # the attribute whose value it takes when it is not given
+    per: str | None = None  # the run that has one axis for each of its entries
+    min: float | None = None
+    max: float | None = None
+    choices: tuple[str, ...] = ()
+    doc: str = ""
+
+
+@dataclass(frozen=True)
+class Port:
+    """An input or an output."""
+
+    tag: str
+    type: str | None = None  # a type variable, a dtype, or a dtype attribute; None leaves it open
+    shape: str | None = None  # a pattern such as "N C *S"; None leaves it to the shape_fn
+    follows: str | None = None  # the layout attribute that may move the pattern's second axis to the end
+    optional: bool = False
+    variadic: bool | str = False  # for outputs, it may be an expression that counts them
+    is_list: bool = False
+
+    @cached_property
+    def tokens(self) -> tuple[str, ...]:
+        return tuple((self.shape or "").split())
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A named condition on a call. One with no expression in `holds` is checked by the shape_fn."""
+
+    name: str
+    holds: str | None = None
+    text: str = ""
+    says: str = ""  # the failure in words, with sizes and attributes in braces
+    stricter: str = ""  # why it refuses calls that the reference kernel could serve
+
+    @property
+    def statement(self) -> str:
+        return self.holds or self.text
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Op:
+    name: str
+    doc: str
+    inputs: tuple[Port, ...] = ()
+    outputs: tuple[Port, ...] = ()
+    attrs: tuple[Attr, ...] = ()
+    types: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # each variable's dtypes and groups of them
+    rules: tuple[Rule, ...] = ()
+    lets: Mapping[str, str] = field(default_factory=dict)
+    domains: Mapping[str, str] = field(default_factory=dict)  # the values that tests give an input or attribute
+    kernels: Mapping[str, str] = field(default_factory=dict)
+    shape_fn: str | None = None
+    values: str | None = None
+    expand: str | None = None
+    gradient: str | None = None
+    strategy: str | None = None
+    elementwise: bool = False
+    effect: bool = False
+    dynamic: bool = False  # the sizes of its results may depend on the values of its inputs
+    structural: bool = False  # it has no builder in `opgraph.ops`
+    file: str | None = None  # the user's file that declares it; None for a built-in op
+    line: int = 0
+
+    def __repr__(self) -> str:
+        return f"<op {self.name}>"
+
+    @cached_property
+    def dtypes(self) -> Mapping[str, tuple[DType, ...]]:
+        """The dtypes that each type variable allows."""
+        return {
+            variable: tuple(dict.fromkeys(dtype for name in names for dtype in GROUPS.get(name) or [BY_NAME[name]]))
+            for variable, names in self.types.items()
+        }
+
+    @cached_property
+    def attr(self) -> Mapping[str, Attr]:
+        return {attr.name: attr for attr in self.attrs}
+
+    @property
+    def positional_attrs(self) -> tuple[Attr, ...]:
+        """The attributes that a builder takes by position too: the required ones, or else the first."""
+        if any(port.optional for port in self.inputs):
+            return ()
+        return tuple(attr for attr in self.attrs if attr.required) or self.attrs[:1]
+
+    def input_port(self, position: int) -> Port:
+        """Return the port of a call's input. Only the last port can be variadic."""
+        return self.inputs[min(position, len(self.inputs) - 1)]
+
+    def output_port(self, position: int) -> Port:
+        return self.outputs[min(position, len(self.outputs) - 1)]

@@ -1,0 +1,1 @@
+"""Graphs of ops, and the ways to build them."""

@@ -1,0 +1,77 @@
+"""What the functions of `opgraph.ops` do: add a node, or run at once."""
+
+import importlib
+import inspect
+from collections import namedtuple
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any, TypeAlias, TypeVar
+
+from numpy.typing import ArrayLike
+
+from opgraph.dtypes import Array
+from opgraph.errors import Error, suggestion
+from opgraph.graph.graph import flattened_inputs
+from opgraph.graph.value import Value
+from opgraph.registry.schema import Op
+from opgraph.registry.table import OPS
+from opgraph.shape_inference.sizes import Expression, Size
+
+Tensor = TypeVar("Tensor", bound=Value | Array)
+Operand: TypeAlias = Value | ArrayLike | Expression
+Int: TypeAlias = Size | Value
+Ints: TypeAlias = Int | Sequence[Int]
+Pairs: TypeAlias = Int | Sequence[Ints]
+
+
+class UnknownOpError(Error, AttributeError):
+    """`opgraph.ops` has no such function."""
+
+
+def build(name: str, arguments: Sequence[Any], attrs: Mapping[str, Any], node_name: str | None) -> tuple[Any, ...]:
+    op = OPS[name]
+    inputs = flattened_inputs(op, arguments)
+    value = _first_value([*inputs, *attrs.values()])
+    if value is not None:
+        return value.graph.call(op, arguments, attrs, node_name)
+    results: tuple[Any, ...] = importlib.import_module("opgraph.runtime.eager").run_now(op, inputs, attrs, node_name)
+    return results
+
+
+def _first_value(things: Sequence[Any]) -> Value | None:
+    for thing in things:
+        found = _first_value(thing) if isinstance(thing, list | tuple) else thing
+        if isinstance(found, Value):
+            return found
+    return None
+
+
+def users_builder(name: str) -> Callable[..., Any]:
+    """Return the builder of an op that `load_ops` registered."""
+    if name not in OPS or OPS[name].structural:
+        raise UnknownOpError(f"there is no op {name!r}.{suggestion(name, OPS)}")
+    return _make_builder(OPS[name])
+
+
+@cache
+def _make_builder(op: Op) -> Callable[..., Any]:
+    def parameter(name: str, default: Any, *, required: bool, positional: bool) -> inspect.Parameter:
+        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD if positional else inspect.Parameter.KEYWORD_ONLY
+        return inspect.Parameter(name, kind, default=inspect.Parameter.empty if required else default)
+
+    parameters = [parameter(port.tag, None, required=not port.optional, positional=True) for port in op.inputs]
+    for attr in sorted(op.attrs, key=lambda attr: attr not in op.positional_attrs):
+        positional = attr in op.positional_attrs
+        parameters.append(parameter(attr.name, attr.default, required=attr.required, positional=positional))
+    signature = inspect.Signature([*parameters, parameter("name", None, required=False, positional=False)])
+    record = namedtuple("Outputs", [port.tag for port in op.outputs])  # type: ignore[misc]
+
+    def builder(*args: Any, **kwargs: Any) -> Any:
+        given = signature.bind(*args, **kwargs).arguments
+        attrs = {name: value for name, value in given.items() if name in op.attr}
+        results = build(op.name, [given.get(port.tag) for port in op.inputs], attrs, given.get("name"))
+        return results if op.outputs[-1].variadic else record(*results) if len(results) > 1 else results[0]
+
+    builder.__name__, builder.__doc__ = op.name, op.doc
+    builder.__signature__ = signature  # type: ignore[attr-defined]
+    return builder

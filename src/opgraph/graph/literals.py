@@ -1,0 +1,54 @@
+"""Turns what users write in place of a tensor into arrays."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from opgraph.dtypes import BY_NAME, FLOAT32, FLOATS, STRING, Array, DType, as_dtype, name_of
+from opgraph.errors import Error
+from opgraph.registry.schema import Op
+from opgraph.shape_inference.sizes import Expression
+
+
+def is_literal(given: Any) -> bool:
+    """Whether it is plain Python, such as a number or a list, and so has no dtype of its own."""
+    return isinstance(given, bool | int | float | bytes | list | tuple | Expression) and not hasattr(given, "dtype")
+
+
+def as_array(given: Any, dtype: DType | None = None) -> Array:
+    """Return an array as it is, and a literal in `dtype`, or else as bool, int64 or float32."""
+    try:
+        array = np.asarray(given)
+    except (TypeError, ValueError) as error:
+        raise Error(f"cannot make an array of this {type(given).__name__}: {error}") from None
+    if array.dtype.kind in "OS":
+        array = np.asarray(given, dtype=STRING)  # NumPy's own bytes type drops trailing zeros
+        if not all(isinstance(element, bytes) for element in array.flat):
+            raise Error(f"cannot make an array of numbers, or of bytes, of this {type(given).__name__}")
+        return array
+    if not is_literal(given) or array.dtype.kind not in "biuf":
+        return array.astype(as_dtype(array.dtype), copy=False)
+    if dtype is None:
+        return array.astype(FLOAT32) if array.dtype.kind == "f" else array
+    with np.errstate(all="ignore"):
+        converted = array.astype(dtype)
+    if dtype == STRING or (dtype not in FLOATS and not np.array_equal(converted, array)):
+        raise Error(f"{given!r} is no {name_of(dtype)} value")
+    return converted
+
+
+def literal_dtypes(op: Op, inputs: Sequence[Any]) -> list[DType | None]:
+    """Return the dtype that a literal should take at each place: that of the tensors which share its type."""
+    types = [op.input_port(place).type or "" for place in range(len(inputs))]
+    chosen: dict[str, DType] = {}
+    for type_, given in zip(types, inputs, strict=True):
+        if getattr(given, "dtype", None) is not None:
+            chosen.setdefault(type_, given.dtype)
+    for type_, allowed in op.dtypes.items():
+        if type_ not in chosen:
+            literals = [given for kind, given in zip(types, inputs, strict=True) if kind == type_ and is_literal(given)]
+            natural = [as_array(given).dtype for given in literals if not isinstance(given, Expression)]
+            if natural and allowed[0] in FLOATS and (FLOAT32 in natural or natural[0] not in allowed):
+                chosen[type_] = allowed[0]
+    return [chosen.get(type_, BY_NAME.get(type_)) for type_ in types]

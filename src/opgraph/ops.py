@@ -1,0 +1,2477 @@
+"""Every op as a function. On Values it adds a node to their graph; on arrays it runs at once.
+
+Generated from ops.yaml by `make generate`. Do not edit.
+"""
+
+import typing as _typing
+from collections.abc import Sequence as _Sequence
+
+from numpy.typing import DTypeLike as _DTypeLike
+
+from opgraph.graph import builders as _builders
+from opgraph.graph.builders import Int as _Int
+from opgraph.graph.builders import Ints as _Ints
+from opgraph.graph.builders import Operand as _Operand
+from opgraph.graph.builders import Pairs as _Pairs
+from opgraph.graph.builders import Tensor as _Tensor
+
+if not _typing.TYPE_CHECKING:
+    __getattr__ = _builders.users_builder
+
+
+def abs(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Absolute value.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: number
+    """
+    return _builders.build("abs", [x], {}, name)[0]
+
+
+def negative(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """The value with its sign changed.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: signed
+    """
+    return _builders.build("negative", [x], {}, name)[0]
+
+
+def sign(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """-1, 0 or 1 by the sign, and NaN for NaN.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: number
+    """
+    return _builders.build("sign", [x], {}, name)[0]
+
+
+def square(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """The value times itself.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: number
+    """
+    return _builders.build("square", [x], {}, name)[0]
+
+
+def reciprocal(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """One over the value.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("reciprocal", [x], {}, name)[0]
+
+
+def sqrt(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Square root.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("sqrt", [x], {}, name)[0]
+
+
+def rsqrt(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """One over the square root.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("rsqrt", [x], {}, name)[0]
+
+
+def exp(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """The exponential function.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("exp", [x], {}, name)[0]
+
+
+def expm1(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """exp(x) - 1, accurate near zero.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("expm1", [x], {}, name)[0]
+
+
+def log(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Natural logarithm.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("log", [x], {}, name)[0]
+
+
+def log1p(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """log(1 + x), accurate near zero.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("log1p", [x], {}, name)[0]
+
+
+def sin(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Sine.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("sin", [x], {}, name)[0]
+
+
+def cos(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Cosine.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("cos", [x], {}, name)[0]
+
+
+def tan(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Tangent.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("tan", [x], {}, name)[0]
+
+
+def asin(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Inverse sine.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("asin", [x], {}, name)[0]
+
+
+def acos(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Inverse cosine.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("acos", [x], {}, name)[0]
+
+
+def atan(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Inverse tangent.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("atan", [x], {}, name)[0]
+
+
+def sinh(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Hyperbolic sine.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("sinh", [x], {}, name)[0]
+
+
+def cosh(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Hyperbolic cosine.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("cosh", [x], {}, name)[0]
+
+
+def tanh(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Hyperbolic tangent.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("tanh", [x], {}, name)[0]
+
+
+def asinh(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Inverse hyperbolic sine.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("asinh", [x], {}, name)[0]
+
+
+def acosh(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Inverse hyperbolic cosine.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("acosh", [x], {}, name)[0]
+
+
+def atanh(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Inverse hyperbolic tangent.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("atanh", [x], {}, name)[0]
+
+
+def erf(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """The error function.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("erf", [x], {}, name)[0]
+
+
+def erfc(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """1 - erf(x), accurate for large x.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("erfc", [x], {}, name)[0]
+
+
+def floor(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """The largest whole number not above the value.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("floor", [x], {}, name)[0]
+
+
+def ceil(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """The smallest whole number not below the value.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("ceil", [x], {}, name)[0]
+
+
+def round(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """The nearest whole number, and the even one on a tie.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("round", [x], {}, name)[0]
+
+
+def relu(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """max(x, 0). NaN stays NaN.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: number
+    """
+    return _builders.build("relu", [x], {}, name)[0]
+
+
+def clip(x: _Tensor, low: float, high: float, *, name: str | None = None) -> _Tensor:
+    """The value held between two bounds. NaN stays NaN.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        low: float
+        high: float
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+
+    Rules:
+        bounds_in_order: low <= high
+    """
+    return _builders.build("clip", [x], {"low": low, "high": high}, name)[0]
+
+
+def leaky_relu(x: _Tensor, alpha: float = 0.2, *, name: str | None = None) -> _Tensor:
+    """x where it is positive, and alpha * x elsewhere.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        alpha: float, default 0.2
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("leaky_relu", [x], {"alpha": alpha}, name)[0]
+
+
+def elu(x: _Tensor, alpha: float = 1.0, *, name: str | None = None) -> _Tensor:
+    """x where it is positive, and alpha * (exp(x) - 1) elsewhere.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        alpha: float, default 1.0
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("elu", [x], {"alpha": alpha}, name)[0]
+
+
+def sigmoid(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """1 / (1 + exp(-x)).
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("sigmoid", [x], {}, name)[0]
+
+
+def softplus(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """log(1 + exp(x)).
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("softplus", [x], {}, name)[0]
+
+
+def swish(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """x * sigmoid(x).
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("swish", [x], {}, name)[0]
+
+
+def hard_swish(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """x * clip(x + 3, 0, 6) / 6.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("hard_swish", [x], {}, name)[0]
+
+
+def cast(x: _Tensor, dtype: _DTypeLike, *, name: str | None = None) -> _Tensor:
+    """The values in another dtype. Floats are cut towards zero to become integers.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        dtype: dtype
+
+    Outputs:
+        y: dtype[*S]
+
+    Where:
+        T: any
+    """
+    return _builders.build("cast", [x], {"dtype": dtype}, name)[0]
+
+
+def is_nan(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Whether the value is NaN.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: bool[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("is_nan", [x], {}, name)[0]
+
+
+def is_inf(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Whether the value is infinite.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: bool[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("is_inf", [x], {}, name)[0]
+
+
+def is_finite(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Whether the value is neither infinite nor NaN.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: bool[*S]
+
+    Where:
+        T: float
+    """
+    return _builders.build("is_finite", [x], {}, name)[0]
+
+
+def logical_not(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """The opposite truth value.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: bool[*S]
+
+    Where:
+        T: bool
+    """
+    return _builders.build("logical_not", [x], {}, name)[0]
+
+
+def add(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """x + y.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: number
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("add", [x, y], {}, name)[0]
+
+
+def subtract(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """x - y.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: number
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("subtract", [x, y], {}, name)[0]
+
+
+def multiply(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """x * y.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: number
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("multiply", [x, y], {}, name)[0]
+
+
+def divide(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """x / y.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: float
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("divide", [x, y], {}, name)[0]
+
+
+def floor_divide(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """x / y, rounded down. An integer division by zero is an error.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: number
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("floor_divide", [x, y], {}, name)[0]
+
+
+def mod(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """The remainder of floor_divide, which has the sign of y.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: number
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("mod", [x, y], {}, name)[0]
+
+
+def power(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """x to the power y. An integer to a negative power is an error.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: number
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("power", [x, y], {}, name)[0]
+
+
+def maximum(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """The larger value, or NaN if either is.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: number
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("maximum", [x, y], {}, name)[0]
+
+
+def minimum(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """The smaller value, or NaN if either is.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: number
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("minimum", [x, y], {}, name)[0]
+
+
+def prelu(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """x where it is positive, and x * y elsewhere.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: float
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("prelu", [x, y], {}, name)[0]
+
+
+def equal(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """x == y.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: bool[*S]
+
+    Where:
+        T: any
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("equal", [x, y], {}, name)[0]
+
+
+def not_equal(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """x != y.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: bool[*S]
+
+    Where:
+        T: any
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("not_equal", [x, y], {}, name)[0]
+
+
+def less(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """x < y.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: bool[*S]
+
+    Where:
+        T: number
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("less", [x, y], {}, name)[0]
+
+
+def less_equal(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """x <= y.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: bool[*S]
+
+    Where:
+        T: number
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("less_equal", [x, y], {}, name)[0]
+
+
+def greater(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """x > y.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: bool[*S]
+
+    Where:
+        T: number
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("greater", [x, y], {}, name)[0]
+
+
+def greater_equal(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """x >= y.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: bool[*S]
+
+    Where:
+        T: number
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("greater_equal", [x, y], {}, name)[0]
+
+
+def logical_and(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """Whether both are true.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: bool[*S]
+
+    Where:
+        T: bool
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("logical_and", [x, y], {}, name)[0]
+
+
+def logical_or(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """Whether either is true.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: bool[*S]
+
+    Where:
+        T: bool
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("logical_or", [x, y], {}, name)[0]
+
+
+def where(condition: _Tensor, x: _Operand, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """x where the condition is true, and y elsewhere.
+
+    Inputs:
+        condition: bool[*P]
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: any
+        S: broadcast(P, A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(P, A, B)
+    """
+    return _builders.build("where", [condition, x, y], {}, name)[0]
+
+
+def reduce_sum(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False, name: str | None = None) -> _Tensor:
+    """The sum over axes.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axis: ints, optional. The axes to reduce; all of them by default.
+        keepdims: bool, default False
+
+    Outputs:
+        y: T[*R]
+
+    Where:
+        T: number
+        R: reduced(S, axis, keepdims)
+
+    Rules:
+        axes_in_range: in_range(axis, len(S))
+        axes_distinct: distinct(axis, len(S))
+    """
+    return _builders.build("reduce_sum", [x], {"axis": axis, "keepdims": keepdims}, name)[0]
+
+
+def reduce_mean(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False, name: str | None = None) -> _Tensor:
+    """The mean over axes. That of integers is cut towards zero.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axis: ints, optional. The axes to reduce; all of them by default.
+        keepdims: bool, default False
+
+    Outputs:
+        y: T[*R]
+
+    Where:
+        T: number
+        R: reduced(S, axis, keepdims)
+
+    Rules:
+        axes_in_range: in_range(axis, len(S))
+        axes_distinct: distinct(axis, len(S))
+    """
+    return _builders.build("reduce_mean", [x], {"axis": axis, "keepdims": keepdims}, name)[0]
+
+
+def reduce_prod(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False, name: str | None = None) -> _Tensor:
+    """The product over axes.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axis: ints, optional. The axes to reduce; all of them by default.
+        keepdims: bool, default False
+
+    Outputs:
+        y: T[*R]
+
+    Where:
+        T: number
+        R: reduced(S, axis, keepdims)
+
+    Rules:
+        axes_in_range: in_range(axis, len(S))
+        axes_distinct: distinct(axis, len(S))
+    """
+    return _builders.build("reduce_prod", [x], {"axis": axis, "keepdims": keepdims}, name)[0]
+
+
+def reduce_max(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False, name: str | None = None) -> _Tensor:
+    """The maximum over axes; the lowest value of the type over none.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axis: ints, optional. The axes to reduce; all of them by default.
+        keepdims: bool, default False
+
+    Outputs:
+        y: T[*R]
+
+    Where:
+        T: number
+        R: reduced(S, axis, keepdims)
+
+    Rules:
+        axes_in_range: in_range(axis, len(S))
+        axes_distinct: distinct(axis, len(S))
+    """
+    return _builders.build("reduce_max", [x], {"axis": axis, "keepdims": keepdims}, name)[0]
+
+
+def reduce_min(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False, name: str | None = None) -> _Tensor:
+    """The minimum over axes; the highest value of the type over none.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axis: ints, optional. The axes to reduce; all of them by default.
+        keepdims: bool, default False
+
+    Outputs:
+        y: T[*R]
+
+    Where:
+        T: number
+        R: reduced(S, axis, keepdims)
+
+    Rules:
+        axes_in_range: in_range(axis, len(S))
+        axes_distinct: distinct(axis, len(S))
+    """
+    return _builders.build("reduce_min", [x], {"axis": axis, "keepdims": keepdims}, name)[0]
+
+
+def reduce_all(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False, name: str | None = None) -> _Tensor:
+    """Whether all values along the axes are true.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axis: ints, optional. The axes to reduce; all of them by default.
+        keepdims: bool, default False
+
+    Outputs:
+        y: T[*R]
+
+    Where:
+        T: bool
+        R: reduced(S, axis, keepdims)
+
+    Rules:
+        axes_in_range: in_range(axis, len(S))
+        axes_distinct: distinct(axis, len(S))
+    """
+    return _builders.build("reduce_all", [x], {"axis": axis, "keepdims": keepdims}, name)[0]
+
+
+def reduce_any(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False, name: str | None = None) -> _Tensor:
+    """Whether any value along the axes is true.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axis: ints, optional. The axes to reduce; all of them by default.
+        keepdims: bool, default False
+
+    Outputs:
+        y: T[*R]
+
+    Where:
+        T: bool
+        R: reduced(S, axis, keepdims)
+
+    Rules:
+        axes_in_range: in_range(axis, len(S))
+        axes_distinct: distinct(axis, len(S))
+    """
+    return _builders.build("reduce_any", [x], {"axis": axis, "keepdims": keepdims}, name)[0]
+
+
+def softmax(x: _Tensor, axis: _Int = -1, *, name: str | None = None) -> _Tensor:
+    """exp(x), scaled to sum to one along an axis.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axis: int, default -1
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+
+    Rules:
+        axis_in_range: in_range(axis, len(S))
+    """
+    return _builders.build("softmax", [x], {"axis": axis}, name)[0]
+
+
+def log_softmax(x: _Tensor, axis: _Int = -1, *, name: str | None = None) -> _Tensor:
+    """The logarithm of softmax, computed without overflow.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axis: int, default -1
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+
+    Rules:
+        axis_in_range: in_range(axis, len(S))
+    """
+    return _builders.build("log_softmax", [x], {"axis": axis}, name)[0]
+
+
+def argmax(x: _Tensor, axis: _Int = -1, *, dtype: _DTypeLike = "int64", name: str | None = None) -> _Tensor:
+    """The position of the first maximum along an axis.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axis: int, default -1
+        dtype: int32 | int64, default int64
+
+    Outputs:
+        y: dtype[*R]
+
+    Where:
+        T: any
+        R: reduced(S, axis, False)
+
+    Rules:
+        axis_in_range: in_range(axis, len(S))
+        axis_not_empty: S[axis] >= 1
+    """
+    return _builders.build("argmax", [x], {"axis": axis, "dtype": dtype}, name)[0]
+
+
+def argmin(x: _Tensor, axis: _Int = -1, *, dtype: _DTypeLike = "int64", name: str | None = None) -> _Tensor:
+    """The position of the first minimum along an axis.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axis: int, default -1
+        dtype: int32 | int64, default int64
+
+    Outputs:
+        y: dtype[*R]
+
+    Where:
+        T: any
+        R: reduced(S, axis, False)
+
+    Rules:
+        axis_in_range: in_range(axis, len(S))
+        axis_not_empty: S[axis] >= 1
+    """
+    return _builders.build("argmin", [x], {"axis": axis, "dtype": dtype}, name)[0]
+
+
+def sum_to(x: _Tensor, shape: _Ints, *, name: str | None = None) -> _Tensor:
+    """The sum over the axes along which `shape` broadcasts to that of x. It is the adjoint of broadcast_to.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        shape: ints, at least 0
+
+    Outputs:
+        y: T[*shape]
+
+    Where:
+        T: number
+
+    Rules:
+        shape_stretches: stretches(shape, S)
+    """
+    return _builders.build("sum_to", [x], {"shape": shape}, name)[0]
+
+
+def matmul(
+    a: _Tensor, b: _Operand, transpose_a: bool = False, *, transpose_b: bool = False, name: str | None = None
+) -> _Tensor:
+    """Matrix products over the last two axes. The leading axes broadcast.
+
+    Inputs:
+        a: T[*A, P, Q]
+        b: T[*B, R, S]
+
+    Attributes:
+        transpose_a: bool, default False
+        transpose_b: bool, default False
+
+    Outputs:
+        y: T[*L, M, N]
+
+    Where:
+        T: float or index
+        L: broadcast(A, B)
+        M: Q if transpose_a else P
+        N: R if transpose_b else S
+
+    Rules:
+        inner_sizes_match: (P if transpose_a else Q) == (S if transpose_b else R)
+        batches_broadcast: broadcastable(A, B)
+    """
+    return _builders.build("matmul", [a, b], {"transpose_a": transpose_a, "transpose_b": transpose_b}, name)[0]
+
+
+def identity(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """The same values.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: any or string
+    """
+    return _builders.build("identity", [x], {}, name)[0]
+
+
+def stop_gradient(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """The same values, through which no gradient flows.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: any or string
+    """
+    return _builders.build("stop_gradient", [x], {}, name)[0]
+
+
+def shape_of(x: _Tensor, dtype: _DTypeLike = "int64", *, name: str | None = None) -> _Tensor:
+    """The sizes of x, as a vector.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        dtype: int32 | int64, default int64
+
+    Outputs:
+        y: dtype[R]
+
+    Where:
+        T: any or string
+        R: len(S)
+    """
+    return _builders.build("shape_of", [x], {"dtype": dtype}, name)[0]
+
+
+def reshape(x: _Tensor, shape: _Ints, *, name: str | None = None) -> _Tensor:
+    """The same elements in row-major order, under another shape. One size may be -1, for whatever is left.
+
+    Inputs:
+        x: T
+
+    Attributes:
+        shape: ints, at least -1
+
+    Outputs:
+        y: T
+
+    Where:
+        T: any or string
+
+    Rules:
+        one_free_size: at most one size is -1
+        elements_match: the shape holds as many elements as x
+    """
+    return _builders.build("reshape", [x], {"shape": shape}, name)[0]
+
+
+def squeeze(x: _Tensor, axis: _Ints | None = None, *, name: str | None = None) -> _Tensor:
+    """Removes axes of size one.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axis: ints, optional. The axes to remove; all those of size one by default.
+
+    Outputs:
+        y: T
+
+    Where:
+        T: any or string
+
+    Rules:
+        axes_in_range: in_range(axis, len(S))
+        axes_distinct: distinct(axis, len(S))
+        sizes_are_one: each removed axis has size 1
+    """
+    return _builders.build("squeeze", [x], {"axis": axis}, name)[0]
+
+
+def expand_dims(x: _Tensor, axis: _Ints, *, name: str | None = None) -> _Tensor:
+    """Inserts axes of size one, at the given positions of the result.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axis: ints
+
+    Outputs:
+        y: T
+
+    Where:
+        T: any or string
+
+    Rules:
+        axes_in_range: in_range(axis, len(S) + len(axis))
+        axes_distinct: distinct(axis, len(S) + len(axis))
+    """
+    return _builders.build("expand_dims", [x], {"axis": axis}, name)[0]
+
+
+def transpose(x: _Tensor, axes: _Ints | None = None, *, name: str | None = None) -> _Tensor:
+    """Reorders the axes. Axis i of the result is axis `axes[i]` of x.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axes: ints, optional. Reversed by default.
+
+    Outputs:
+        y: T
+
+    Where:
+        T: any
+
+    Rules:
+        names_every_axis: not given(axes) or len(axes) == len(S)
+        axes_in_range: in_range(axes, len(S))
+        axes_distinct: distinct(axes, len(S))
+    """
+    return _builders.build("transpose", [x], {"axes": axes}, name)[0]
+
+
+def broadcast_to(x: _Tensor, shape: _Ints, *, name: str | None = None) -> _Tensor:
+    """Repeats x along new leading axes and along its axes of size one.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        shape: ints, at least 0
+
+    Outputs:
+        y: T[*shape]
+
+    Where:
+        T: any
+
+    Rules:
+        shape_stretches: stretches(S, shape)
+    """
+    return _builders.build("broadcast_to", [x], {"shape": shape}, name)[0]
+
+
+def tile(x: _Tensor, repeats: _Ints, *, name: str | None = None) -> _Tensor:
+    """Repeats the whole of x along each axis.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        repeats: ints, one for each axis of S, at least 0
+
+    Outputs:
+        y: T[*O]
+
+    Where:
+        T: any
+        O: S * repeats
+    """
+    return _builders.build("tile", [x], {"repeats": repeats}, name)[0]
+
+
+def concat(xs: _Sequence[_Tensor], axis: _Int = 0, *, name: str | None = None) -> _Tensor:
+    """Joins tensors along an axis that they have.
+
+    Inputs:
+        xs: T, one or more
+
+    Attributes:
+        axis: int, default 0
+
+    Outputs:
+        y: T
+
+    Where:
+        T: any
+
+    Rules:
+        ranks_match: all tensors have the same rank
+        axis_in_range: the axis is one of theirs
+        other_sizes_match: the sizes off the axis are equal
+    """
+    return _builders.build("concat", [xs], {"axis": axis}, name)[0]
+
+
+def stack(xs: _Sequence[_Tensor], axis: _Int = 0, *, name: str | None = None) -> _Tensor:
+    """Joins tensors of one shape along a new axis.
+
+    Inputs:
+        xs: T[*S], one or more
+
+    Attributes:
+        axis: int, default 0
+
+    Outputs:
+        y: T
+
+    Where:
+        T: any
+
+    Rules:
+        axis_in_range: in_range(axis, len(S) + 1)
+    """
+    return _builders.build("stack", [xs], {"axis": axis}, name)[0]
+
+
+def split(x: _Tensor, sizes: _Ints, *, axis: _Int = 0, name: str | None = None) -> tuple[_Tensor, ...]:
+    """Cuts x along an axis into parts of the given sizes. One may be -1, for whatever is left.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        sizes: ints, at least -1
+        axis: int, default 0
+
+    Outputs:
+        parts: T, one or more
+
+    Where:
+        T: any
+
+    Rules:
+        axis_in_range: in_range(axis, len(S))
+        has_parts: len(sizes) >= 1
+        one_free_size: at most one size is -1
+        sizes_add_up: the sizes add up to that of the axis
+    """
+    return _builders.build("split", [x], {"sizes": sizes, "axis": axis}, name)
+
+
+def slice(x: _Tensor, start: _Ints, size: _Ints, *, step: _Ints = 1, name: str | None = None) -> _Tensor:
+    """Takes `size` elements along each axis, from `start` and `step` apart. All of them must exist.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        start: ints, one for each axis of S, at least 0
+        size: ints, one for each axis of S, at least 0
+        step: ints, one for each axis of S, default 1
+
+    Outputs:
+        y: T[*size]
+
+    Where:
+        T: any or string
+
+    Rules:
+        steps_not_zero: step != 0
+        inside: inside(S, start, size, step)
+    """
+    return _builders.build("slice", [x], {"start": start, "size": size, "step": step}, name)[0]
+
+
+def unslice(x: _Tensor, shape: _Ints, start: _Ints, *, step: _Ints = 1, name: str | None = None) -> _Tensor:
+    """Zeros of the given shape, with x where slice would read it. It is the adjoint of slice.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        shape: ints, one for each axis of S, at least 0
+        start: ints, one for each axis of S, at least 0
+        step: ints, one for each axis of S, default 1
+
+    Outputs:
+        y: T[*shape]
+
+    Where:
+        T: any
+
+    Rules:
+        steps_not_zero: step != 0
+        inside: inside(shape, start, S, step)
+    """
+    return _builders.build("unslice", [x], {"shape": shape, "start": start, "step": step}, name)[0]
+
+
+def subscript(x: _Tensor, form: str, start: _Ints, stop: _Ints, step: _Ints, *, name: str | None = None) -> _Tensor:
+    """NumPy's basic indexing, which `value[...]` builds. `form` has one word for each entry of the other attributes:
+    "a" (an index), "a:b", "a:", ":b", ":" (slices that use the named bounds), "new" or "...".
+
+    Inputs:
+        x: T
+
+    Attributes:
+        form: str
+        start: ints
+        stop: ints
+        step: ints
+
+    Outputs:
+        y: T
+
+    Where:
+        T: any or string
+
+    Rules:
+        well_formed: form holds known words, one for each entry, and "..." at most once
+        enough_axes: there are no more entries than axes
+        steps_not_zero: no slice has step 0
+        index_in_range: each index lies inside its axis
+    """
+    return _builders.build("subscript", [x], {"form": form, "start": start, "stop": stop, "step": step}, name)[0]
+
+
+def pad(
+    x: _Tensor, fill: _Operand | None = None, *, widths: _Pairs, mode: str = "constant", name: str | None = None
+) -> _Tensor:
+    """Extends each axis at both ends: with `fill` (zero by default), or with a mirror image that leaves out the edge
+    ("reflect") or repeats it ("symmetric").
+
+    Inputs:
+        x: T[*S]
+        fill: T[], optional
+
+    Attributes:
+        widths: pairs, one for each axis of S, at least 0
+        mode: constant | reflect | symmetric, default constant
+
+    Outputs:
+        y: T[*O]
+
+    Where:
+        T: any
+        O: padded(S, widths)
+
+    Rules:
+        fill_is_used: mode == "constant" or not given(fill)
+        mirror_fits: mode == "constant" or mirrors(S, widths, mode == "reflect")
+    """
+    return _builders.build("pad", [x, fill], {"widths": widths, "mode": mode}, name)[0]
+
+
+def gather(x: _Tensor, indexes: _Operand, axis: _Int = 0, *, batch_dims: _Int = 0, name: str | None = None) -> _Tensor:
+    """Picks along an axis by position. The first `batch_dims` axes of x and of the indexes pair up. An index outside
+    the axis, a negative one too, is an error.
+
+    Inputs:
+        x: T[*S]
+        indexes: I[*J]
+
+    Attributes:
+        axis: int, default 0
+        batch_dims: int, at least 0, default 0
+
+    Outputs:
+        y: T[*A, *P, *B]
+
+    Where:
+        T: any
+        I: index
+        A: S[:axis % len(S)]
+        P: J[batch_dims:]
+        B: S[axis % len(S) + 1:]
+
+    Rules:
+        axis_in_range: in_range(axis, len(S))
+        batch_axes_lead: batch_dims <= len(J) and batch_dims <= axis % len(S)
+        batch_sizes_match: S[:batch_dims] == J[:batch_dims]
+    """
+    return _builders.build("gather", [x, indexes], {"axis": axis, "batch_dims": batch_dims}, name)[0]
+
+
+def gather_grad(
+    dy: _Tensor, indexes: _Operand, shape: _Ints, *, axis: _Int = 0, batch_dims: _Int = 0, name: str | None = None
+) -> _Tensor:
+    """Zeros of the given shape, to which each element of dy is added where gather would read it.
+
+    Inputs:
+        dy: T[*D]
+        indexes: I[*J]
+
+    Attributes:
+        shape: ints, at least 0
+        axis: int, default 0
+        batch_dims: int, at least 0, default 0
+
+    Outputs:
+        dx: T[*shape]
+
+    Where:
+        T: number
+        I: index
+
+    Rules:
+        axis_in_range: in_range(axis, len(shape))
+        batch_axes_lead: batch_dims <= len(J) and batch_dims <= axis % len(shape)
+        batch_sizes_match: shape[:batch_dims] == J[:batch_dims]
+        dy_matches: D == joined(shape[:axis % len(shape)], J[batch_dims:], shape[axis % len(shape) + 1:])
+    """
+    return _builders.build(
+        "gather_grad", [dy, indexes], {"shape": shape, "axis": axis, "batch_dims": batch_dims}, name
+    )[0]
+
+
+def space_to_batch(x: _Tensor, block: _Ints, *, widths: _Pairs = 0, name: str | None = None) -> _Tensor:
+    """Pads the axes after the first, and deals their elements into `block` interleaved parts, stacked on the batch
+    axis.
+
+    Inputs:
+        x: T[N, *S, *R]
+
+    Attributes:
+        block: ints, one for each axis of S, at least 1
+        widths: pairs, one for each axis of S, at least 0, default 0
+
+    Outputs:
+        y: T[B, *O, *R]
+
+    Where:
+        T: any
+        B: N * prod(block)
+        O: padded(S, widths) // block
+
+    Rules:
+        blocks_divide: padded(S, widths) % block == 0
+    """
+    return _builders.build("space_to_batch", [x], {"block": block, "widths": widths}, name)[0]
+
+
+def batch_to_space(x: _Tensor, block: _Ints, *, widths: _Pairs = 0, name: str | None = None) -> _Tensor:
+    """Undoes space_to_batch, and crops `widths` from both ends.
+
+    Inputs:
+        x: T[B, *S, *R]
+
+    Attributes:
+        block: ints, one for each axis of S, at least 1
+        widths: pairs, one for each axis of S, at least 0, default 0
+
+    Outputs:
+        y: T[N, *O, *R]
+
+    Where:
+        T: any
+        N: B // prod(block)
+        O: cropped(S * block, widths)
+
+    Rules:
+        blocks_divide: B % prod(block) == 0
+        crops_fit: cropped(S * block, widths) >= 0
+    """
+    return _builders.build("batch_to_space", [x], {"block": block, "widths": widths}, name)[0]
+
+
+def conv(
+    x: _Tensor,
+    w: _Operand,
+    bias: _Operand | None = None,
+    *,
+    stride: _Ints = 1,
+    dilation: _Ints = 1,
+    pad: _Pairs | str = 0,
+    groups: _Int = 1,
+    layout: str = "channels_first",
+    filter_layout: str = "channels_first",
+    cover_all: bool = False,
+    name: str | None = None,
+) -> _Tensor:
+    """Grouped cross-correlation over any number of spatial axes.
+
+    Inputs:
+        x: T[N, C, *S], follows layout
+        w: W[M, G, *K], follows filter_layout
+        bias: T[M], optional
+
+    Attributes:
+        stride: ints, one for each axis of S, at least 1, default 1
+        dilation: ints, one for each axis of S, at least 1, default 1
+        pad: padding, one for each axis of S, default 0
+        groups: int, at least 1, default 1
+        layout: channels_first | channels_last, default channels_first
+        filter_layout: channels_first | channels_last, default channels_first
+        cover_all: bool, default False. Pad the end further so that every element is in a window.
+
+    Outputs:
+        y: T[N, M, *O], follows layout
+
+    Where:
+        T: float
+        W: float
+        O: window(S, K, stride, dilation, pad, cover_all)
+
+    Rules:
+        has_spatial_axes: len(S) >= 1
+        ranks_match: len(S) == len(K)
+        channels_match: C == G * groups
+        groups_divide_filters: M % groups == 0
+        filter_not_empty: K >= 1
+        window_fits: fits(S, K, stride, dilation, pad, cover_all)
+    """
+    return _builders.build(
+        "conv",
+        [x, w, bias],
+        {
+            "stride": stride,
+            "dilation": dilation,
+            "pad": pad,
+            "groups": groups,
+            "layout": layout,
+            "filter_layout": filter_layout,
+            "cover_all": cover_all,
+        },
+        name,
+    )[0]
+
+
+def deconv(
+    x: _Tensor,
+    w: _Operand,
+    bias: _Operand | None = None,
+    *,
+    stride: _Ints = 1,
+    dilation: _Ints = 1,
+    pad: _Pairs | str = 0,
+    groups: _Int = 1,
+    layout: str = "channels_first",
+    filter_layout: str = "channels_first",
+    out_size: _Ints | None = None,
+    name: str | None = None,
+) -> _Tensor:
+    """The adjoint of conv in x, plus a bias. `pad` is that of the conv which maps the result back to x.
+
+    Inputs:
+        x: T[N, C, *S], follows layout
+        w: W[F, G, *K], follows filter_layout
+        bias: T[B], optional
+
+    Attributes:
+        stride: ints, one for each axis of S, at least 1, default 1
+        dilation: ints, one for each axis of S, at least 1, default 1
+        pad: padding, one for each axis of S, default 0
+        groups: int, at least 1, default 1
+        layout: channels_first | channels_last, default channels_first
+        filter_layout: channels_first | channels_last, default channels_first
+        out_size: ints, one for each axis of S, at least 0, optional. Any size that conv maps back to that of x.
+
+    Outputs:
+        y: T[N, M, *O], follows layout
+
+    Where:
+        T: float
+        W: float
+        M: G * groups
+        O: out_size if given(out_size) else spread(S, K, stride, dilation, pad)
+
+    Rules:
+        has_spatial_axes: len(S) >= 1
+        ranks_match: len(S) == len(K)
+        channels_match: C == F
+        groups_divide_channels: C % groups == 0
+        bias_matches: not given(bias) or B == G * groups
+        filter_not_empty: K >= 1
+        size_maps_back: maps_back(O, S, K, stride, dilation, pad)
+    """
+    return _builders.build(
+        "deconv",
+        [x, w, bias],
+        {
+            "stride": stride,
+            "dilation": dilation,
+            "pad": pad,
+            "groups": groups,
+            "layout": layout,
+            "filter_layout": filter_layout,
+            "out_size": out_size,
+        },
+        name,
+    )[0]
+
+
+def conv_filter_grad(
+    x: _Tensor,
+    dy: _Operand,
+    size: _Ints,
+    *,
+    stride: _Ints = 1,
+    dilation: _Ints = 1,
+    pad: _Pairs | str = 0,
+    groups: _Int = 1,
+    layout: str = "channels_first",
+    filter_layout: str = "channels_first",
+    cover_all: bool = False,
+    name: str | None = None,
+) -> _Tensor:
+    """The gradient of conv for its filter, whose spatial sizes are `size`.
+
+    Inputs:
+        x: T[N, C, *S], follows layout
+        dy: T[N, M, *O], follows layout
+
+    Attributes:
+        stride: ints, one for each axis of S, at least 1, default 1
+        dilation: ints, one for each axis of S, at least 1, default 1
+        pad: padding, one for each axis of S, default 0
+        groups: int, at least 1, default 1
+        layout: channels_first | channels_last, default channels_first
+        filter_layout: channels_first | channels_last, default channels_first
+        size: ints, one for each axis of S, at least 1
+        cover_all: bool, default False
+
+    Outputs:
+        dw: T[M, G, *size], follows filter_layout
+
+    Where:
+        T: float
+        G: C // groups
+
+    Rules:
+        has_spatial_axes: len(S) >= 1
+        groups_divide_channels: C % groups == 0
+        groups_divide_filters: M % groups == 0
+        window_fits: fits(S, size, stride, dilation, pad, cover_all)
+        dy_matches: O == window(S, size, stride, dilation, pad, cover_all)
+    """
+    return _builders.build(
+        "conv_filter_grad",
+        [x, dy],
+        {
+            "stride": stride,
+            "dilation": dilation,
+            "pad": pad,
+            "groups": groups,
+            "layout": layout,
+            "filter_layout": filter_layout,
+            "size": size,
+            "cover_all": cover_all,
+        },
+        name,
+    )[0]
+
+
+def max_pool(
+    x: _Tensor,
+    size: _Ints,
+    *,
+    stride: _Ints | None = None,
+    pad: _Pairs | str = 0,
+    layout: str = "channels_first",
+    cover_all: bool = True,
+    name: str | None = None,
+) -> _Tensor:
+    """The maximum of each window. Padding counts as minus infinity, and NaN wins.
+
+    Inputs:
+        x: T[N, C, *S], follows layout
+
+    Attributes:
+        size: ints, one for each axis of S, at least 1
+        stride: ints, one for each axis of S, at least 1, default size
+        pad: padding, one for each axis of S, default 0
+        layout: channels_first | channels_last, default channels_first
+        cover_all: bool, default True. Pad the end further so that every element is in a window.
+
+    Outputs:
+        y: T[N, C, *O], follows layout
+
+    Where:
+        T: float
+        O: window(S, size, stride, 1, pad, cover_all)
+
+    Rules:
+        has_spatial_axes: len(S) >= 1
+        window_fits: fits(S, size, stride, 1, pad, cover_all)
+    """
+    return _builders.build(
+        "max_pool", [x], {"size": size, "stride": stride, "pad": pad, "layout": layout, "cover_all": cover_all}, name
+    )[0]
+
+
+class MaxPoolWithIndexesOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    y: _Tensor
+    indexes: _Tensor
+
+
+def max_pool_with_indexes(
+    x: _Tensor,
+    size: _Ints,
+    *,
+    stride: _Ints | None = None,
+    pad: _Pairs | str = 0,
+    layout: str = "channels_first",
+    cover_all: bool = True,
+    name: str | None = None,
+) -> MaxPoolWithIndexesOutputs[_Tensor]:
+    """max_pool, and the row-major position in its window of each first winner, padding included.
+
+    Inputs:
+        x: T[N, C, *S], follows layout
+
+    Attributes:
+        size: ints, one for each axis of S, at least 1
+        stride: ints, one for each axis of S, at least 1, default size
+        pad: padding, one for each axis of S, default 0
+        layout: channels_first | channels_last, default channels_first
+        cover_all: bool, default True. Pad the end further so that every element is in a window.
+
+    Outputs:
+        y: T[N, C, *O], follows layout
+        indexes: int32[N, C, *O], follows layout
+
+    Where:
+        T: float
+        O: window(S, size, stride, 1, pad, cover_all)
+
+    Rules:
+        has_spatial_axes: len(S) >= 1
+        window_fits: fits(S, size, stride, 1, pad, cover_all)
+    """
+    return MaxPoolWithIndexesOutputs(
+        *_builders.build(
+            "max_pool_with_indexes",
+            [x],
+            {"size": size, "stride": stride, "pad": pad, "layout": layout, "cover_all": cover_all},
+            name,
+        )
+    )
+
+
+def max_pool_gather(
+    x: _Tensor,
+    indexes: _Operand,
+    size: _Ints,
+    *,
+    stride: _Ints | None = None,
+    pad: _Pairs | str = 0,
+    layout: str = "channels_first",
+    cover_all: bool = True,
+    name: str | None = None,
+) -> _Tensor:
+    """The element of each window that `indexes` names, and zero where that is padding.
+
+    Inputs:
+        x: T[N, C, *S], follows layout
+        indexes: int32[N, C, *I], follows layout
+
+    Attributes:
+        size: ints, one for each axis of S, at least 1
+        stride: ints, one for each axis of S, at least 1, default size
+        pad: padding, one for each axis of S, default 0
+        layout: channels_first | channels_last, default channels_first
+        cover_all: bool, default True. Pad the end further so that every element is in a window.
+
+    Outputs:
+        y: T[N, C, *O], follows layout
+
+    Where:
+        T: float
+        O: window(S, size, stride, 1, pad, cover_all)
+
+    Rules:
+        has_spatial_axes: len(S) >= 1
+        window_fits: fits(S, size, stride, 1, pad, cover_all)
+        indexes_match: I == O
+    """
+    return _builders.build(
+        "max_pool_gather",
+        [x, indexes],
+        {"size": size, "stride": stride, "pad": pad, "layout": layout, "cover_all": cover_all},
+        name,
+    )[0]
+
+
+def max_pool_grad(
+    dy: _Tensor,
+    indexes: _Operand,
+    size: _Ints,
+    dims: _Ints,
+    *,
+    stride: _Ints | None = None,
+    pad: _Pairs | str = 0,
+    layout: str = "channels_first",
+    cover_all: bool = True,
+    name: str | None = None,
+) -> _Tensor:
+    """Adds each element of dy to the winner of its window, in zeros of spatial sizes `dims`.
+
+    Inputs:
+        dy: T[N, C, *S], follows layout
+        indexes: int32[N, C, *S], follows layout
+
+    Attributes:
+        size: ints, one for each axis of S, at least 1
+        stride: ints, one for each axis of S, at least 1, default size
+        pad: padding, one for each axis of S, default 0
+        layout: channels_first | channels_last, default channels_first
+        dims: ints, one for each axis of S, at least 0
+        cover_all: bool, default True
+
+    Outputs:
+        dx: T[N, C, *dims], follows layout
+
+    Where:
+        T: float
+
+    Rules:
+        has_spatial_axes: len(S) >= 1
+        window_fits: fits(dims, size, stride, 1, pad, cover_all)
+        dy_matches: S == window(dims, size, stride, 1, pad, cover_all)
+    """
+    return _builders.build(
+        "max_pool_grad",
+        [dy, indexes],
+        {"size": size, "stride": stride, "pad": pad, "layout": layout, "dims": dims, "cover_all": cover_all},
+        name,
+    )[0]
+
+
+def avg_pool(
+    x: _Tensor,
+    size: _Ints,
+    *,
+    stride: _Ints | None = None,
+    pad: _Pairs | str = 0,
+    layout: str = "channels_first",
+    count_pad: bool = True,
+    name: str | None = None,
+) -> _Tensor:
+    """The mean of each window. Without `count_pad`, a window that holds only padding gives zero.
+
+    Inputs:
+        x: T[N, C, *S], follows layout
+
+    Attributes:
+        size: ints, one for each axis of S, at least 1
+        stride: ints, one for each axis of S, at least 1, default size
+        pad: padding, one for each axis of S, default 0
+        layout: channels_first | channels_last, default channels_first
+        count_pad: bool, default True. Whether padding counts in the divisor.
+
+    Outputs:
+        y: T[N, C, *O], follows layout
+
+    Where:
+        T: float
+        O: window(S, size, stride, 1, pad, False)
+
+    Rules:
+        has_spatial_axes: len(S) >= 1
+        window_fits: fits(S, size, stride, 1, pad, False)
+    """
+    return _builders.build(
+        "avg_pool", [x], {"size": size, "stride": stride, "pad": pad, "layout": layout, "count_pad": count_pad}, name
+    )[0]
+
+
+def avg_pool_grad(
+    dy: _Tensor,
+    size: _Ints,
+    dims: _Ints,
+    *,
+    stride: _Ints | None = None,
+    pad: _Pairs | str = 0,
+    layout: str = "channels_first",
+    count_pad: bool = True,
+    name: str | None = None,
+) -> _Tensor:
+    """The adjoint of avg_pool on a tensor of spatial sizes `dims`.
+
+    Inputs:
+        dy: T[N, C, *S], follows layout
+
+    Attributes:
+        size: ints, one for each axis of S, at least 1
+        stride: ints, one for each axis of S, at least 1, default size
+        pad: padding, one for each axis of S, default 0
+        layout: channels_first | channels_last, default channels_first
+        dims: ints, one for each axis of S, at least 0
+        count_pad: bool, default True
+
+    Outputs:
+        dx: T[N, C, *dims], follows layout
+
+    Where:
+        T: float
+
+    Rules:
+        has_spatial_axes: len(S) >= 1
+        window_fits: fits(dims, size, stride, 1, pad, False)
+        dy_matches: S == window(dims, size, stride, 1, pad, False)
+    """
+    return _builders.build(
+        "avg_pool_grad",
+        [dy],
+        {"size": size, "stride": stride, "pad": pad, "layout": layout, "dims": dims, "count_pad": count_pad},
+        name,
+    )[0]
+
+
+def im2col(
+    x: _Tensor,
+    size: _Ints,
+    *,
+    stride: _Ints = 1,
+    pad: _Pairs | str = 0,
+    dilation: _Ints = 1,
+    cover_all: bool = False,
+    name: str | None = None,
+) -> _Tensor:
+    """Every window of x, with the axes of the window before those of its position. Padding is zero.
+
+    Inputs:
+        x: T[N, C, *S]
+
+    Attributes:
+        size: ints, one for each axis of S, at least 1
+        stride: ints, one for each axis of S, at least 1, default 1
+        pad: padding, one for each axis of S, default 0
+        dilation: ints, one for each axis of S, at least 1, default 1
+        cover_all: bool, default False
+
+    Outputs:
+        columns: T[N, C, *size, *O]
+
+    Where:
+        T: number
+        O: window(S, size, stride, dilation, pad, cover_all)
+
+    Rules:
+        has_spatial_axes: len(S) >= 1
+        window_fits: fits(S, size, stride, dilation, pad, cover_all)
+    """
+    return _builders.build(
+        "im2col", [x], {"size": size, "stride": stride, "pad": pad, "dilation": dilation, "cover_all": cover_all}, name
+    )[0]
+
+
+def col2im(
+    columns: _Tensor,
+    dims: _Ints,
+    *,
+    stride: _Ints = 1,
+    pad: _Pairs | str = 0,
+    dilation: _Ints = 1,
+    name: str | None = None,
+) -> _Tensor:
+    """The adjoint of im2col. Each element is the sum of the entries that im2col would copy from it.
+
+    Inputs:
+        columns: T[N, C, *K, *O]
+
+    Attributes:
+        dims: ints, one for each axis of K, at least 0
+        stride: ints, one for each axis of K, at least 1, default 1
+        pad: padding, one for each axis of K, default 0
+        dilation: ints, one for each axis of K, at least 1, default 1
+
+    Outputs:
+        x: T[N, C, *dims]
+
+    Where:
+        T: number
+
+    Rules:
+        has_spatial_axes: len(K) >= 1
+        ranks_match: len(K) == len(O)
+        window_not_empty: K >= 1
+        size_maps_back: maps_back(dims, O, K, stride, dilation, pad)
+    """
+    return _builders.build(
+        "col2im", [columns], {"dims": dims, "stride": stride, "pad": pad, "dilation": dilation}, name
+    )[0]
+
+
+def normalize(
+    x: _Tensor,
+    gamma: _Operand,
+    beta: _Operand,
+    mean: _Operand,
+    variance: _Operand,
+    epsilon: float = 1e-05,
+    *,
+    layout: str = "channels_first",
+    name: str | None = None,
+) -> _Tensor:
+    """(x - mean) / sqrt(variance + epsilon) * gamma + beta, with one of each for every channel.
+
+    Inputs:
+        x: T[N, C, *S], follows layout
+        gamma: P[C]
+        beta: P[C]
+        mean: P[C]
+        variance: P[C]
+
+    Attributes:
+        epsilon: float, default 1e-05
+        layout: channels_first | channels_last, default channels_first
+
+    Outputs:
+        y: T[N, C, *S], follows layout
+
+    Where:
+        T: float
+        P: float32 or float64
+    """
+    return _builders.build("normalize", [x, gamma, beta, mean, variance], {"epsilon": epsilon, "layout": layout}, name)[
+        0
+    ]
+
+
+class NormalizeBatchOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    y: _Tensor
+    mean: _Tensor
+    variance: _Tensor
+
+
+def normalize_batch(
+    x: _Tensor,
+    gamma: _Operand,
+    beta: _Operand,
+    epsilon: float = 1e-05,
+    *,
+    layout: str = "channels_first",
+    name: str | None = None,
+) -> NormalizeBatchOutputs[_Tensor]:
+    """normalize with the mean and the biased variance of x itself, which it returns too. They are NaN for an empty
+    x.
+
+    Inputs:
+        x: T[N, C, *S], follows layout
+        gamma: P[C]
+        beta: P[C]
+
+    Attributes:
+        epsilon: float, default 1e-05
+        layout: channels_first | channels_last, default channels_first
+
+    Outputs:
+        y: T[N, C, *S], follows layout
+        mean: P[C]
+        variance: P[C]
+
+    Where:
+        T: float
+        P: float32 or float64
+    """
+    return NormalizeBatchOutputs(
+        *_builders.build("normalize_batch", [x, gamma, beta], {"epsilon": epsilon, "layout": layout}, name)
+    )
+
+
+class NormalizeBatchGradOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    dx: _Tensor
+    dgamma: _Tensor
+    dbeta: _Tensor
+
+
+def normalize_batch_grad(
+    x: _Tensor,
+    dy: _Operand,
+    gamma: _Operand,
+    mean: _Operand,
+    inv_std: _Operand,
+    layout: str = "channels_first",
+    *,
+    name: str | None = None,
+) -> NormalizeBatchGradOutputs[_Tensor]:
+    """The gradients of normalize_batch's y, given the batch's mean and 1 / sqrt(variance + epsilon).
+
+    Inputs:
+        x: T[N, C, *S], follows layout
+        dy: T[N, C, *S], follows layout
+        gamma: P[C]
+        mean: P[C]
+        inv_std: P[C]
+
+    Attributes:
+        layout: channels_first | channels_last, default channels_first
+
+    Outputs:
+        dx: T[N, C, *S], follows layout
+        dgamma: P[C]
+        dbeta: P[C]
+
+    Where:
+        T: float
+        P: float32 or float64
+    """
+    return NormalizeBatchGradOutputs(
+        *_builders.build("normalize_batch_grad", [x, dy, gamma, mean, inv_std], {"layout": layout}, name)
+    )
+
+
+def resize(
+    x: _Tensor,
+    size: _Ints,
+    *,
+    method: str = "linear",
+    sampling: str = "half_pixel",
+    layout: str = "channels_first",
+    name: str | None = None,
+) -> _Tensor:
+    """Resamples the two spatial axes. Output position o reads the input at o * in / out ("asymmetric"), at (o + 0.5)
+    * in / out - 0.5 ("half_pixel"), or at o * (in - 1) / (out - 1) ("align_corners").
+
+    Inputs:
+        x: T[N, C, *S], follows layout
+
+    Attributes:
+        size: ints, one for each axis of S, at least 1
+        method: nearest | linear | cubic | area, default linear
+        sampling: half_pixel | asymmetric | align_corners, default half_pixel
+        layout: channels_first | channels_last, default channels_first
+
+    Outputs:
+        y: T[N, C, *size], follows layout
+
+    Where:
+        T: number
+
+    Rules:
+        two_spatial_axes: len(S) == 2
+        picture_not_empty: S >= 1
+    """
+    return _builders.build(
+        "resize", [x], {"size": size, "method": method, "sampling": sampling, "layout": layout}, name
+    )[0]

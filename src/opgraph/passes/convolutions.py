@@ -1,0 +1,118 @@
+"""Rules that move the work around a convolution or a pooling into it."""
+
+import numpy as np
+
+from opgraph import ops
+from opgraph.dtypes import FLOAT32, FLOAT64
+from opgraph.graph.value import Node, Value
+from opgraph.kernels.reference.windows import Pairs, explicit_padding
+from opgraph.passes.plan_graph import constant_of
+from opgraph.passes.rewriting import Uses, again, producer, scalar_of
+
+
+def _spatial(sizes: tuple[object, ...], layout: str) -> slice:
+    return slice(1, len(sizes) - 1) if layout == "channels_last" else slice(2, len(sizes))
+
+
+def _padding(node: Node) -> Pairs:
+    """Return the pairs that a conv or a pooling adds to its input."""
+    x, attrs = node.input(0).type.dims, node.attrs
+    if node.op.name == "conv":
+        filter_sizes = node.input(1).type.dims
+        window = filter_sizes[_spatial(filter_sizes, attrs["filter_layout"])]
+    else:
+        window = attrs["size"]
+    lengths, dilation = x[_spatial(x, attrs["layout"])], attrs.get("dilation", 1)
+    return explicit_padding(lengths, window, attrs["stride"], dilation, attrs["pad"], attrs.get("cover_all", False))
+
+
+def _per_channel(operand: Value, conv: Node) -> Value | None:
+    """Return a constant as a vector over the convolution's channels, if it varies along no other axis."""
+    shape = conv.outputs[0].type.dims
+    axis = -1 if conv.attrs["layout"] == "channels_last" else 1 - len(shape)
+    sizes = operand.type.dims
+    if constant_of(operand) is None or len(sizes) > len(shape):
+        return None
+    if any(size not in (1, shape[axis] if place == axis else 1) for place, size in enumerate(sizes, -len(sizes))):
+        return None
+    return ops.broadcast_to(ops.reshape(operand, -1), shape[axis])
+
+
+def fold_scale_or_shift(node: Node, uses: Uses) -> tuple[Value, ...] | None:
+    """Fold a constant for each channel into the weights and the bias. A batch norm is three of these."""
+    commutes = node.op.name in ("add", "multiply")
+    for result, operand in (node.operands, node.operands[::-1]) if commutes else (node.operands,):
+        conv = producer(result, "conv", "deconv")
+        if conv is None or uses[result] > 1 or result.dtype not in (FLOAT32, FLOAT64) or 0 in result.type.dims:
+            continue
+        x, w, bias = conv.input(0), conv.input(1), conv.inputs[2]
+        vector = _per_channel(operand, conv)
+        if vector is None or (bias is not None and constant_of(bias) is None):
+            continue
+        with conv.graph.labelled(conv.name):
+            if node.op.name in ("add", "subtract"):
+                shift = vector if node.op.name == "add" else -vector
+                return again(conv, [x, w, shift if bias is None else bias + shift])
+            scale = vector if node.op.name == "multiply" else 1 / vector
+            if (scaled := _scaled_filter(conv, scale)) is not None:
+                return again(conv, [x, scaled, None if bias is None else bias * scale])
+    return None
+
+
+def _scaled_filter(conv: Node, scale: Value) -> Value | None:
+    w, factors = conv.input(1), constant_of(scale)
+    if constant_of(w) is None or w.dtype != scale.dtype or factors is None or not np.isfinite(factors.array()).all():
+        return None
+    rank = len(w.type.dims)
+    if conv.op.name == "conv":
+        axis = 0
+    elif conv.attrs["groups"] == 1:
+        axis = rank - 1 if conv.attrs["filter_layout"] == "channels_last" else 1
+    else:
+        return None
+    return w * ops.reshape(scale, [-1 if place == axis else 1 for place in range(rank)])
+
+
+def absorb_padding(node: Node, _: Uses) -> tuple[Value, ...] | None:
+    """Let the op add the zeros around its spatial axes itself."""
+    pad = producer(node.input(0), "pad")
+    if pad is None or pad.attrs["mode"] != "constant" or (pad.inputs[1] is not None and scalar_of(pad.inputs[1]) != 0):
+        return None
+    x, widths, own = pad.input(0), pad.attrs["widths"], _padding(node)
+    spatial = widths[_spatial(widths, node.attrs["layout"])]
+    if sum(map(sum, spatial)) != sum(map(sum, widths)) or 0 in x.type.dims:
+        return None
+    pairs = tuple((a + c, b + d) for (a, b), (c, d) in zip(spatial, own, strict=True))
+    if node.op.name == "avg_pool":
+        if not node.attrs["count_pad"] and any(map(any, own)):
+            return None
+        return again(node, [x], pad=pairs, count_pad=True)
+    if node.op.name == "max_pool":
+        # Zeros can stand for minus infinity only where they never beat an element, and each window holds one.
+        holds_element = all(max(pair) < size for pair, size in zip(pairs, node.attrs["size"], strict=True))
+        if not holds_element or not _never_negative(x):
+            return None
+    return again(node, [x, *node.inputs[1:]], pad=pairs, cover_all=False)
+
+
+def _never_negative(value: Value) -> bool:
+    return value.node.op.name == "relu" or (value.node.op.name == "clip" and value.node.attrs["low"] >= 0)
+
+
+def dilate(node: Node, uses: Uses) -> tuple[Value, ...] | None:
+    """Turn space_to_batch, conv and batch_to_space back into the dilated convolution that they spell."""
+    conv = producer(node.input(0), "conv")
+    if conv is None or uses[node.input(0)] > 1 or (dealt := producer(conv.input(0), "space_to_batch")) is None:
+        return None
+    block, attrs = node.attrs["block"], conv.attrs
+    if dealt.attrs["block"] != block or attrs["layout"] != "channels_last" or len(block) != len(attrs["stride"]):
+        return None
+    if any(step != 1 for step in attrs["stride"]) or 0 in node.outputs[0].type.dims:
+        return None
+    axes = zip(dealt.attrs["widths"], node.attrs["widths"], _padding(conv), block, strict=True)
+    pairs = [[added[end] - cropped[end] + own[end] * by for end in (0, 1)] for added, cropped, own, by in axes]
+    if min(map(min, pairs)) < 0:
+        return None
+    dilation = [a * b for a, b in zip(attrs["dilation"], block, strict=True)]
+    with conv.graph.labelled(conv.name):
+        return again(conv, [dealt.input(0), *conv.inputs[1:]], pad=pairs, dilation=dilation, cover_all=False)

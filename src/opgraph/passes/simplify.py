@@ -1,0 +1,44 @@
+"""Which rules apply to which ops."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from opgraph.graph.value import Node, Value
+from opgraph.passes import activations, convolutions, layouts, redundant
+from opgraph.passes.plan_graph import PlanGraph
+from opgraph.passes.rewriting import Rule, rewrite
+
+_RULES: Mapping[str, Sequence[Rule]] = {
+    **dict.fromkeys(
+        ("cast", "broadcast_to", "slice", "unslice", "pad", "concat"), (redundant.same_type_is_same_value,)
+    ),
+    "reshape": (redundant.same_type_is_same_value, redundant.reshape_once),
+    "transpose": (layouts.transpose_once, layouts.transpose_before_broadcast),
+    "add": (convolutions.fold_scale_or_shift, activations.leaky_or_parametric_relu),
+    "subtract": (convolutions.fold_scale_or_shift, activations.leaky_or_parametric_relu),
+    "multiply": (redundant.times_one, convolutions.fold_scale_or_shift, activations.swish, activations.hard_swish),
+    "divide": (redundant.times_one, convolutions.fold_scale_or_shift, activations.hard_swish),
+    "maximum": (activations.leaky_or_parametric_relu,),
+    **dict.fromkeys(("conv", "max_pool", "avg_pool"), (convolutions.absorb_padding,)),
+    "batch_to_space": (convolutions.dilate,),
+}
+
+# Besides the elementwise ops, these do the same work on transposed operands.
+_ORDER_BLIND = ("concat", "pad", "slice", "unslice", "reduce_sum", "reduce_mean", "reduce_max", "reduce_min")
+
+
+def simplify(graph: PlanGraph, outputs: Sequence[Value], layout: str | None) -> list[Value]:
+    """Return what stands for the outputs in the simplified graph, whose ops use `layout` if one is given."""
+
+    def rules_for(node: Node) -> Sequence[Rule]:
+        op, rules = node.op, list(_RULES.get(node.op.name, ()))
+        if op.elementwise and len(node.inputs) > 1 and op.file is None:
+            rules.append(redundant.broadcast_implicitly)
+        if layout is not None and op.file is None:
+            if op.elementwise or op.name in _ORDER_BLIND:
+                rules.append(partial(layouts.sink_transpose, layout=layout))
+            elif any(port.follows for port in op.inputs) and not op.effect:
+                rules.append(partial(layouts.use_layout, layout=layout))
+        return rules
+
+    return rewrite(graph, outputs, rules_for)

@@ -1,0 +1,1 @@
+"""Plans and runs graphs. One planner serves every device."""

@@ -1,0 +1,64 @@
+"""What the plans of one session share, and what the parts of one run share."""
+
+from __future__ import annotations
+
+import importlib
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from opgraph.errors import Error, suggestion
+from opgraph.kernels.constants import ConstantPool
+from opgraph.kernels.device import Device
+from opgraph.kernels.tasks import Task
+from opgraph.options import Options
+from opgraph.registry.dispatch import DEVICES
+
+
+def open_device(name: str, options: Options) -> Device:
+    if name not in DEVICES:
+        raise Error(f"device must be one of {', '.join(DEVICES)}, not {name!r}.{suggestion(name, DEVICES)}")
+    device: Device = importlib.import_module(f"opgraph.kernels.{name}").open_device(options)
+    return device
+
+
+@dataclass(eq=False)
+class Context:
+    device: Device
+    pool: ConstantPool = field(default_factory=ConstantPool)
+    planning: threading.RLock = field(default_factory=threading.RLock)
+
+    @property
+    def options(self) -> Options:
+        return self.device.options
+
+
+@dataclass(frozen=True)
+class Timing:
+    """How long one step of a run took."""
+
+    name: str  # of the user's node
+    kernel: str
+    seconds: float
+    task: Task | None = None  # None for a node that runs outside a segment
+
+
+@dataclass
+class Run:
+    loop_steps_left: int
+    timings: list[Timing] | None = None  # collected only for a profile
+
+
+class Part(ABC):
+    """Something that a plan runs as a whole."""
+
+    results_are_new = False  # whether they share memory with nothing else
+
+    @abstractmethod
+    def run(self, values: Sequence[Any], run: Run) -> Sequence[Any]: ...
+
+    @abstractmethod
+    def describe(self) -> list[str]:
+        """Return the lines that `explain()` shows."""

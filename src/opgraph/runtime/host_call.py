@@ -1,0 +1,45 @@
+"""A node that runs by itself on NumPy, because no plan can know the sizes of its results."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from opgraph.graph.value import Node
+from opgraph.passes.plan_graph import refuse_if_too_large
+from opgraph.registry import dispatch
+from opgraph.registry.calls import call_kernel
+from opgraph.registry.inference import infer
+from opgraph.runtime.context import Context, Part, Run, Timing
+from opgraph.runtime.lowering import refuse_fallback
+from opgraph.shape_inference.tensor_type import TensorType
+
+
+class HostCall(Part):
+    """Takes the values of `node.operands`."""
+
+    def __init__(self, node: Node, context: Context) -> None:
+        self._node, self._context = node, context
+        self._late = list(node.late_attrs)
+        self._kernel = dispatch.kernel(node.op, "reference")
+        if any(value.type.is_list for value in (*node.operands, *node.outputs)):
+            self._reason = "lists live on the host"
+        else:
+            self._reason = "its sizes depend on the data" if node.op.dynamic else "strings live on the host"
+        refuse_fallback(context.device, node.op.name, node.name, self._reason)
+
+    def run(self, values: Sequence[Any], run: Run) -> Sequence[Any]:
+        node, started = self._node, time.perf_counter()
+        given = iter(value if value.shape is None else self._context.device.to_host(value) for value in values)
+        arrays = [None if value is None else next(given) for value in node.inputs]
+        attrs = {**node.attrs, **dict(zip(self._late, given, strict=True))}
+        types = [None if array is None else TensorType.of(array, with_values=node.op.dynamic) for array in arrays]
+        inferred = infer(node.op, types, attrs, node.name)
+        for type_ in inferred.types:
+            refuse_if_too_large(node.op, node.name, type_, self._context.options.limits)
+        results = call_kernel(self._kernel, node.op, node.name, arrays, inferred.attrs, inferred.types)
+        if run.timings is not None:
+            run.timings.append(Timing(node.name, "numpy", time.perf_counter() - started))
+        return results
+
+    def describe(self) -> list[str]:
+        return [f'{self._node.op.name} "{self._node.name}"  [numpy: {self._reason}]']

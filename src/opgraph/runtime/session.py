@@ -1,0 +1,226 @@
+"""Runs a graph on a device."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from opgraph.dtypes import BOOL
+from opgraph.errors import Error
+from opgraph.graph.graph import Graph
+from opgraph.graph.traversal import needed_nodes
+from opgraph.graph.value import Value
+from opgraph.options import Limits, Options
+from opgraph.passes.specialize import refuse_untranslated
+from opgraph.runtime.context import Context, Run, Timing, open_device
+from opgraph.runtime.feeds import as_feed, check_shared_sizes, is_on_gpu
+from opgraph.runtime.program import Program
+from opgraph.runtime.state import State
+
+Key = str | Value
+
+
+class Session:
+    """Computes `outputs` from `inputs`, which are names or Values of the graph. Several threads may run one at once.
+
+    inputs: any tensors, whose sources then do not run. By default, the graph's inputs that the outputs need.
+    outputs: by default, the graph's own.
+    updates: a new value for each of some parameters, stored when a run has succeeded.
+    state: that of another session of this graph, to share its parameters.
+    device: "cpu", "cuda" or "reference".
+    threads: how many CPU threads a run uses. By default, as many as the process is allowed.
+    precision: "bfloat16", or on a GPU "float16", lets float32 convolutions and products compute in that type.
+    optimize: False runs each node's own kernel, with no rewrite.
+    strict: refuse to fall back to NumPy.
+    deterministic, tf32, workspace_limit, cudnn: see docs/gpu.md.
+    autotune: choose among kernels by timing them.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        inputs: Iterable[Key] | None = None,
+        outputs: Iterable[Key] | None = None,
+        *,
+        updates: Mapping[Any, Key] | None = None,
+        state: State | None = None,
+        device: str = "cpu",
+        threads: int | None = None,
+        precision: str = "float32",
+        optimize: bool = True,
+        strict: bool = False,
+        deterministic: bool = False,
+        autotune: bool = False,
+        tf32: bool = False,
+        workspace_limit: int | None = None,
+        cudnn: bool = True,
+        limits: Limits | None = None,
+    ) -> None:
+        if not isinstance(graph, Graph):
+            raise Error(f"a session needs a Graph, such as opgraph.load returns, not {graph!r}")
+        self.graph = graph
+        self.outputs = graph.outputs if outputs is None else self._values(outputs)
+        self._updates = {self._value(key): self._value(new) for key, new in (updates or {}).items()}
+        fed = list(dict.fromkeys(self._values(inputs or ())))
+        self._nodes = needed_nodes([*self.outputs, *self._updates.values()], set(fed))
+        refuse_untranslated(self._nodes)
+        self.inputs = self._all_inputs(fed, were_named=inputs is not None)
+        options = Options(
+            threads=threads,
+            precision=precision,
+            optimize=optimize,
+            strict=strict,
+            deterministic=deterministic,
+            autotune=autotune,
+            tf32=tf32,
+            workspace_limit=workspace_limit,
+            cudnn=cudnn,
+            limits=Limits() if limits is None else limits,
+        )
+        self._context = Context(open_device(device, options))
+        self.state = State(graph, self._context.device) if state is None else state
+        self._check_state()
+
+        read = {*self.outputs, *self._updates.values(), *(value for node in self._nodes for value in node.operands)}
+        self._fed = [value for value in self.inputs if value in read]
+        parameters = [node.outputs[0] for node in self._nodes if node.op.name == "parameter"]
+        self._changing = [value for value in parameters if value in self._updates]
+        self._fixed = [value for value in parameters if value not in self._updates]
+        self._nodes = [node for node in self._nodes if node.op.name not in ("input", "parameter")]
+        # Runs that update the state take turns, or one would undo another.
+        self._turn = threading.Lock() if self._updates else contextlib.nullcontext()
+        self._program_for: tuple[int, list[Any], Program] | None = None
+
+    def run(self, feeds: Mapping[Any, Any] | None = None) -> list[Any]:
+        """Return the outputs in order. The caller owns them. They are CuPy arrays if a feed is on the GPU."""
+        return self._run(feeds or {}, None)
+
+    def profile(self, feeds: Mapping[Any, Any] | None = None) -> list[Timing]:
+        """Run once, without updating the state, and return the time of each step."""
+        timings: list[Timing] = []
+        self._run(feeds or {}, timings)
+        return timings
+
+    def explain(self, feeds: Mapping[Any, Any] | None = None) -> str:
+        """Describe each step, its kernel, and why any step fell back.
+
+        It is the plan for `feeds`, or else that of the latest run, or else one for a batch of 1.
+        """
+        program = self._program()
+        if feeds is not None or program.latest is None:
+            arrays = self._arrays(feeds) if feeds is not None else [_stand_in(value) for value in self._fed]
+            program.plan_for(arrays + self._changing_arrays())
+        return "\n".join([self._context.device.describe(), *program.describe()])
+
+    def __reduce__(self) -> Any:
+        return importlib.import_module("opgraph.storage.pickling").reduce_session(self)
+
+    def _run(self, feeds: Mapping[Any, Any], timings: list[Timing] | None) -> list[Any]:
+        device, arrays = self._context.device, self._arrays(feeds)
+        try:
+            with self._turn:
+                values = arrays + self._changing_arrays()
+                plan = self._program().plan_for(values)
+                results = plan.run(values, Run(device.options.limits.loop_steps, timings))
+                for place in plan.borrowed:
+                    results[place] = results[place].copy()
+                if self._updates and timings is None:
+                    self._commit(results[len(self.outputs) :])
+        except MemoryError as error:
+            raise Error(f"the run needs more memory than there is. Feed a smaller batch. ({error})") from error
+        results = results[: len(self.outputs)]
+        if device.name != "cuda":
+            return results
+        return list(map(device.to_device if any(map(is_on_gpu, feeds.values())) else device.to_host, results))
+
+    def _commit(self, arrays: Sequence[Any]) -> None:
+        new = dict(zip(self._updates, arrays, strict=True))
+        for parameter, array in new.items():
+            if (array.dtype, array.shape) != (parameter.dtype, parameter.shape):
+                raise Error(f"{parameter.name} is {parameter.type}, but its update is {array.dtype}{list(array.shape)}")
+        self.state.commit(new, self._context.device)
+
+    def _changing_arrays(self) -> list[Any]:
+        return [self.state.on_device(value, self._context.device) for value in self._changing]
+
+    def _program(self) -> Program:
+        """Return the program in which the parameters that this session does not update are constants."""
+        version, current = self.state.version, self._program_for
+        if current is not None and current[0] == version:
+            return current[2]
+        stored = [self.state.stored(value) for value in self._fixed]
+        if current is not None and all(a is b for a, b in zip(stored, current[1], strict=True)):
+            program = current[2]
+        else:
+            known = {value: self.state.on_host(value) for value in self._fixed}
+            # A switch such as is_training has two values, and each is worth a plan without branches.
+            switches = [value for value in self._fed if value.dtype == BOOL and value.shape == ()]
+            inputs, outputs = [*self._fed, *self._changing], [*self.outputs, *self._updates.values()]
+            program = Program(self._context, self._nodes, inputs, outputs, known, switches)
+        self._program_for = version, stored, program
+        return program
+
+    def _arrays(self, feeds: Mapping[Any, Any]) -> list[Any]:
+        if not isinstance(feeds, Mapping):
+            raise Error(f"feeds must map input names to arrays, and this is a {type(feeds).__name__}")
+        arrays: dict[Value, Any] = {}
+        for key, given in feeds.items():
+            value = self._value(key)
+            if value not in self.inputs:
+                advice = "To feed another tensor, name it in Session(inputs=...)"
+                raise Error(f"{value.name} is not among the session's inputs: {_names(self.inputs)}. {advice}")
+            if value in arrays:
+                raise Error(f"{value.name} is fed twice")
+            arrays[value] = as_feed(given, value, self._context.device)
+        if missing := [value for value in self._fed if value not in arrays]:
+            raise Error(f"the run needs a feed for {_names(missing)}")
+        check_shared_sizes(list(arrays), list(arrays.values()))
+        return [arrays[value] for value in self._fed]
+
+    def _value(self, key: Key) -> Value:
+        if isinstance(key, str):
+            return self.graph[key]
+        if not isinstance(key, Value) or key.graph is not self.graph:
+            raise Error(f"{key!r} is neither a name nor a Value of this graph, outside its branches and loops")
+        return key
+
+    def _values(self, keys: Iterable[Key]) -> list[Value]:
+        return [self._value(key) for key in ([keys] if isinstance(keys, str | Value) else keys)]
+
+    def _all_inputs(self, fed: list[Value], *, were_named: bool) -> list[Value]:
+        needed = [node.outputs[0] for node in self._nodes if node.op.name == "input"]
+        if needed and were_named:
+            raise Error(f"the outputs also need {_names(needed)}: add to inputs, which are {_names(fed)}")
+        for value in (*fed, *self.outputs):
+            if value.type.is_list:
+                raise Error(f"{value.name} is a list of tensors, and only a tensor can be fed or fetched")
+        for value in fed:
+            if reader := self.graph.pinned.get(value):
+                raise Error(f'{value.name} cannot be fed: its value was read to import the node "{reader}"')
+        return fed + needed
+
+    def _check_state(self) -> None:
+        if not isinstance(self.state, State) or self.state.graph is not self.graph:
+            raise Error("state must be that of another session of the same graph")
+        for parameter, new in self._updates.items():
+            if parameter not in self.state:
+                raise Error(f"only a parameter can be updated, and {parameter.name} is not one")
+            if new.dtype != parameter.dtype or (new.type.is_concrete and new.shape != parameter.shape):
+                raise Error(f"{parameter.name} is {parameter.type}, but its update {new.name} is {new.type}")
+
+
+def _names(values: Sequence[Value]) -> str:
+    return ", ".join(f"{value.name} ({value.type})" for value in values) or "none"
+
+
+def _stand_in(value: Value) -> Any:
+    """Return an array with the input's type that takes no memory."""
+    sizes = value.shape or ()
+    if value.dtype is None or value.shape is None or not all(isinstance(size, int) for size in sizes[1:]):
+        raise Error(f"a plan depends on the shape of {_names([value])}: run first, or call explain(feeds)")
+    return np.broadcast_to(np.zeros((), value.dtype), [size if isinstance(size, int) else 1 for size in sizes])

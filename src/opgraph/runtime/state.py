@@ -1,0 +1,65 @@
+"""The present values of a graph's parameters."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from opgraph.dtypes import Array
+from opgraph.errors import Error, suggestion
+from opgraph.graph.graph import Graph
+from opgraph.graph.value import Value
+from opgraph.kernels.device import Device
+from opgraph.runtime.feeds import as_feed
+
+
+class State(Mapping[str, Array]):
+    """Parameters by name or by Value. Reading gives a copy, and assigning stores one.
+
+    Sessions of one graph can share a state, so that one evaluates what another trains.
+    """
+
+    def __init__(self, graph: Graph, device: Device) -> None:
+        self.graph = graph
+        # What differs from the graph's own arrays, with the device that can read it. No stored array is ever changed.
+        self._stored: dict[Value, tuple[Any, Device]] = {}
+        self._device = device
+        self.version = 0
+
+    def __getitem__(self, key: str | Value) -> Array:
+        return np.array(self.on_host(self._parameter(key)))
+
+    def __setitem__(self, key: str | Value, array: Any) -> None:
+        parameter = self._parameter(key)
+        self.commit({parameter: as_feed(array, parameter, self._device).copy()}, self._device)
+
+    def __contains__(self, key: object) -> bool:
+        value = self.graph[key] if isinstance(key, str) and key in self.graph else key
+        return isinstance(value, Value) and value.graph is self.graph and value.node.op.name == "parameter"
+
+    def __iter__(self) -> Iterator[str]:
+        return (value.name.removesuffix(":0") for value in self.graph.parameters)
+
+    def __len__(self) -> int:
+        return len(self.graph.parameters)
+
+    def stored(self, parameter: Value) -> Any:
+        """Return the array itself, wherever it lives. A new value is a new object."""
+        return self._stored[parameter][0] if parameter in self._stored else parameter.node.attrs["array"]
+
+    def on_host(self, parameter: Value) -> Array:
+        array, device = self._stored.get(parameter) or (self.stored(parameter), self._device)
+        return device.to_host(array)
+
+    def on_device(self, parameter: Value, device: Device) -> Any:
+        array, holder = self._stored.get(parameter) or (self.stored(parameter), device)
+        return array if holder.name == device.name else holder.to_host(array)
+
+    def commit(self, arrays: Mapping[Value, Any], device: Device) -> None:
+        self._stored = self._stored | {parameter: (array, device) for parameter, array in arrays.items()}
+        self.version += 1
+
+    def _parameter(self, key: str | Value) -> Value:
+        if key not in self:
+            raise Error(f"the graph has no parameter {key!r}.{suggestion(key, self)}")
+        return self.graph[key] if isinstance(key, str) else key
