@@ -5,5 +5,5 @@ PYBIND11_MODULE(_native, module) {
   opgraph::bind_runtime(module);
   opgraph::bind_onednn(module);
   opgraph::bind_loops(module);
-  if (opgraph::bind_simd) opgraph::bind_simd(module);
+  opgraph::bind_simd(module);
 }

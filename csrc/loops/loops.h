@@ -61,6 +61,14 @@ KernelPtr normalize_batch_grad(const Around& x, int threads);
 // x, bias, y, which may be x. The middle axis holds the channels.
 KernelPtr add_bias(const Around& x, int threads);
 
+// One axis of a picture, along which each output is a weighted sum of `count` inputs.
+struct Taps {
+  int64_t in, out, count;
+};
+
+// x, the rows' int32 positions and their weights, the same two for the columns, y. The tables are [out, count].
+KernelPtr resample(int64_t outer, const Taps& rows, const Taps& columns, int64_t inner, int threads);
+
 struct PoolAxis {
   int64_t in, out, size, stride, before;
 };

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opgraph.dtypes import STRING, Array
+from opgraph.dtypes import Array
 from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.device import Executable, Schedule, locate
 from opgraph.kernels.tasks import ArrayCall, Step, Tensor
@@ -32,12 +32,10 @@ class CpuExecutable(Executable):
     def __init__(self, schedule: Schedule, arenas: ArenaPool) -> None:
         self._schedule = schedule  # It keeps alive the constants whose addresses the program holds.
         self._arenas = arenas
-        self._result_count = len(schedule.results)
-        # Strings are references, which raw memory cannot hold, so each run gets them as further results.
-        strings = [tensor for tensor in schedule.offsets if tensor.dtype == STRING]
-        results = [*schedule.results, *strings]
-        self._buffers = {tensor: number for number, tensor in enumerate([*schedule.inputs, *results], _ARENA + 1)}
-        self._program = native.Program(schedule.arena_bytes, _array_types(schedule.inputs), _array_types(results))
+        self._buffers = {tensor: n for n, tensor in enumerate([*schedule.inputs, *schedule.results], _ARENA + 1)}
+        self._program = native.Program(
+            schedule.arena_bytes, _array_types(schedule.inputs), _array_types(schedule.results)
+        )
         for step in schedule.steps:
             if isinstance(step.launch, ArrayCall):
                 self._program.add_call(self._host_call(step))
@@ -49,7 +47,7 @@ class CpuExecutable(Executable):
     def run(self, inputs: Sequence[Any]) -> list[Any]:
         arena = self._arenas.take(self._schedule.arena_bytes)
         try:
-            return self._program.run(arena, inputs)[: self._result_count]
+            return self._program.run(arena, inputs)
         finally:
             self._arenas.give_back(arena)
 
@@ -94,9 +92,6 @@ def _array_types(tensors: Sequence[Tensor]) -> list[native.ArrayType]:
 
 
 def _view(buffer: Array, offset: int, tensor: Tensor, writable: bool) -> Array:
-    if tensor.dtype == STRING:
-        view = buffer.reshape(-1)[offset // STRING.itemsize :][: tensor.size].reshape(tensor.shape)
-    else:
-        view = np.ndarray(tensor.shape, tensor.dtype, buffer, offset)
+    view: Array = np.ndarray(tensor.shape, tensor.dtype, buffer, offset)
     view.setflags(write=writable)
     return view

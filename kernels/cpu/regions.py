@@ -6,11 +6,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from opgraph.dtypes import STRING
 from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.cpu.steps import native_step
 from opgraph.kernels.device import locate
-from opgraph.kernels.tasks import Step, Tensor, Unsupported
+from opgraph.kernels.tasks import Step, Tensor
 
 
 def dense_strides(shape: Sequence[int]) -> tuple[int, ...]:
@@ -65,8 +64,6 @@ class Region:
 def copy_steps(pairs: Sequence[tuple[Region, Region]], threads: int) -> list[Step]:
     """Return the step that copies, in order, each source region to a region of one tensor. Sources broadcast."""
     target = pairs[0][1].tensor
-    if target.dtype == STRING:
-        raise Unsupported("the elements are strings")
     pairs = [(source.stretched(part.shape), part) for source, part in pairs if 0 not in part.shape]
     pairs = [(source, part) for source, part in pairs if not _is_in_place(source, part)]
     reads = list(dict.fromkeys(source.tensor for source, _ in pairs if source.tensor is not target))
