@@ -1,0 +1,10 @@
+"""The NVIDIA GPU: cuDNN for convolutions and products, and the kernels in source/ for the rest."""
+
+from opgraph.kernels.cuda.card import current_card
+from opgraph.kernels.cuda.device import CudaDevice
+from opgraph.options import Options
+
+
+def open_device(options: Options) -> CudaDevice:
+    """Return a session's use of CuPy's current GPU."""
+    return CudaDevice(options, current_card())

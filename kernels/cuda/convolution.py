@@ -1,0 +1,88 @@
+"""Convolution and its two adjoints. Here x, w and y always name the tensors of the forward pass."""
+
+import math
+
+from opgraph.dtypes import accumulator
+from opgraph.kernels.cuda.cudnn_plans import Layout, Problem
+from opgraph.kernels.cuda.device import CudaDevice
+from opgraph.kernels.cuda.launches import instance, kernel_step
+from opgraph.kernels.cuda.maps import Shape, dense_strides
+from opgraph.kernels.cuda.products import Product
+from opgraph.kernels.cuda.reduction import reduce_steps
+from opgraph.kernels.cuda.teams import count_chunks
+from opgraph.kernels.cuda.windows import Picture, Windows
+from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor
+
+# For each op: cuDNN's name for it, and which tensors are its two inputs and its result.
+_ROLES = {
+    "conv": ("conv_fprop", "xwy"),
+    "deconv": ("conv_dgrad", "ywx"),
+    "conv_filter_grad": ("conv_wgrad", "xyw"),
+}
+
+
+class _Convolution(Product):
+    def __init__(self, task: Task, device: CudaDevice) -> None:
+        super().__init__(task, device)
+        self.operation, roles = _ROLES[task.op]
+        self.pictures = {
+            role: Picture.of(tensor, task.attrs["filter_layout" if role == "w" else "layout"])
+            for role, tensor in zip(roles, (task.input(0), task.input(1), task.outputs[0]), strict=True)
+        }
+        self.windows = Windows.of(*(self.pictures[role].sizes for role in "xyw"), task.attrs)
+
+    def problem(self) -> Problem | str:
+        windows = self.windows
+        if windows.axes > 3:
+            return "cuDNN takes at most three spatial axes"
+        if not self.task.input(0).size or not self.task.input(1).size:
+            return "an operand is empty"
+        geometry = (
+            ("pre_padding", _lifted(windows.before, 0)),
+            ("post_padding", _lifted(windows.after, 0)),
+            ("stride", _lifted(windows.stride, 1)),
+            ("dilation", _lifted(windows.dilation, 1)),
+        )
+        left, right, result = map(_layout, self.pictures.values())
+        return Problem(self.operation, self.dtype, left, right, result, geometry)
+
+    def bias_layout(self, result: Layout) -> Layout:
+        ones = (1,) * (len(result.sizes) - 2)
+        return _layout(Picture(1, result.sizes[1], ones, self.pictures["y"].channels_last))
+
+    def own_steps(self, left: Tensor, right: Tensor, bias: Tensor | None, result: Tensor) -> list[Step]:
+        x, w, y = (self.pictures[role] for role in "xwy")
+        layouts = tuple((p.channels, math.prod(p.sizes), int(p.channels_last)) for p in (x, w, y))
+        name = instance(self.task.op, self.dtype, self.windows.axes)
+        shared = (
+            result.size,
+            self.windows.argument,
+            (layouts, x.items, w.items // self.task.attrs["groups"]),
+            left,
+            right,
+        )
+        if self.task.op != "conv_filter_grad":
+            return [kernel_step("convolution.cu", name, (*shared, bias, result), writes=[result], threads=result.size)]
+        chunks = count_chunks(y.items * math.prod(y.sizes), result.size, members=1)
+        sums = Tensor(accumulator(self.dtype), (chunks, result.size))
+        step = kernel_step("convolution.cu", name, (*shared, sums), writes=[sums], threads=result.size, chunks=chunks)
+        return [step, *reduce_steps("sum", sums, [0], result, sums.dtype)]
+
+
+def _lifted(values: Shape, neutral: int) -> Shape:
+    """cuDNN has no convolution over one axis, so that case gets a second of size one."""
+    return values if len(values) > 1 else (neutral, *values)
+
+
+def _layout(picture: Picture) -> Layout:
+    spatial = _lifted(picture.sizes, 1)
+    sizes = (picture.items, picture.channels, *spatial)
+    if not picture.channels_last:
+        return Layout(sizes, dense_strides(sizes))
+    item, *places, channel = dense_strides((picture.items, *spatial, picture.channels))
+    return Layout(sizes, (item, channel, *places))
+
+
+@NativeKernel
+def convolve(task: Task, device: CudaDevice) -> list[Step]:
+    return _Convolution(task, device).steps()

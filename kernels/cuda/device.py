@@ -1,0 +1,46 @@
+"""A GPU as the planner sees it."""
+
+from typing import Any
+
+from opgraph.dtypes import Array
+from opgraph.kernels.cuda.card import Card
+from opgraph.kernels.cuda.executable import CudaExecutable
+from opgraph.kernels.cuda.fusion import fuse_tasks
+from opgraph.kernels.cuda.memory import Arena, download, upload
+from opgraph.kernels.cuda.precision import narrow_activations, share_conversions
+from opgraph.kernels.device import Device, Executable, Schedule
+from opgraph.kernels.tasks import Task
+from opgraph.options import Options
+
+
+class CudaDevice(Device):
+    """One session's use of a GPU. Nothing touches the GPU until a run, unless engines are to be timed."""
+
+    name = "cuda"
+    alignment = 256
+
+    def __init__(self, options: Options, card: Card) -> None:
+        super().__init__(options)
+        self.card = card
+        self._arena = Arena()
+
+    def describe(self) -> str:
+        return f"cuda: {self.card.name}"
+
+    def fuse(self, tasks: list[Task]) -> list[Task]:
+        tasks = fuse_tasks(tasks)
+        if self.options.precision == "float32":
+            return tasks
+        narrow_activations(tasks, self.options)
+        return share_conversions(tasks, self.options)
+
+    def link(self, schedule: Schedule) -> Executable:
+        return CudaExecutable(schedule, self.card, self._arena)
+
+    def to_host(self, array: Any) -> Array:
+        with self.card.selected():
+            return download(array)
+
+    def to_device(self, array: Any) -> Any:
+        with self.card.selected():
+            return upload(array)

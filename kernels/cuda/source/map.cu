@@ -1,0 +1,59 @@
+// Walks an index space over strided operands. What happens at each place is a generated `Program`:
+// a chain of elementwise ops, or a plain copy that transposes, slices or broadcasts.
+#include <formulas.cuh>
+
+enum Access { packed, repeated, strided };  // How an operand's elements lie along the fastest axis.
+
+template <int RANK>
+struct Operand {
+  void* data;
+  Word strides[RANK];
+};
+
+template <int RANK, int COUNT>
+struct Space {
+  Word sizes[RANK];
+  Operand<RANK> operands[COUNT];
+};
+
+// WIDTH neighbours along the fastest axis.
+template <int RANK, int WIDTH>
+struct Place {
+  Index coordinates[RANK];
+
+  template <class T>
+  __device__ T* find(const Operand<RANK>& operand) const {
+    Index offset = 0;
+    FOR_EACH(axis, RANK) offset += coordinates[axis] * Index(operand.strides[axis]);
+    return static_cast<T*>(operand.data) + offset;
+  }
+
+  template <class T, Access ACCESS>
+  __device__ Pack<T, WIDTH> load(const Operand<RANK>& operand) const {
+    const T* first = find<T>(operand);
+    if (ACCESS == packed) return *reinterpret_cast<const Pack<T, WIDTH>*>(first);
+    Pack<T, WIDTH> pack;
+    FOR_EACH(lane, WIDTH) pack[lane] = first[ACCESS == repeated ? 0 : lane * Index(operand.strides[RANK - 1])];
+    return pack;
+  }
+
+  template <class T, Access ACCESS>
+  __device__ void store(const Operand<RANK>& operand, const Pack<T, WIDTH>& pack) const {
+    T* first = find<T>(operand);
+    if (ACCESS == packed) {
+      *reinterpret_cast<Pack<T, WIDTH>*>(first) = pack;
+    } else {
+      FOR_EACH(lane, WIDTH) first[lane * Index(operand.strides[RANK - 1])] = pack[lane];
+    }
+  }
+};
+
+template <class Program, int RANK, int COUNT, int WIDTH>
+__global__ void map(Word count, Space<RANK, COUNT> space, int* fault) {
+  Index position = thread_number() * WIDTH;
+  if (position >= count) return;
+  Place<RANK, WIDTH> place;
+  FOR_EACH(step, RANK - 1) place.coordinates[RANK - 1 - step] = peel(position, space.sizes[RANK - 1 - step]);
+  place.coordinates[0] = position;
+  Program::run(place, space.operands, fault);
+}

@@ -1,0 +1,1 @@
+"""What the tests of the GPU back end use where there is no GPU."""
