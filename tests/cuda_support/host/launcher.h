@@ -37,40 +37,53 @@ static int list_kinds(void (*)(Parameters...), long* kinds) {
   return sizeof...(Parameters);
 }
 
+using Bookmark = void* [5];  // for __builtin_setjmp, which unlike swapcontext makes no system call
+
 static const char* arguments;
-static ucontext_t scheduler, contexts[THREADS];
-static char stacks[THREADS][1 << 15];
+static Bookmark scheduler, threads[THREADS];
 static int waiting;
+
+[[gnu::noinline]] static void jump(Bookmark to) { __builtin_longjmp(to, 1); }
+
+[[gnu::noinline]] static void pass_control(Bookmark from, Bookmark to) {
+  if (!__builtin_setjmp(from)) jump(to);
+}
 
 static void __syncthreads() {
   ++waiting;
-  swapcontext(&contexts[threadIdx.x], &scheduler);
+  pass_control(threads[threadIdx.x], scheduler);
 }
 
-static void run_thread() { call(KERNEL, arguments); }
+static void thread_main() {
+  for (;;) {
+    call(KERNEL, arguments);
+    pass_control(threads[threadIdx.x], scheduler);
+  }
+}
 
-static void start_thread() {
-  ucontext_t& context = contexts[threadIdx.x];
+static void run_thread() {
+  static char stacks[THREADS][1 << 14];
+  if (threads[threadIdx.x][0]) return pass_control(scheduler, threads[threadIdx.x]);
+  static ucontext_t context;
   getcontext(&context);
   context.uc_stack = {stacks[threadIdx.x], 0, sizeof stacks[0]};
-  context.uc_link = &scheduler;
-  makecontext(&context, run_thread, 0);
-  swapcontext(&scheduler, &context);
+  makecontext(&context, thread_main, 0);
+  if (!__builtin_setjmp(scheduler)) setcontext(&context);
 }
 
 // Returns whether all threads met at every barrier.
 static bool run_block() {
   waiting = 0;
   threadIdx.x = 0;
-  start_thread();
+  run_thread();
   const bool has_barriers = waiting;
-  for (threadIdx.x = 1; threadIdx.x < THREADS; ++threadIdx.x) has_barriers ? start_thread() : run_thread();
+  for (threadIdx.x = 1; threadIdx.x < THREADS; ++threadIdx.x) has_barriers ? run_thread() : call(KERNEL, arguments);
   // The order alternates, so that a missing barrier is likely to change the result.
   for (bool reversed = true; waiting == THREADS; reversed = !reversed) {
     waiting = 0;
     for (unsigned turn = 0; turn < THREADS; ++turn) {
       threadIdx.x = reversed ? THREADS - 1 - turn : turn;
-      swapcontext(&scheduler, &contexts[threadIdx.x]);
+      run_thread();
     }
   }
   return waiting == 0;
