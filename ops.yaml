@@ -9,7 +9,7 @@ templates:
     outputs:
       y: {type: T, shape: "*S"}
     gradient: elementwise.$op
-    kernels: {reference: elementwise.$op, cpu: elementwise.chain}
+    kernels: {reference: elementwise.$op, cuda: elementwise.chain, cpu: elementwise.chain}
 
   predicate:
     elementwise: true
@@ -18,7 +18,7 @@ templates:
       x: {type: T, shape: "*S"}
     outputs:
       y: {type: bool, shape: "*S"}
-    kernels: {reference: elementwise.$op, cpu: elementwise.chain}
+    kernels: {reference: elementwise.$op, cuda: elementwise.chain, cpu: elementwise.chain}
 
   binary:
     elementwise: true
@@ -33,7 +33,7 @@ templates:
     outputs:
       z: {type: T, shape: "*S"}
     gradient: elementwise.$op
-    kernels: {reference: elementwise.$op, cpu: elementwise.chain}
+    kernels: {reference: elementwise.$op, cuda: elementwise.chain, cpu: elementwise.chain}
 
   comparison:
     like: binary
@@ -56,7 +56,7 @@ templates:
     outputs:
       y: {type: T, shape: "*R"}
     gradient: reduction.$op
-    kernels: {reference: reduction.$op, cpu: reduction.reduce}
+    kernels: {reference: reduction.$op, cuda: reduction.reduce, cpu: reduction.reduce}
 
   along_axis:
     types: {T: float}
@@ -81,7 +81,7 @@ templates:
     require:
       has_spatial_axes: {holds: len(S) >= 1, stricter: A window over no axes is a mistake.}
     gradient: pooling.$op
-    kernels: {reference: pooling.$op}
+    kernels: {reference: pooling.$op, cuda: pooling.$op}
 
   max_pooling:
     like: pooling
@@ -105,7 +105,7 @@ templates:
     require:
       has_spatial_axes: {holds: len(S) >= 1, stricter: A window over no axes is a matmul.}
     gradient: convolution.$op
-    kernels: {reference: convolution.$op}
+    kernels: {reference: convolution.$op, cuda: convolution.convolve}
 
 ops:
   # ---- The structure of a graph ----
@@ -506,7 +506,7 @@ ops:
     outputs:
       z: {type: T, shape: "*S"}
     gradient: elementwise.where
-    kernels: {reference: elementwise.where, cpu: elementwise.chain}
+    kernels: {reference: elementwise.where, cuda: elementwise.chain, cpu: elementwise.chain}
 
   # ---- Reductions and products ----
 
@@ -547,12 +547,12 @@ ops:
   softmax:
     like: along_axis
     doc: exp(x), scaled to sum to one along an axis.
-    kernels: {cpu: reduction.softmax}
+    kernels: {cuda: reduction.softmax, cpu: reduction.softmax}
 
   log_softmax:
     like: along_axis
     doc: The logarithm of softmax, computed without overflow.
-    kernels: {cpu: reduction.softmax}
+    kernels: {cuda: reduction.softmax, cpu: reduction.softmax}
 
   argmax:
     like: along_axis
@@ -567,7 +567,7 @@ ops:
     outputs:
       y: {type: dtype, shape: "*R"}
     gradient: null
-    kernels: {cpu: reduction.find_extreme}
+    kernels: {cuda: reduction.find_extreme, cpu: reduction.find_extreme}
 
   argmin:
     like: argmax
@@ -607,7 +607,7 @@ ops:
     outputs:
       y: {type: T, shape: "*L M N"}
     gradient: matmul.matmul
-    kernels: {reference: matmul.matmul, cpu: convolution.layer}
+    kernels: {reference: matmul.matmul, cuda: matmul.matmul, cpu: convolution.layer}
 
   # ---- Shapes and data movement ----
 
@@ -620,7 +620,7 @@ ops:
       y: {type: T, shape: "*S"}
     values: reference
     gradient: manipulation.identity
-    kernels: {reference: manipulation.identity, cpu: movement.identity}
+    kernels: {reference: manipulation.identity, cuda: manipulation.copy, cpu: movement.identity}
 
   stop_gradient:
     like: identity
@@ -659,7 +659,7 @@ ops:
     shape_fn: manipulation.reshape
     values: reference
     gradient: manipulation.reshape
-    kernels: {reference: manipulation.reshape}
+    kernels: {reference: manipulation.reshape, cuda: manipulation.copy}
 
   squeeze:
     doc: Removes axes of size one.
@@ -714,7 +714,7 @@ ops:
     shape_fn: manipulation.transpose
     values: reference
     gradient: manipulation.transpose
-    kernels: {reference: manipulation.transpose, cpu: movement.transpose}
+    kernels: {reference: manipulation.transpose, cuda: manipulation.transpose, cpu: movement.transpose}
 
   broadcast_to:
     doc: Repeats x along new leading axes and along its axes of size one.
@@ -729,7 +729,7 @@ ops:
       y: {type: T, shape: "*shape"}
     values: reference
     gradient: manipulation.broadcast_to
-    kernels: {reference: manipulation.broadcast_to, cpu: movement.broadcast_to}
+    kernels: {reference: manipulation.broadcast_to, cuda: manipulation.broadcast_to, cpu: movement.broadcast_to}
 
   tile:
     doc: Repeats the whole of x along each axis.
@@ -760,7 +760,7 @@ ops:
     shape_fn: manipulation.concat
     values: reference
     gradient: manipulation.concat
-    kernels: {reference: manipulation.concat, cpu: movement.concat}
+    kernels: {reference: manipulation.concat, cuda: manipulation.concat, cpu: movement.concat}
 
   stack:
     doc: Joins tensors of one shape along a new axis.
@@ -815,7 +815,7 @@ ops:
       y: {type: T, shape: "*size"}
     values: reference
     gradient: manipulation.slice
-    kernels: {reference: manipulation.slice, cpu: movement.take_slice}
+    kernels: {reference: manipulation.slice, cuda: manipulation.slice, cpu: movement.take_slice}
 
   unslice:
     doc: Zeros of the given shape, with x where slice would read it. It is the adjoint of slice.
@@ -832,7 +832,7 @@ ops:
     outputs:
       y: {type: T, shape: "*shape"}
     gradient: manipulation.unslice
-    kernels: {reference: manipulation.unslice, cpu: movement.unslice}
+    kernels: {reference: manipulation.unslice, cuda: manipulation.unslice, cpu: movement.unslice}
 
   subscript:
     doc: >-
@@ -879,7 +879,7 @@ ops:
     outputs:
       y: {type: T, shape: "*O"}
     gradient: manipulation.pad
-    kernels: {reference: manipulation.pad, cpu: movement.pad}
+    kernels: {reference: manipulation.pad, cuda: manipulation.pad, cpu: movement.pad}
 
   gather:
     doc: >-
@@ -905,7 +905,7 @@ ops:
       y: {type: T, shape: "*A *P *B"}
     values: reference
     gradient: manipulation.gather
-    kernels: {reference: manipulation.gather, cpu: indexing.gather}
+    kernels: {reference: manipulation.gather, cuda: gather.gather, cpu: indexing.gather}
 
   gather_grad:
     doc: Zeros of the given shape, to which each element of dy is added where gather would read it.
@@ -926,7 +926,7 @@ ops:
     outputs:
       dx: {type: T, shape: "*shape"}
     gradient: manipulation.gather_grad
-    kernels: {reference: manipulation.gather_grad, cpu: indexing.gather_grad}
+    kernels: {reference: manipulation.gather_grad, cuda: gather.gather_grad, cpu: indexing.gather_grad}
 
   space_to_batch:
     doc: Pads the axes after the first, and deals their elements into `block` interleaved parts, stacked on the batch axis.
@@ -944,7 +944,7 @@ ops:
     outputs:
       y: {type: T, shape: "B *O *R"}
     gradient: manipulation.space_to_batch
-    kernels: {reference: manipulation.space_to_batch, cpu: movement.space_to_batch}
+    kernels: {reference: manipulation.space_to_batch, cuda: manipulation.space_to_batch, cpu: movement.space_to_batch}
 
   batch_to_space:
     doc: Undoes space_to_batch, and crops `widths` from both ends.
@@ -963,7 +963,7 @@ ops:
     outputs:
       y: {type: T, shape: "N *O *R"}
     gradient: manipulation.batch_to_space
-    kernels: {reference: manipulation.batch_to_space, cpu: movement.batch_to_space}
+    kernels: {reference: manipulation.batch_to_space, cuda: manipulation.batch_to_space, cpu: movement.batch_to_space}
 
   # ---- Convolution and pooling ----
 
@@ -1129,7 +1129,7 @@ ops:
     outputs:
       columns: {type: T, shape: "N C *size *O"}
     gradient: convolution.im2col
-    kernels: {reference: convolution.im2col, cpu: movement.im2col}
+    kernels: {reference: convolution.im2col, cuda: columns.im2col, cpu: movement.im2col}
 
   col2im:
     doc: The adjoint of im2col. Each element is the sum of the entries that im2col would copy from it.
@@ -1151,7 +1151,7 @@ ops:
     outputs:
       x: {type: T, shape: "N C *dims"}
     gradient: convolution.col2im
-    kernels: {reference: convolution.col2im}
+    kernels: {reference: convolution.col2im, cuda: columns.col2im}
 
   # ---- The core of batch norm ----
 
@@ -1188,7 +1188,7 @@ ops:
       mean: {type: P, shape: "C"}
       variance: {type: P, shape: "C"}
     gradient: normalization.normalize_batch
-    kernels: {reference: normalization.normalize_batch, cpu: normalization.normalize_batch}
+    kernels: {reference: normalization.normalize_batch, cuda: normalization.normalize_batch, cpu: normalization.normalize_batch}
 
   normalize_batch_grad:
     doc: The gradients of normalize_batch's y, given the batch's mean and 1 / sqrt(variance + epsilon).
@@ -1207,7 +1207,7 @@ ops:
       dgamma: {type: P, shape: "C"}
       dbeta: {type: P, shape: "C"}
     gradient: normalization.normalize_batch_grad
-    kernels: {reference: normalization.normalize_batch_grad, cpu: normalization.normalize_batch_grad}
+    kernels: {reference: normalization.normalize_batch_grad, cuda: normalization.normalize_batch_grad, cpu: normalization.normalize_batch_grad}
 
   # ---- Pictures ----
 

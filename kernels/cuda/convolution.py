@@ -1,12 +1,13 @@
 """Convolution and its two adjoints. Here x, w and y always name the tensors of the forward pass."""
 
 import math
+from dataclasses import replace
 
 from opgraph.dtypes import accumulator
 from opgraph.kernels.cuda.cudnn_plans import Layout, Problem
 from opgraph.kernels.cuda.device import CudaDevice
 from opgraph.kernels.cuda.launches import instance, kernel_step
-from opgraph.kernels.cuda.maps import Shape, dense_strides
+from opgraph.kernels.cuda.maps import Shape, dense_strides, transpose_step
 from opgraph.kernels.cuda.products import Product
 from opgraph.kernels.cuda.reduction import reduce_steps
 from opgraph.kernels.cuda.teams import count_chunks
@@ -85,4 +86,21 @@ def _layout(picture: Picture) -> Layout:
 
 @NativeKernel
 def convolve(task: Task, device: CudaDevice) -> list[Step]:
-    return _Convolution(task, device).steps()
+    layout = task.attrs["layout"]
+    if task.attrs["filter_layout"] == layout:
+        return _Convolution(task, device).steps()
+    # cuDNN's fast engines need the filter in the layout of the data.
+    w = task.outputs[0] if task.op == "conv_filter_grad" else task.input(1)
+    rank = len(w.shape)
+    to_last, to_first = (0, *range(2, rank), 1), (0, rank - 1, *range(1, rank - 1))
+    there, back = (to_last, to_first) if layout == "channels_last" else (to_first, to_last)
+    aligned = Tensor(w.dtype, tuple(w.shape[axis] for axis in there))
+    picture = Picture.of(aligned, layout)
+    if picture.channels == 1 or math.prod(picture.sizes) == 1 or not w.size:
+        aligned.base = w
+    task = replace(task, attrs={**task.attrs, "filter_layout": layout})
+    if task.op == "conv_filter_grad":
+        steps = _Convolution(replace(task, outputs=(aligned,)), device).steps()
+        return steps if aligned.base else [*steps, transpose_step(aligned, back, w)]
+    steps = _Convolution(replace(task, inputs=(task.inputs[0], aligned, *task.inputs[2:])), device).steps()
+    return steps if aligned.base else [transpose_step(w, there, aligned), *steps]

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from opgraph.dtypes import STRING
 from opgraph.kernels.cuda.card import Card
 from opgraph.kernels.cuda.compiler import compile_kernel
 from opgraph.kernels.cuda.launches import PACK_BYTES, KernelLaunch, divide_up
@@ -34,7 +33,7 @@ class CudaExecutable(Executable):
         self._has_run = False
         self._offsets, self._arena_bytes = dict(schedule.offsets), schedule.arena_bytes
         ends = [*schedule.inputs, *schedule.results]
-        self._replays = all(tensor.dtype != STRING for tensor in ends) and any(
+        self._replays = any(
             isinstance(stage, Launches) and len(stage.steps) >= _FEWEST_TO_CAPTURE for stage in self._stages
         )
         for tensor in ends if self._replays else ():
@@ -78,7 +77,7 @@ class CudaExecutable(Executable):
 
     def _place(self, inputs: Sequence[Any], frame: Frame) -> None:
         frame.arrays.update(zip(self.schedule.inputs, map(upload, inputs), strict=True))
-        frame.arrays.update((tensor, _allocate(tensor)) for tensor in self.schedule.results if tensor.dtype != STRING)
+        frame.arrays.update((tensor, _allocate(tensor)) for tensor in self.schedule.results)
 
     def _replay(self, inputs: Sequence[Any], frame: Frame, stream: Any) -> list[Any]:
         arrays, arena = [upload(array) for array in inputs], frame.arena

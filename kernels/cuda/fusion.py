@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from opgraph.dtypes import STRING
 from opgraph.kernels.cuda.epilogue import read_epilogue
 from opgraph.kernels.cuda.formulas import FORMULAS, INTEGER_FAULTS
 from opgraph.kernels.fusion import fuse_chains, readers_by_root
@@ -23,7 +22,7 @@ def _extends_epilogue(head: Task, task: Task) -> bool:
 def _is_groupable(task: Task) -> bool:
     # An op that can fail stays alone, so that the error names its node.
     can_fail = task.op in INTEGER_FAULTS and task.input(0).dtype.kind in "iu"
-    return task.op in FORMULAS and not can_fail and task.input(0).dtype != STRING
+    return task.elementwise and task.op in FORMULAS and not can_fail
 
 
 def _group_elementwise(tasks: Sequence[Task]) -> list[Task]:

@@ -5,12 +5,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from opgraph.dtypes import STRING
 from opgraph.kernels.cuda.device import CudaDevice
 from opgraph.kernels.cuda.gather import pick_step
 from opgraph.kernels.cuda.launches import constant_tensor
-from opgraph.kernels.cuda.maps import Program, Shape, Strided, broadcast, convert_step, copy_step, dense_strides
-from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor, Unsupported
+from opgraph.kernels.cuda.maps import (
+    Program,
+    Shape,
+    Strided,
+    broadcast,
+    convert_step,
+    copy_step,
+    dense_strides,
+    transpose_step,
+)
+from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor
 
 
 def _region(tensor: Tensor, start: Sequence[int], step: Sequence[int] | None = None) -> Strided:
@@ -38,17 +46,13 @@ def fill_step(target: Tensor, value: Tensor | None = None) -> Step:
 
 @NativeKernel
 def copy(task: Task, device: CudaDevice) -> list[Step]:
-    if task.input(0).dtype == STRING:
-        raise Unsupported("strings stay on the host")
     return [convert_step(task.input(0), task.outputs[0])]
 
 
 @NativeKernel
 def transpose(task: Task, device: CudaDevice) -> list[Step]:
     x, axes = task.input(0), task.attrs["axes"]
-    strides = dense_strides(x.shape)
-    reordered = strides[::-1] if axes is None else tuple(strides[axis] for axis in axes)
-    return [_read_into(task.outputs[0], Strided(x, reordered), "transpose")]
+    return [transpose_step(x, range(len(x.shape))[::-1] if axes is None else axes, task.outputs[0])]
 
 
 @NativeKernel

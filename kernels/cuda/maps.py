@@ -127,6 +127,12 @@ def copy_step(space: Shape, source: Strided, target: Strided, label: str = "copy
     return program.step(label)
 
 
+def transpose_step(source: Tensor, order: Sequence[int], target: Tensor) -> Step:
+    strides = dense_strides(source.shape)
+    reordered = Strided(source, tuple(strides[axis] for axis in order))
+    return copy_step(target.shape, reordered, broadcast(target, target.shape), "transpose")
+
+
 def convert_step(source: Tensor, target: Tensor) -> Step:
     """Return the step that copies a tensor into another of the same size."""
     label = "copy" if source.dtype == target.dtype else f"convert to {target.dtype}"

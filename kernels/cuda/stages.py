@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from opgraph.dtypes import STRING, Array
+from opgraph.dtypes import Array
 from opgraph.errors import Error
 from opgraph.kernels.cuda.card import Card
 from opgraph.kernels.cuda.launches import FAULT_FLAG
@@ -23,7 +23,7 @@ class Frame:
 
     def __init__(self, card: Card, arena: int, offsets: dict[Tensor, int]) -> None:
         self.card, self.arena, self._offsets = card, arena, offsets
-        self.arrays: dict[Tensor, Any] = {}  # of the tensors that are not in the arena, which all strings are not
+        self.arrays: dict[Tensor, Any] = {}  # of the tensors that are not in the arena
 
     def address_of(self, tensor: Tensor) -> int:
         root, offset = locate(tensor)
@@ -43,11 +43,8 @@ class Frame:
         return cupy.ndarray(tensor.shape, tensor.dtype, cupy.cuda.MemoryPointer(memory, 0))
 
     def on_host(self, tensor: Tensor) -> Array:
-        root, offset = locate(tensor)
-        if root.constant is None and tensor.dtype != STRING:
-            return download(self.on_device(tensor))
-        whole: Array = self.arrays[root] if root.constant is None else root.constant.array()
-        return whole.reshape(-1)[offset // tensor.dtype.itemsize :][: tensor.size].reshape(tensor.shape)
+        constant = tensor.root.constant
+        return download(self.on_device(tensor)) if constant is None else constant.dense().reshape(tensor.shape)
 
 
 class Launches:
@@ -109,10 +106,7 @@ class Call:
         call: ArrayCall = self.step.launch
         results = call.function(*map(frame.on_host if call.on_host else frame.on_device, self.step.reads))
         for tensor, result in zip(self.step.writes, results, strict=True):
-            if tensor.dtype == STRING:
-                frame.arrays[tensor.root] = np.array(result, STRING).reshape(tensor.root.shape)
-            elif tensor.size:
-                frame.on_device(tensor)[...] = upload(np.asarray(result, tensor.dtype) if call.on_host else result)
+            frame.on_device(tensor)[...] = upload(np.asarray(result, tensor.dtype) if call.on_host else result)
 
     replay = run
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from cuda_support.described import H100
 from cuda_support.host_kernels import launch_on_host
-from opgraph.dtypes import STRING
 from opgraph.errors import Error
 from opgraph.kernels.cuda.device import CudaDevice
 from opgraph.kernels.cuda.launches import FAULT_FLAG, PACK_BYTES
@@ -33,8 +32,7 @@ class _Memory:
         self._blocks, self._arrays = [], {}
         arena = self._allocate(schedule.arena_bytes)
         for tensor, offset in schedule.offsets.items():
-            if tensor.dtype != STRING:
-                self._arrays[tensor] = arena[offset : offset + tensor.nbytes].view(tensor.dtype)
+            self._arrays[tensor] = arena[offset : offset + tensor.nbytes].view(tensor.dtype)
 
     def _allocate(self, nbytes):
         block = np.full(nbytes + 2 * _GUARD + PACK_BYTES, _POISON, np.uint8)
@@ -45,8 +43,7 @@ class _Memory:
     def array(self, tensor):
         root, offset = locate(tensor)
         if root not in self._arrays:
-            strings = root.dtype == STRING
-            whole = np.empty(root.size, STRING) if strings else self._allocate(root.nbytes).view(root.dtype)
+            whole = self._allocate(root.nbytes).view(root.dtype)
             if root.constant is not None:
                 whole[...] = root.constant.array().reshape(-1)
             self._arrays[root] = whole
