@@ -27,7 +27,7 @@ _ANNOTATIONS = {
     "floats": "Sequence[float]",
     "bool": "bool",
     "str": "str",
-    "dtype": "DTypeLike",
+    "dtype": "DTypeLike | None",
     "layout": "str",
     "pairs": "Pairs",
     "padding": "Pairs | str",
@@ -78,11 +78,11 @@ def _parameter(attr: Attr) -> str:
     annotation = f"_{annotation}" if annotation[0].isupper() else annotation
     if attr.required:
         return f"{attr.name}: {annotation}"
-    return f"{attr.name}: {annotation}{' | None' * (attr.default is None)} = {attr.default!r}"
+    return f"{attr.name}: {annotation}{' | None' * (attr.default is None and attr.type != 'dtype')} = {attr.default!r}"
 
 
 def _signature(op: Op) -> str:
-    parameters = []
+    parameters: list[str] = []
     for port in op.inputs:
         kind = "_Operand" if parameters or port.optional else "_Tensor"
         kind = f"_Sequence[{kind}]" if port.variadic else kind
@@ -105,7 +105,7 @@ def _builder(op: Op) -> str:
     inputs = ", ".join(port.tag for port in op.inputs)
     attrs = ", ".join(f"{attr.name!r}: {attr.name}" for attr in op.attrs)
     call = f"_builders.build({op.name!r}, [{inputs}], {{{attrs}}}, name)"
-    prelude, returns, body = "", "_Tensor", f"{call}[0]"
+    prelude, returns, body = "", "_Tensor", f"_typing.cast(_Tensor, {call}[0])"
     if op.outputs[-1].variadic:
         returns, body = "tuple[_Tensor, ...]", call
     elif len(op.outputs) > 1:

@@ -29,6 +29,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise Error(
-            f'{module} is needed here but does not import ({error}). In the opgraph checkout, run: pip install ".[{extra}]"'
-        ) from error
+        advice = f'In the opgraph checkout, run: pip install ".[{extra}]"'
+        raise Error(f"{module} is needed here but does not import ({error}). {advice}") from error

@@ -31,7 +31,7 @@ def abs(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: number
     """
-    return _builders.build("abs", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("abs", [x], {}, name)[0])
 
 
 def negative(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -46,7 +46,7 @@ def negative(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: signed
     """
-    return _builders.build("negative", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("negative", [x], {}, name)[0])
 
 
 def sign(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -61,7 +61,7 @@ def sign(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: number
     """
-    return _builders.build("sign", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("sign", [x], {}, name)[0])
 
 
 def square(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -76,7 +76,7 @@ def square(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: number
     """
-    return _builders.build("square", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("square", [x], {}, name)[0])
 
 
 def reciprocal(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -91,7 +91,7 @@ def reciprocal(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("reciprocal", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("reciprocal", [x], {}, name)[0])
 
 
 def sqrt(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -106,7 +106,7 @@ def sqrt(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("sqrt", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("sqrt", [x], {}, name)[0])
 
 
 def rsqrt(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -121,7 +121,7 @@ def rsqrt(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("rsqrt", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("rsqrt", [x], {}, name)[0])
 
 
 def exp(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -136,7 +136,7 @@ def exp(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("exp", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("exp", [x], {}, name)[0])
 
 
 def expm1(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -151,7 +151,7 @@ def expm1(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("expm1", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("expm1", [x], {}, name)[0])
 
 
 def log(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -166,7 +166,7 @@ def log(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("log", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("log", [x], {}, name)[0])
 
 
 def log1p(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -181,7 +181,7 @@ def log1p(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("log1p", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("log1p", [x], {}, name)[0])
 
 
 def sin(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -196,7 +196,7 @@ def sin(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("sin", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("sin", [x], {}, name)[0])
 
 
 def cos(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -211,7 +211,7 @@ def cos(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("cos", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("cos", [x], {}, name)[0])
 
 
 def tan(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -226,7 +226,7 @@ def tan(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("tan", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("tan", [x], {}, name)[0])
 
 
 def asin(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -241,7 +241,7 @@ def asin(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("asin", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("asin", [x], {}, name)[0])
 
 
 def acos(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -256,7 +256,7 @@ def acos(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("acos", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("acos", [x], {}, name)[0])
 
 
 def atan(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -271,7 +271,7 @@ def atan(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("atan", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("atan", [x], {}, name)[0])
 
 
 def sinh(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -286,7 +286,7 @@ def sinh(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("sinh", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("sinh", [x], {}, name)[0])
 
 
 def cosh(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -301,7 +301,7 @@ def cosh(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("cosh", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("cosh", [x], {}, name)[0])
 
 
 def tanh(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -316,7 +316,7 @@ def tanh(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("tanh", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("tanh", [x], {}, name)[0])
 
 
 def asinh(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -331,7 +331,7 @@ def asinh(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("asinh", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("asinh", [x], {}, name)[0])
 
 
 def acosh(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -346,7 +346,7 @@ def acosh(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("acosh", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("acosh", [x], {}, name)[0])
 
 
 def atanh(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -361,7 +361,7 @@ def atanh(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("atanh", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("atanh", [x], {}, name)[0])
 
 
 def erf(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -376,7 +376,7 @@ def erf(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("erf", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("erf", [x], {}, name)[0])
 
 
 def erfc(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -391,7 +391,7 @@ def erfc(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("erfc", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("erfc", [x], {}, name)[0])
 
 
 def floor(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -406,7 +406,7 @@ def floor(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("floor", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("floor", [x], {}, name)[0])
 
 
 def ceil(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -421,7 +421,7 @@ def ceil(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("ceil", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("ceil", [x], {}, name)[0])
 
 
 def round(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -436,7 +436,7 @@ def round(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("round", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("round", [x], {}, name)[0])
 
 
 def relu(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -451,7 +451,7 @@ def relu(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: number
     """
-    return _builders.build("relu", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("relu", [x], {}, name)[0])
 
 
 def clip(x: _Tensor, low: float, high: float, *, name: str | None = None) -> _Tensor:
@@ -473,7 +473,7 @@ def clip(x: _Tensor, low: float, high: float, *, name: str | None = None) -> _Te
     Rules:
         bounds_in_order: low <= high
     """
-    return _builders.build("clip", [x], {"low": low, "high": high}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("clip", [x], {"low": low, "high": high}, name)[0])
 
 
 def leaky_relu(x: _Tensor, alpha: float = 0.2, *, name: str | None = None) -> _Tensor:
@@ -491,7 +491,7 @@ def leaky_relu(x: _Tensor, alpha: float = 0.2, *, name: str | None = None) -> _T
     Where:
         T: float
     """
-    return _builders.build("leaky_relu", [x], {"alpha": alpha}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("leaky_relu", [x], {"alpha": alpha}, name)[0])
 
 
 def elu(x: _Tensor, alpha: float = 1.0, *, name: str | None = None) -> _Tensor:
@@ -509,7 +509,7 @@ def elu(x: _Tensor, alpha: float = 1.0, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("elu", [x], {"alpha": alpha}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("elu", [x], {"alpha": alpha}, name)[0])
 
 
 def sigmoid(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -524,7 +524,7 @@ def sigmoid(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("sigmoid", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("sigmoid", [x], {}, name)[0])
 
 
 def softplus(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -539,7 +539,7 @@ def softplus(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("softplus", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("softplus", [x], {}, name)[0])
 
 
 def swish(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -554,7 +554,7 @@ def swish(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("swish", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("swish", [x], {}, name)[0])
 
 
 def hard_swish(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -569,10 +569,10 @@ def hard_swish(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("hard_swish", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("hard_swish", [x], {}, name)[0])
 
 
-def cast(x: _Tensor, dtype: _DTypeLike, *, name: str | None = None) -> _Tensor:
+def cast(x: _Tensor, dtype: _DTypeLike | None, *, name: str | None = None) -> _Tensor:
     """The values in another dtype. Floats are cut towards zero to become integers.
 
     Inputs:
@@ -587,7 +587,7 @@ def cast(x: _Tensor, dtype: _DTypeLike, *, name: str | None = None) -> _Tensor:
     Where:
         T: any
     """
-    return _builders.build("cast", [x], {"dtype": dtype}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("cast", [x], {"dtype": dtype}, name)[0])
 
 
 def is_nan(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -602,7 +602,7 @@ def is_nan(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("is_nan", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("is_nan", [x], {}, name)[0])
 
 
 def is_inf(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -617,7 +617,7 @@ def is_inf(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("is_inf", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("is_inf", [x], {}, name)[0])
 
 
 def is_finite(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -632,7 +632,7 @@ def is_finite(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: float
     """
-    return _builders.build("is_finite", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("is_finite", [x], {}, name)[0])
 
 
 def logical_not(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -647,7 +647,7 @@ def logical_not(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: bool
     """
-    return _builders.build("logical_not", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("logical_not", [x], {}, name)[0])
 
 
 def add(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -667,7 +667,7 @@ def add(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _builders.build("add", [x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("add", [x, y], {}, name)[0])
 
 
 def subtract(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -687,7 +687,7 @@ def subtract(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _builders.build("subtract", [x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("subtract", [x, y], {}, name)[0])
 
 
 def multiply(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -707,7 +707,7 @@ def multiply(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _builders.build("multiply", [x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("multiply", [x, y], {}, name)[0])
 
 
 def divide(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -727,7 +727,7 @@ def divide(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _builders.build("divide", [x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("divide", [x, y], {}, name)[0])
 
 
 def floor_divide(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -747,7 +747,7 @@ def floor_divide(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _builders.build("floor_divide", [x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("floor_divide", [x, y], {}, name)[0])
 
 
 def mod(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -767,7 +767,7 @@ def mod(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _builders.build("mod", [x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("mod", [x, y], {}, name)[0])
 
 
 def power(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -787,7 +787,7 @@ def power(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _builders.build("power", [x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("power", [x, y], {}, name)[0])
 
 
 def maximum(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -807,7 +807,7 @@ def maximum(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _builders.build("maximum", [x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("maximum", [x, y], {}, name)[0])
 
 
 def minimum(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -827,7 +827,7 @@ def minimum(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _builders.build("minimum", [x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("minimum", [x, y], {}, name)[0])
 
 
 def prelu(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -847,7 +847,7 @@ def prelu(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _builders.build("prelu", [x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("prelu", [x, y], {}, name)[0])
 
 
 def equal(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -867,7 +867,7 @@ def equal(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _builders.build("equal", [x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("equal", [x, y], {}, name)[0])
 
 
 def not_equal(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -887,7 +887,7 @@ def not_equal(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _builders.build("not_equal", [x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("not_equal", [x, y], {}, name)[0])
 
 
 def less(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -907,7 +907,7 @@ def less(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _builders.build("less", [x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("less", [x, y], {}, name)[0])
 
 
 def less_equal(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -927,7 +927,7 @@ def less_equal(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _builders.build("less_equal", [x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("less_equal", [x, y], {}, name)[0])
 
 
 def greater(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -947,7 +947,7 @@ def greater(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _builders.build("greater", [x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("greater", [x, y], {}, name)[0])
 
 
 def greater_equal(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -967,7 +967,7 @@ def greater_equal(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tenso
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _builders.build("greater_equal", [x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("greater_equal", [x, y], {}, name)[0])
 
 
 def logical_and(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -987,7 +987,7 @@ def logical_and(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _builders.build("logical_and", [x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("logical_and", [x, y], {}, name)[0])
 
 
 def logical_or(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -1007,7 +1007,7 @@ def logical_or(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _builders.build("logical_or", [x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("logical_or", [x, y], {}, name)[0])
 
 
 def where(condition: _Tensor, x: _Operand, y: _Operand, *, name: str | None = None) -> _Tensor:
@@ -1028,7 +1028,7 @@ def where(condition: _Tensor, x: _Operand, y: _Operand, *, name: str | None = No
     Rules:
         shapes_broadcast: broadcastable(P, A, B)
     """
-    return _builders.build("where", [condition, x, y], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("where", [condition, x, y], {}, name)[0])
 
 
 def reduce_sum(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False, name: str | None = None) -> _Tensor:
@@ -1052,7 +1052,7 @@ def reduce_sum(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False,
         axes_in_range: in_range(axis, len(S))
         axes_distinct: distinct(axis, len(S))
     """
-    return _builders.build("reduce_sum", [x], {"axis": axis, "keepdims": keepdims}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("reduce_sum", [x], {"axis": axis, "keepdims": keepdims}, name)[0])
 
 
 def reduce_mean(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False, name: str | None = None) -> _Tensor:
@@ -1076,7 +1076,7 @@ def reduce_mean(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False
         axes_in_range: in_range(axis, len(S))
         axes_distinct: distinct(axis, len(S))
     """
-    return _builders.build("reduce_mean", [x], {"axis": axis, "keepdims": keepdims}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("reduce_mean", [x], {"axis": axis, "keepdims": keepdims}, name)[0])
 
 
 def reduce_prod(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False, name: str | None = None) -> _Tensor:
@@ -1100,7 +1100,7 @@ def reduce_prod(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False
         axes_in_range: in_range(axis, len(S))
         axes_distinct: distinct(axis, len(S))
     """
-    return _builders.build("reduce_prod", [x], {"axis": axis, "keepdims": keepdims}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("reduce_prod", [x], {"axis": axis, "keepdims": keepdims}, name)[0])
 
 
 def reduce_max(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False, name: str | None = None) -> _Tensor:
@@ -1124,7 +1124,7 @@ def reduce_max(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False,
         axes_in_range: in_range(axis, len(S))
         axes_distinct: distinct(axis, len(S))
     """
-    return _builders.build("reduce_max", [x], {"axis": axis, "keepdims": keepdims}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("reduce_max", [x], {"axis": axis, "keepdims": keepdims}, name)[0])
 
 
 def reduce_min(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False, name: str | None = None) -> _Tensor:
@@ -1148,7 +1148,7 @@ def reduce_min(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False,
         axes_in_range: in_range(axis, len(S))
         axes_distinct: distinct(axis, len(S))
     """
-    return _builders.build("reduce_min", [x], {"axis": axis, "keepdims": keepdims}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("reduce_min", [x], {"axis": axis, "keepdims": keepdims}, name)[0])
 
 
 def reduce_all(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False, name: str | None = None) -> _Tensor:
@@ -1172,7 +1172,7 @@ def reduce_all(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False,
         axes_in_range: in_range(axis, len(S))
         axes_distinct: distinct(axis, len(S))
     """
-    return _builders.build("reduce_all", [x], {"axis": axis, "keepdims": keepdims}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("reduce_all", [x], {"axis": axis, "keepdims": keepdims}, name)[0])
 
 
 def reduce_any(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False, name: str | None = None) -> _Tensor:
@@ -1196,7 +1196,7 @@ def reduce_any(x: _Tensor, axis: _Ints | None = None, *, keepdims: bool = False,
         axes_in_range: in_range(axis, len(S))
         axes_distinct: distinct(axis, len(S))
     """
-    return _builders.build("reduce_any", [x], {"axis": axis, "keepdims": keepdims}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("reduce_any", [x], {"axis": axis, "keepdims": keepdims}, name)[0])
 
 
 def softmax(x: _Tensor, axis: _Int = -1, *, name: str | None = None) -> _Tensor:
@@ -1217,7 +1217,7 @@ def softmax(x: _Tensor, axis: _Int = -1, *, name: str | None = None) -> _Tensor:
     Rules:
         axis_in_range: in_range(axis, len(S))
     """
-    return _builders.build("softmax", [x], {"axis": axis}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("softmax", [x], {"axis": axis}, name)[0])
 
 
 def log_softmax(x: _Tensor, axis: _Int = -1, *, name: str | None = None) -> _Tensor:
@@ -1238,10 +1238,10 @@ def log_softmax(x: _Tensor, axis: _Int = -1, *, name: str | None = None) -> _Ten
     Rules:
         axis_in_range: in_range(axis, len(S))
     """
-    return _builders.build("log_softmax", [x], {"axis": axis}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("log_softmax", [x], {"axis": axis}, name)[0])
 
 
-def argmax(x: _Tensor, axis: _Int = -1, *, dtype: _DTypeLike = "int64", name: str | None = None) -> _Tensor:
+def argmax(x: _Tensor, axis: _Int = -1, *, dtype: _DTypeLike | None = "int64", name: str | None = None) -> _Tensor:
     """The position of the first maximum along an axis.
 
     Inputs:
@@ -1262,10 +1262,10 @@ def argmax(x: _Tensor, axis: _Int = -1, *, dtype: _DTypeLike = "int64", name: st
         axis_in_range: in_range(axis, len(S))
         axis_not_empty: S[axis] >= 1
     """
-    return _builders.build("argmax", [x], {"axis": axis, "dtype": dtype}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("argmax", [x], {"axis": axis, "dtype": dtype}, name)[0])
 
 
-def argmin(x: _Tensor, axis: _Int = -1, *, dtype: _DTypeLike = "int64", name: str | None = None) -> _Tensor:
+def argmin(x: _Tensor, axis: _Int = -1, *, dtype: _DTypeLike | None = "int64", name: str | None = None) -> _Tensor:
     """The position of the first minimum along an axis.
 
     Inputs:
@@ -1286,7 +1286,7 @@ def argmin(x: _Tensor, axis: _Int = -1, *, dtype: _DTypeLike = "int64", name: st
         axis_in_range: in_range(axis, len(S))
         axis_not_empty: S[axis] >= 1
     """
-    return _builders.build("argmin", [x], {"axis": axis, "dtype": dtype}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("argmin", [x], {"axis": axis, "dtype": dtype}, name)[0])
 
 
 def sum_to(x: _Tensor, shape: _Ints, *, name: str | None = None) -> _Tensor:
@@ -1307,7 +1307,7 @@ def sum_to(x: _Tensor, shape: _Ints, *, name: str | None = None) -> _Tensor:
     Rules:
         shape_stretches: stretches(shape, S)
     """
-    return _builders.build("sum_to", [x], {"shape": shape}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("sum_to", [x], {"shape": shape}, name)[0])
 
 
 def matmul(
@@ -1336,7 +1336,9 @@ def matmul(
         inner_sizes_match: (P if transpose_a else Q) == (S if transpose_b else R)
         batches_broadcast: broadcastable(A, B)
     """
-    return _builders.build("matmul", [a, b], {"transpose_a": transpose_a, "transpose_b": transpose_b}, name)[0]
+    return _typing.cast(
+        _Tensor, _builders.build("matmul", [a, b], {"transpose_a": transpose_a, "transpose_b": transpose_b}, name)[0]
+    )
 
 
 def identity(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -1351,7 +1353,7 @@ def identity(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: any or string
     """
-    return _builders.build("identity", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("identity", [x], {}, name)[0])
 
 
 def stop_gradient(x: _Tensor, *, name: str | None = None) -> _Tensor:
@@ -1366,10 +1368,10 @@ def stop_gradient(x: _Tensor, *, name: str | None = None) -> _Tensor:
     Where:
         T: any or string
     """
-    return _builders.build("stop_gradient", [x], {}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("stop_gradient", [x], {}, name)[0])
 
 
-def shape_of(x: _Tensor, dtype: _DTypeLike = "int64", *, name: str | None = None) -> _Tensor:
+def shape_of(x: _Tensor, dtype: _DTypeLike | None = "int64", *, name: str | None = None) -> _Tensor:
     """The sizes of x, as a vector.
 
     Inputs:
@@ -1385,7 +1387,7 @@ def shape_of(x: _Tensor, dtype: _DTypeLike = "int64", *, name: str | None = None
         T: any or string
         R: len(S)
     """
-    return _builders.build("shape_of", [x], {"dtype": dtype}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("shape_of", [x], {"dtype": dtype}, name)[0])
 
 
 def reshape(x: _Tensor, shape: _Ints, *, name: str | None = None) -> _Tensor:
@@ -1407,7 +1409,7 @@ def reshape(x: _Tensor, shape: _Ints, *, name: str | None = None) -> _Tensor:
         one_free_size: at most one size is -1
         elements_match: the shape holds as many elements as x
     """
-    return _builders.build("reshape", [x], {"shape": shape}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("reshape", [x], {"shape": shape}, name)[0])
 
 
 def squeeze(x: _Tensor, axis: _Ints | None = None, *, name: str | None = None) -> _Tensor:
@@ -1430,7 +1432,7 @@ def squeeze(x: _Tensor, axis: _Ints | None = None, *, name: str | None = None) -
         axes_distinct: distinct(axis, len(S))
         sizes_are_one: each removed axis has size 1
     """
-    return _builders.build("squeeze", [x], {"axis": axis}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("squeeze", [x], {"axis": axis}, name)[0])
 
 
 def expand_dims(x: _Tensor, axis: _Ints, *, name: str | None = None) -> _Tensor:
@@ -1452,7 +1454,7 @@ def expand_dims(x: _Tensor, axis: _Ints, *, name: str | None = None) -> _Tensor:
         axes_in_range: in_range(axis, len(S) + len(axis))
         axes_distinct: distinct(axis, len(S) + len(axis))
     """
-    return _builders.build("expand_dims", [x], {"axis": axis}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("expand_dims", [x], {"axis": axis}, name)[0])
 
 
 def transpose(x: _Tensor, axes: _Ints | None = None, *, name: str | None = None) -> _Tensor:
@@ -1475,7 +1477,7 @@ def transpose(x: _Tensor, axes: _Ints | None = None, *, name: str | None = None)
         axes_in_range: in_range(axes, len(S))
         axes_distinct: distinct(axes, len(S))
     """
-    return _builders.build("transpose", [x], {"axes": axes}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("transpose", [x], {"axes": axes}, name)[0])
 
 
 def broadcast_to(x: _Tensor, shape: _Ints, *, name: str | None = None) -> _Tensor:
@@ -1496,7 +1498,7 @@ def broadcast_to(x: _Tensor, shape: _Ints, *, name: str | None = None) -> _Tenso
     Rules:
         shape_stretches: stretches(S, shape)
     """
-    return _builders.build("broadcast_to", [x], {"shape": shape}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("broadcast_to", [x], {"shape": shape}, name)[0])
 
 
 def tile(x: _Tensor, repeats: _Ints, *, name: str | None = None) -> _Tensor:
@@ -1515,7 +1517,7 @@ def tile(x: _Tensor, repeats: _Ints, *, name: str | None = None) -> _Tensor:
         T: any
         O: S * repeats
     """
-    return _builders.build("tile", [x], {"repeats": repeats}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("tile", [x], {"repeats": repeats}, name)[0])
 
 
 def concat(xs: _Sequence[_Tensor], axis: _Int = 0, *, name: str | None = None) -> _Tensor:
@@ -1538,7 +1540,7 @@ def concat(xs: _Sequence[_Tensor], axis: _Int = 0, *, name: str | None = None) -
         axis_in_range: the axis is one of theirs
         other_sizes_match: the sizes off the axis are equal
     """
-    return _builders.build("concat", [xs], {"axis": axis}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("concat", [xs], {"axis": axis}, name)[0])
 
 
 def stack(xs: _Sequence[_Tensor], axis: _Int = 0, *, name: str | None = None) -> _Tensor:
@@ -1559,7 +1561,7 @@ def stack(xs: _Sequence[_Tensor], axis: _Int = 0, *, name: str | None = None) ->
     Rules:
         axis_in_range: in_range(axis, len(S) + 1)
     """
-    return _builders.build("stack", [xs], {"axis": axis}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("stack", [xs], {"axis": axis}, name)[0])
 
 
 def split(x: _Tensor, sizes: _Ints, *, axis: _Int = 0, name: str | None = None) -> tuple[_Tensor, ...]:
@@ -1608,7 +1610,7 @@ def slice(x: _Tensor, start: _Ints, size: _Ints, *, step: _Ints = 1, name: str |
         steps_not_zero: step != 0
         inside: inside(S, start, size, step)
     """
-    return _builders.build("slice", [x], {"start": start, "size": size, "step": step}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("slice", [x], {"start": start, "size": size, "step": step}, name)[0])
 
 
 def unslice(x: _Tensor, shape: _Ints, start: _Ints, *, step: _Ints = 1, name: str | None = None) -> _Tensor:
@@ -1632,7 +1634,9 @@ def unslice(x: _Tensor, shape: _Ints, start: _Ints, *, step: _Ints = 1, name: st
         steps_not_zero: step != 0
         inside: inside(shape, start, S, step)
     """
-    return _builders.build("unslice", [x], {"shape": shape, "start": start, "step": step}, name)[0]
+    return _typing.cast(
+        _Tensor, _builders.build("unslice", [x], {"shape": shape, "start": start, "step": step}, name)[0]
+    )
 
 
 def subscript(x: _Tensor, form: str, start: _Ints, stop: _Ints, step: _Ints, *, name: str | None = None) -> _Tensor:
@@ -1660,7 +1664,9 @@ def subscript(x: _Tensor, form: str, start: _Ints, stop: _Ints, step: _Ints, *, 
         steps_not_zero: no slice has step 0
         index_in_range: each index lies inside its axis
     """
-    return _builders.build("subscript", [x], {"form": form, "start": start, "stop": stop, "step": step}, name)[0]
+    return _typing.cast(
+        _Tensor, _builders.build("subscript", [x], {"form": form, "start": start, "stop": stop, "step": step}, name)[0]
+    )
 
 
 def pad(
@@ -1688,7 +1694,7 @@ def pad(
         fill_is_used: mode == "constant" or not given(fill)
         mirror_fits: mode == "constant" or mirrors(S, widths, mode == "reflect")
     """
-    return _builders.build("pad", [x, fill], {"widths": widths, "mode": mode}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("pad", [x, fill], {"widths": widths, "mode": mode}, name)[0])
 
 
 def gather(x: _Tensor, indexes: _Operand, axis: _Int = 0, *, batch_dims: _Int = 0, name: str | None = None) -> _Tensor:
@@ -1718,7 +1724,9 @@ def gather(x: _Tensor, indexes: _Operand, axis: _Int = 0, *, batch_dims: _Int = 
         batch_axes_lead: batch_dims <= len(J) and batch_dims <= axis % len(S)
         batch_sizes_match: S[:batch_dims] == J[:batch_dims]
     """
-    return _builders.build("gather", [x, indexes], {"axis": axis, "batch_dims": batch_dims}, name)[0]
+    return _typing.cast(
+        _Tensor, _builders.build("gather", [x, indexes], {"axis": axis, "batch_dims": batch_dims}, name)[0]
+    )
 
 
 def gather_grad(
@@ -1748,9 +1756,12 @@ def gather_grad(
         batch_sizes_match: shape[:batch_dims] == J[:batch_dims]
         dy_matches: D == joined(shape[:axis % len(shape)], J[batch_dims:], shape[axis % len(shape) + 1:])
     """
-    return _builders.build(
-        "gather_grad", [dy, indexes], {"shape": shape, "axis": axis, "batch_dims": batch_dims}, name
-    )[0]
+    return _typing.cast(
+        _Tensor,
+        _builders.build("gather_grad", [dy, indexes], {"shape": shape, "axis": axis, "batch_dims": batch_dims}, name)[
+            0
+        ],
+    )
 
 
 def space_to_batch(x: _Tensor, block: _Ints, *, widths: _Pairs = 0, name: str | None = None) -> _Tensor:
@@ -1775,7 +1786,7 @@ def space_to_batch(x: _Tensor, block: _Ints, *, widths: _Pairs = 0, name: str | 
     Rules:
         blocks_divide: padded(S, widths) % block == 0
     """
-    return _builders.build("space_to_batch", [x], {"block": block, "widths": widths}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("space_to_batch", [x], {"block": block, "widths": widths}, name)[0])
 
 
 def batch_to_space(x: _Tensor, block: _Ints, *, widths: _Pairs = 0, name: str | None = None) -> _Tensor:
@@ -1800,7 +1811,7 @@ def batch_to_space(x: _Tensor, block: _Ints, *, widths: _Pairs = 0, name: str | 
         blocks_divide: B % prod(block) == 0
         crops_fit: cropped(S * block, widths) >= 0
     """
-    return _builders.build("batch_to_space", [x], {"block": block, "widths": widths}, name)[0]
+    return _typing.cast(_Tensor, _builders.build("batch_to_space", [x], {"block": block, "widths": widths}, name)[0])
 
 
 def conv(
@@ -1849,20 +1860,23 @@ def conv(
         filter_not_empty: K >= 1
         window_fits: fits(S, K, stride, dilation, pad, cover_all)
     """
-    return _builders.build(
-        "conv",
-        [x, w, bias],
-        {
-            "stride": stride,
-            "dilation": dilation,
-            "pad": pad,
-            "groups": groups,
-            "layout": layout,
-            "filter_layout": filter_layout,
-            "cover_all": cover_all,
-        },
-        name,
-    )[0]
+    return _typing.cast(
+        _Tensor,
+        _builders.build(
+            "conv",
+            [x, w, bias],
+            {
+                "stride": stride,
+                "dilation": dilation,
+                "pad": pad,
+                "groups": groups,
+                "layout": layout,
+                "filter_layout": filter_layout,
+                "cover_all": cover_all,
+            },
+            name,
+        )[0],
+    )
 
 
 def deconv(
@@ -1913,20 +1927,23 @@ def deconv(
         filter_not_empty: K >= 1
         size_maps_back: maps_back(O, S, K, stride, dilation, pad)
     """
-    return _builders.build(
-        "deconv",
-        [x, w, bias],
-        {
-            "stride": stride,
-            "dilation": dilation,
-            "pad": pad,
-            "groups": groups,
-            "layout": layout,
-            "filter_layout": filter_layout,
-            "out_size": out_size,
-        },
-        name,
-    )[0]
+    return _typing.cast(
+        _Tensor,
+        _builders.build(
+            "deconv",
+            [x, w, bias],
+            {
+                "stride": stride,
+                "dilation": dilation,
+                "pad": pad,
+                "groups": groups,
+                "layout": layout,
+                "filter_layout": filter_layout,
+                "out_size": out_size,
+            },
+            name,
+        )[0],
+    )
 
 
 def conv_filter_grad(
@@ -1973,21 +1990,24 @@ def conv_filter_grad(
         window_fits: fits(S, size, stride, dilation, pad, cover_all)
         dy_matches: O == window(S, size, stride, dilation, pad, cover_all)
     """
-    return _builders.build(
-        "conv_filter_grad",
-        [x, dy],
-        {
-            "stride": stride,
-            "dilation": dilation,
-            "pad": pad,
-            "groups": groups,
-            "layout": layout,
-            "filter_layout": filter_layout,
-            "size": size,
-            "cover_all": cover_all,
-        },
-        name,
-    )[0]
+    return _typing.cast(
+        _Tensor,
+        _builders.build(
+            "conv_filter_grad",
+            [x, dy],
+            {
+                "stride": stride,
+                "dilation": dilation,
+                "pad": pad,
+                "groups": groups,
+                "layout": layout,
+                "filter_layout": filter_layout,
+                "size": size,
+                "cover_all": cover_all,
+            },
+            name,
+        )[0],
+    )
 
 
 def max_pool(
@@ -2023,9 +2043,15 @@ def max_pool(
         has_spatial_axes: len(S) >= 1
         window_fits: fits(S, size, stride, 1, pad, cover_all)
     """
-    return _builders.build(
-        "max_pool", [x], {"size": size, "stride": stride, "pad": pad, "layout": layout, "cover_all": cover_all}, name
-    )[0]
+    return _typing.cast(
+        _Tensor,
+        _builders.build(
+            "max_pool",
+            [x],
+            {"size": size, "stride": stride, "pad": pad, "layout": layout, "cover_all": cover_all},
+            name,
+        )[0],
+    )
 
 
 class MaxPoolWithIndexesOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
@@ -2113,12 +2139,15 @@ def max_pool_gather(
         window_fits: fits(S, size, stride, 1, pad, cover_all)
         indexes_match: I == O
     """
-    return _builders.build(
-        "max_pool_gather",
-        [x, indexes],
-        {"size": size, "stride": stride, "pad": pad, "layout": layout, "cover_all": cover_all},
-        name,
-    )[0]
+    return _typing.cast(
+        _Tensor,
+        _builders.build(
+            "max_pool_gather",
+            [x, indexes],
+            {"size": size, "stride": stride, "pad": pad, "layout": layout, "cover_all": cover_all},
+            name,
+        )[0],
+    )
 
 
 def max_pool_grad(
@@ -2158,12 +2187,15 @@ def max_pool_grad(
         window_fits: fits(dims, size, stride, 1, pad, cover_all)
         dy_matches: S == window(dims, size, stride, 1, pad, cover_all)
     """
-    return _builders.build(
-        "max_pool_grad",
-        [dy, indexes],
-        {"size": size, "stride": stride, "pad": pad, "layout": layout, "dims": dims, "cover_all": cover_all},
-        name,
-    )[0]
+    return _typing.cast(
+        _Tensor,
+        _builders.build(
+            "max_pool_grad",
+            [dy, indexes],
+            {"size": size, "stride": stride, "pad": pad, "layout": layout, "dims": dims, "cover_all": cover_all},
+            name,
+        )[0],
+    )
 
 
 def avg_pool(
@@ -2199,9 +2231,15 @@ def avg_pool(
         has_spatial_axes: len(S) >= 1
         window_fits: fits(S, size, stride, 1, pad, False)
     """
-    return _builders.build(
-        "avg_pool", [x], {"size": size, "stride": stride, "pad": pad, "layout": layout, "count_pad": count_pad}, name
-    )[0]
+    return _typing.cast(
+        _Tensor,
+        _builders.build(
+            "avg_pool",
+            [x],
+            {"size": size, "stride": stride, "pad": pad, "layout": layout, "count_pad": count_pad},
+            name,
+        )[0],
+    )
 
 
 def avg_pool_grad(
@@ -2239,12 +2277,15 @@ def avg_pool_grad(
         window_fits: fits(dims, size, stride, 1, pad, False)
         dy_matches: S == window(dims, size, stride, 1, pad, False)
     """
-    return _builders.build(
-        "avg_pool_grad",
-        [dy],
-        {"size": size, "stride": stride, "pad": pad, "layout": layout, "dims": dims, "count_pad": count_pad},
-        name,
-    )[0]
+    return _typing.cast(
+        _Tensor,
+        _builders.build(
+            "avg_pool_grad",
+            [dy],
+            {"size": size, "stride": stride, "pad": pad, "layout": layout, "dims": dims, "count_pad": count_pad},
+            name,
+        )[0],
+    )
 
 
 def im2col(
@@ -2280,9 +2321,15 @@ def im2col(
         has_spatial_axes: len(S) >= 1
         window_fits: fits(S, size, stride, dilation, pad, cover_all)
     """
-    return _builders.build(
-        "im2col", [x], {"size": size, "stride": stride, "pad": pad, "dilation": dilation, "cover_all": cover_all}, name
-    )[0]
+    return _typing.cast(
+        _Tensor,
+        _builders.build(
+            "im2col",
+            [x],
+            {"size": size, "stride": stride, "pad": pad, "dilation": dilation, "cover_all": cover_all},
+            name,
+        )[0],
+    )
 
 
 def col2im(
@@ -2317,9 +2364,12 @@ def col2im(
         window_not_empty: K >= 1
         size_maps_back: maps_back(dims, O, K, stride, dilation, pad)
     """
-    return _builders.build(
-        "col2im", [columns], {"dims": dims, "stride": stride, "pad": pad, "dilation": dilation}, name
-    )[0]
+    return _typing.cast(
+        _Tensor,
+        _builders.build("col2im", [columns], {"dims": dims, "stride": stride, "pad": pad, "dilation": dilation}, name)[
+            0
+        ],
+    )
 
 
 def normalize(
@@ -2353,9 +2403,10 @@ def normalize(
         T: float
         P: float32 or float64
     """
-    return _builders.build("normalize", [x, gamma, beta, mean, variance], {"epsilon": epsilon, "layout": layout}, name)[
-        0
-    ]
+    return _typing.cast(
+        _Tensor,
+        _builders.build("normalize", [x, gamma, beta, mean, variance], {"epsilon": epsilon, "layout": layout}, name)[0],
+    )
 
 
 class NormalizeBatchOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
@@ -2472,6 +2523,9 @@ def resize(
         two_spatial_axes: len(S) == 2
         picture_not_empty: S >= 1
     """
-    return _builders.build(
-        "resize", [x], {"size": size, "method": method, "sampling": sampling, "layout": layout}, name
-    )[0]
+    return _typing.cast(
+        _Tensor,
+        _builders.build("resize", [x], {"size": size, "method": method, "sampling": sampling, "layout": layout}, name)[
+            0
+        ],
+    )

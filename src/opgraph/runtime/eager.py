@@ -18,7 +18,7 @@ from opgraph.runtime.feeds import is_on_gpu
 from opgraph.runtime.program import Program
 from opgraph.shape_inference.tensor_type import TensorType
 
-_settings: ContextVar[tuple[str | None, Options]] = ContextVar("eager_settings", default=(None, Options()))  # noqa: B039
+_settings: ContextVar[tuple[str | None, Options]] = ContextVar("eager_settings", default=(None, Options()))
 
 
 @contextmanager

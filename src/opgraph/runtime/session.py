@@ -171,7 +171,7 @@ class Session:
         arrays: dict[Value, Any] = {}
         for key, given in feeds.items():
             value = self._value(key)
-            if value not in self.inputs:
+            if value not in self.inputs and value.node.op.name != "input":  # one that no output needs does no harm
                 advice = "To feed another tensor, name it in Session(inputs=...)"
                 raise Error(f"{value.name} is not among the session's inputs: {_names(self.inputs)}. {advice}")
             if value in arrays:
@@ -208,7 +208,7 @@ class Session:
         if not isinstance(self.state, State) or self.state.graph is not self.graph:
             raise Error("state must be that of another session of the same graph")
         for parameter, new in self._updates.items():
-            if parameter not in self.state:
+            if parameter.node.op.name != "parameter":
                 raise Error(f"only a parameter can be updated, and {parameter.name} is not one")
             if new.dtype != parameter.dtype or (new.type.is_concrete and new.shape != parameter.shape):
                 raise Error(f"{parameter.name} is {parameter.type}, but its update {new.name} is {new.type}")
