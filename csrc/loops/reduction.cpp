@@ -49,7 +49,12 @@ typename Op::Total fold_line(const T* x, int64_t count) {
 #pragma omp simd
       for (int64_t lane = 0; lane < kLanes; ++lane) lanes[lane] = Op::join(lanes[lane], x[i + lane]);
     }
-    for (int64_t lane = 0; lane < kLanes; ++lane) total = Op::join(total, lanes[lane]);
+#pragma GCC unroll 5
+    for (int64_t half = kLanes / 2; half > 0; half /= 2) {
+#pragma omp simd
+      for (int64_t lane = 0; lane < half; ++lane) lanes[lane] = Op::join(lanes[lane], lanes[half + lane]);
+    }
+    total = lanes[0];
   }
   for (int64_t i = whole; i < count; ++i) total = Op::join(total, x[i]);
   return total;
@@ -81,6 +86,11 @@ KernelPtr reduce_with(const Around& shape, bool mean, int threads) {
     T* y = static_cast<T*>(addresses[1]);
     Total* partial = static_cast<Total*>(scratch);
     vectorized_for(parts * shape.outer * blocks, threads, [=](int64_t begin, int64_t end, int) {
+      if (shape.inner == 1 && parts == 1) {
+        for (int64_t row = begin; row < end; ++row)
+          y[row] = finish(fold_line<Op>(x + row * shape.middle, shape.middle));
+        return;
+      }
       for (int64_t unit = begin; unit < end; ++unit) {
         const int64_t column = unit % blocks * kColumns, outer = unit / blocks % shape.outer,
                       part = unit / blocks / shape.outer;

@@ -24,7 +24,7 @@ std::size_t round_up(std::size_t value, std::size_t unit) { return (value + unit
 std::byte* map_on_huge_page(std::size_t bytes) {
   const std::size_t kept = round_up(bytes, kPage);
   void* mapping = mmap(nullptr, kept + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapping == MAP_FAILED) throw std::bad_alloc();
+  if (mapping == MAP_FAILED) return nullptr;
   const auto address = reinterpret_cast<std::uintptr_t>(mapping);
   const std::size_t skipped = round_up(address, kHugePage) - address;
   std::byte* start = static_cast<std::byte*>(mapping) + skipped;
@@ -36,9 +36,11 @@ std::byte* map_on_huge_page(std::size_t bytes) {
 
 }  // namespace
 
-Block::Block(std::size_t bytes)
-    : data_(is_mapped(bytes) ? map_on_huge_page(bytes) : static_cast<std::byte*>(operator new(bytes, kAlignment))),
-      size_(bytes) {}
+Block::Block(std::size_t bytes) : size_(bytes) {
+  data_ = is_mapped(bytes) ? map_on_huge_page(bytes)
+                           : static_cast<std::byte*>(operator new(bytes, kAlignment, std::nothrow));
+  if (!data_) throw std::bad_alloc();
+}
 
 Block::~Block() {
   if (is_mapped(size_)) {

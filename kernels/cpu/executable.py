@@ -42,7 +42,8 @@ class CpuExecutable(Executable):
             else:
                 label = f'{step.task.op} "{step.task.name}"' if step.task else step.kernel
                 operands = [self._place(tensor) for tensor in (*step.reads, *step.writes)]
-                self._program.add_kernel(label, step.launch, operands, step.scratch and self._place(step.scratch))
+                scratch = self._place(step.scratch) if step.scratch else None
+                self._program.add_kernel(label, step.launch, operands, scratch)
 
     def run(self, inputs: Sequence[Any]) -> list[Any]:
         arena = self._arenas.take(self._schedule.arena_bytes)

@@ -57,6 +57,6 @@ def _reorder(x: Tensor, source: native.Layout, y: Tensor, target: native.Layout,
 def _pack(source: native.Layout, target: native.Layout, device: CpuDevice, values: Array) -> Array:
     blocked = native.aligned_bytes(target.nbytes)
     native.reorder(source, target, device.threads_for(values.size)).run(
-        [np.require(values, requirements="CA"), blocked]
+        [np.require(values, requirements=["C", "A"]), blocked]
     )
     return blocked
