@@ -1215,6 +1215,8 @@ ops:
     doc: >-
       Resamples the two spatial axes. Output position o reads the input at o * in / out ("asymmetric"),
       at (o + 0.5) * in / out - 0.5 ("half_pixel"), or at o * (in - 1) / (out - 1) ("align_corners").
+      "cubic" rounds its offsets to 1/1024; its coefficient is -0.5 with "half_pixel" and -0.75 otherwise.
+      "area" is the mean over the span that an output pixel covers. Integers are rounded, and held in their range.
     types: {T: number}
     attrs:
       size: {type: ints, per: S, min: 1}
@@ -1229,3 +1231,56 @@ ops:
     outputs:
       y: {type: T, shape: "N C *size", follows: layout}
     kernels: {reference: resize.resize}
+
+  resize_grad:
+    doc: The adjoint of resize on a picture of spatial sizes `dims`.
+    types: {T: float}
+    attrs:
+      dims: {type: ints, per: S, min: 1}
+      method: {type: str, choices: [nearest, linear, cubic, area], default: linear}
+      sampling: {type: str, choices: [half_pixel, asymmetric, align_corners], default: half_pixel}
+      layout: {type: layout, default: channels_first}
+    inputs:
+      dy: {type: T, shape: "N C *S", follows: layout}
+    require:
+      two_spatial_axes: len(S) == 2
+      picture_not_empty: S >= 1
+    outputs:
+      dx: {type: T, shape: "N C *dims", follows: layout}
+    kernels: {reference: resize.resize_grad}
+
+  depth_to_space:
+    doc: Unfolds each pixel's channels, read as (row, column, channel), into a square of `block` by `block` pixels.
+    types: {T: any}
+    attrs:
+      block: {type: int, min: 1}
+      layout: {type: layout, default: channels_first}
+    inputs:
+      x: {type: T, shape: "N C H W", follows: layout}
+    require:
+      blocks_divide: C % (block * block) == 0
+    let:
+      D: C // (block * block)
+      P: H * block
+      Q: W * block
+    outputs:
+      y: {type: T, shape: "N D P Q", follows: layout}
+    expand: blocks.depth_to_space
+
+  space_to_depth:
+    doc: Undoes depth_to_space.
+    types: {T: any}
+    attrs:
+      block: {type: int, min: 1}
+      layout: {type: layout, default: channels_first}
+    inputs:
+      x: {type: T, shape: "N C H W", follows: layout}
+    require:
+      blocks_divide: H % block == 0 and W % block == 0
+    let:
+      D: C * block * block
+      P: H // block
+      Q: W // block
+    outputs:
+      y: {type: T, shape: "N D P Q", follows: layout}
+    expand: blocks.space_to_depth

@@ -1677,7 +1677,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
     ),
     Op(
         name="resize",
-        doc='Resamples the two spatial axes. Output position o reads the input at o * in / out ("asymmetric"), at (o + 0.5) * in / out - 0.5 ("half_pixel"), or at o * (in - 1) / (out - 1) ("align_corners").',
+        doc='Resamples the two spatial axes. Output position o reads the input at o * in / out ("asymmetric"), at (o + 0.5) * in / out - 0.5 ("half_pixel"), or at o * (in - 1) / (out - 1) ("align_corners"). "cubic" rounds its offsets to 1/1024; its coefficient is -0.5 with "half_pixel" and -0.75 otherwise. "area" is the mean over the span that an output pixel covers. Integers are rounded, and held in their range.',
         inputs=(Port(tag="x", type="T", shape="N C *S", follows="layout"),),
         outputs=(Port(tag="y", type="T", shape="N C *size", follows="layout"),),
         attrs=(
@@ -1691,5 +1691,50 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("number",)},
         rules=(Rule(name="two_spatial_axes", holds="len(S) == 2"), Rule(name="picture_not_empty", holds="S >= 1")),
         kernels={"reference": "resize.resize"},
+    ),
+    Op(
+        name="resize_grad",
+        doc="The adjoint of resize on a picture of spatial sizes `dims`.",
+        inputs=(Port(tag="dy", type="T", shape="N C *S", follows="layout"),),
+        outputs=(Port(tag="dx", type="T", shape="N C *dims", follows="layout"),),
+        attrs=(
+            Attr(name="dims", type="ints", required=True, per="S", min=1),
+            Attr(name="method", type="str", default="linear", choices=("nearest", "linear", "cubic", "area")),
+            Attr(
+                name="sampling", type="str", default="half_pixel", choices=("half_pixel", "asymmetric", "align_corners")
+            ),
+            Attr(name="layout", type="layout", default="channels_first"),
+        ),
+        types={"T": ("float",)},
+        rules=(Rule(name="two_spatial_axes", holds="len(S) == 2"), Rule(name="picture_not_empty", holds="S >= 1")),
+        kernels={"reference": "resize.resize_grad"},
+    ),
+    Op(
+        name="depth_to_space",
+        doc="Unfolds each pixel's channels, read as (row, column, channel), into a square of `block` by `block` pixels.",
+        inputs=(Port(tag="x", type="T", shape="N C H W", follows="layout"),),
+        outputs=(Port(tag="y", type="T", shape="N D P Q", follows="layout"),),
+        attrs=(
+            Attr(name="block", type="int", required=True, min=1),
+            Attr(name="layout", type="layout", default="channels_first"),
+        ),
+        types={"T": ("any",)},
+        rules=(Rule(name="blocks_divide", holds="C % (block * block) == 0"),),
+        lets={"D": "C // (block * block)", "P": "H * block", "Q": "W * block"},
+        expand="blocks.depth_to_space",
+    ),
+    Op(
+        name="space_to_depth",
+        doc="Undoes depth_to_space.",
+        inputs=(Port(tag="x", type="T", shape="N C H W", follows="layout"),),
+        outputs=(Port(tag="y", type="T", shape="N D P Q", follows="layout"),),
+        attrs=(
+            Attr(name="block", type="int", required=True, min=1),
+            Attr(name="layout", type="layout", default="channels_first"),
+        ),
+        types={"T": ("any",)},
+        rules=(Rule(name="blocks_divide", holds="H % block == 0 and W % block == 0"),),
+        lets={"D": "C * block * block", "P": "H // block", "Q": "W // block"},
+        expand="blocks.space_to_depth",
     ),
 )

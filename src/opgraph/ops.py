@@ -2502,7 +2502,9 @@ def resize(
     name: str | None = None,
 ) -> _Tensor:
     """Resamples the two spatial axes. Output position o reads the input at o * in / out ("asymmetric"), at (o + 0.5)
-    * in / out - 0.5 ("half_pixel"), or at o * (in - 1) / (out - 1) ("align_corners").
+    * in / out - 0.5 ("half_pixel"), or at o * (in - 1) / (out - 1) ("align_corners"). "cubic" rounds its offsets
+    to 1/1024; its coefficient is -0.5 with "half_pixel" and -0.75 otherwise. "area" is the mean over the span
+    that an output pixel covers. Integers are rounded, and held in their range.
 
     Inputs:
         x: T[N, C, *S], follows layout
@@ -2529,3 +2531,91 @@ def resize(
             0
         ],
     )
+
+
+def resize_grad(
+    dy: _Tensor,
+    dims: _Ints,
+    *,
+    method: str = "linear",
+    sampling: str = "half_pixel",
+    layout: str = "channels_first",
+    name: str | None = None,
+) -> _Tensor:
+    """The adjoint of resize on a picture of spatial sizes `dims`.
+
+    Inputs:
+        dy: T[N, C, *S], follows layout
+
+    Attributes:
+        dims: ints, one for each axis of S, at least 1
+        method: nearest | linear | cubic | area, default linear
+        sampling: half_pixel | asymmetric | align_corners, default half_pixel
+        layout: channels_first | channels_last, default channels_first
+
+    Outputs:
+        dx: T[N, C, *dims], follows layout
+
+    Where:
+        T: float
+
+    Rules:
+        two_spatial_axes: len(S) == 2
+        picture_not_empty: S >= 1
+    """
+    return _typing.cast(
+        _Tensor,
+        _builders.build(
+            "resize_grad", [dy], {"dims": dims, "method": method, "sampling": sampling, "layout": layout}, name
+        )[0],
+    )
+
+
+def depth_to_space(x: _Tensor, block: _Int, *, layout: str = "channels_first", name: str | None = None) -> _Tensor:
+    """Unfolds each pixel's channels, read as (row, column, channel), into a square of `block` by `block` pixels.
+
+    Inputs:
+        x: T[N, C, H, W], follows layout
+
+    Attributes:
+        block: int, at least 1
+        layout: channels_first | channels_last, default channels_first
+
+    Outputs:
+        y: T[N, D, P, Q], follows layout
+
+    Where:
+        T: any
+        D: C // (block * block)
+        P: H * block
+        Q: W * block
+
+    Rules:
+        blocks_divide: C % (block * block) == 0
+    """
+    return _typing.cast(_Tensor, _builders.build("depth_to_space", [x], {"block": block, "layout": layout}, name)[0])
+
+
+def space_to_depth(x: _Tensor, block: _Int, *, layout: str = "channels_first", name: str | None = None) -> _Tensor:
+    """Undoes depth_to_space.
+
+    Inputs:
+        x: T[N, C, H, W], follows layout
+
+    Attributes:
+        block: int, at least 1
+        layout: channels_first | channels_last, default channels_first
+
+    Outputs:
+        y: T[N, D, P, Q], follows layout
+
+    Where:
+        T: any
+        D: C * block * block
+        P: H // block
+        Q: W // block
+
+    Rules:
+        blocks_divide: H % block == 0 and W % block == 0
+    """
+    return _typing.cast(_Tensor, _builders.build("space_to_depth", [x], {"block": block, "layout": layout}, name)[0])

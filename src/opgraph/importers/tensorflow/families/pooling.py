@@ -1,0 +1,79 @@
+"""Max and average pooling, and their gradients."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from opgraph import ops
+from opgraph.dtypes import FLOAT64, INTEGERS
+from opgraph.graph.value import Value
+from opgraph.importers.tensorflow.formats import Format
+from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+
+
+def _size_and_stride(node: TfNode, given: Sequence[Value]) -> list[list[int]]:
+    """Read them from the inputs of a second version, or else from the attributes."""
+    if given:
+        return [node.constant(value).ravel().tolist() for value in given]
+    return [list(node.attr(name, [])) for name in ("ksize", "strides")]
+
+
+def _window(form: Format, given: Sequence[Value] = ()) -> dict[str, Any]:
+    size, stride = _size_and_stride(form.node, given)
+    return {
+        "size": form.per_axis("ksize", size),
+        "stride": form.per_axis("strides", stride),
+        "pad": form.padding(),
+        "layout": form.layout,
+    }
+
+
+def _as_float(x: Value) -> Value:
+    if x.dtype not in INTEGERS:
+        return x
+    if x.dtype.itemsize == 8:
+        raise Untranslatable("64-bit integers cannot be pooled; cast them to a smaller type")
+    return ops.cast(x, FLOAT64)
+
+
+def _like(y: Value, x: Value) -> Value:
+    return ops.cast(y, x.dtype) if x.dtype in INTEGERS else y
+
+
+def _winners(x: Value, window: dict[str, Any]) -> Value:
+    return ops.max_pool_with_indexes(_as_float(x), cover_all=False, **window).indexes
+
+
+@translates("MaxPool", "MaxPoolV2", "MaxPool3D")
+def max_pool(node: TfNode, x: Value, *given: Value) -> Value:
+    form = Format.of(node)
+    size, stride = _size_and_stride(node, given)
+    if form.channels_last and size == stride and size[:-1] == [1, 1, 1] and size[-1] > 1:
+        form.padding()  # whole groups of channels need none
+        n, h, w, c = (ops.shape_of(x)[axis] for axis in range(4))
+        return ops.reduce_max(ops.reshape(x, (n, h, w, c // size[-1], size[-1])), -1)
+    return _like(ops.max_pool(_as_float(x), cover_all=False, **_window(form, given)), x)
+
+
+@translates("MaxPoolGrad", "MaxPoolGradV2", "MaxPool3DGrad")
+def max_pool_grad(node: TfNode, x: Value, y: Value, dy: Value, *given: Value) -> Value:
+    form = Format.of(node)
+    window = _window(form, given)
+    dx = ops.max_pool_grad(_as_float(dy), _winners(x, window), dims=form.spatial_sizes(x), cover_all=False, **window)
+    return _like(dx, dy)
+
+
+@translates("MaxPoolGradGrad", "MaxPoolGradGradV2", "MaxPool3DGradGrad")
+def max_pool_grad_grad(node: TfNode, x: Value, y: Value, ddx: Value, *given: Value) -> Value:
+    window = _window(Format.of(node), given)
+    return _like(ops.max_pool_gather(_as_float(ddx), _winners(x, window), cover_all=False, **window), ddx)
+
+
+@translates("AvgPool", "AvgPool3D")
+def avg_pool(node: TfNode, x: Value) -> Value:
+    return ops.avg_pool(x, count_pad=False, **_window(Format.of(node)))
+
+
+@translates("AvgPoolGrad", "AvgPool3DGrad")
+def avg_pool_grad(node: TfNode, shape: Value, dy: Value) -> Value:
+    form = Format.of(node)
+    return ops.avg_pool_grad(dy, dims=shape[form.spatial], count_pad=False, **_window(form))
