@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 NATIVE := $(shell find csrc -name '*.cpp' -o -name '*.h')
 FORMATTED_BY_CLANG := $(NATIVE) $(shell find kernels examples tests -name '*.cu' -o -name '*.cuh' -o -name '*.cpp' -o -name '*.h')
 
-.PHONY: build demo test lint format generate clean
+.PHONY: build demo test test-sanitized lint format generate clean
 
 # Installs the checkout into the virtual environment, which also compiles the extension.
 $(VENV)/.installed: pyproject.toml
@@ -23,6 +23,9 @@ demo: build
 
 test: build
 	$(BIN)/pytest --quiet --numprocesses auto
+
+test-sanitized: $(VENV)/.installed
+	PYTHON=$(BIN)/python tests/cpu/sanitize.sh
 
 lint: build
 	$(BIN)/ruff check .

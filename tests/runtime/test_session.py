@@ -30,8 +30,10 @@ def network(rng):
     ],
 )
 def test_bad_feed_says_what_was_expected(network, feeds, message):
+    session = og.Session(network)
+    session.run({"x": np.zeros((1, 3, 8, 8), "float32")})  # a good feed must not let the next one off
     with pytest.raises(og.Error, match=message):
-        og.Session(network).run(feeds)
+        session.run(feeds)
 
 
 def test_one_name_is_one_size():

@@ -1,12 +1,13 @@
 """Checks what a user feeds against the inputs that it is for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from opgraph.dtypes import name_of
+from opgraph.dtypes import STRING, name_of
 from opgraph.errors import Error
+from opgraph.graph.graph import Graph
 from opgraph.graph.literals import as_array
 from opgraph.graph.value import Value
 from opgraph.kernels.device import Device
@@ -14,7 +15,55 @@ from opgraph.registry.calls import has_type
 from opgraph.shape_inference.sizes import as_symbol
 from opgraph.shape_inference.tensor_type import TensorType
 
+Key = str | Value
+
 _DLPACK_CUDA = 2
+
+
+class Feeds:
+    """Puts a run's feeds into the order of `needed`, which are some of the session's `inputs`."""
+
+    def __init__(self, graph: Graph, inputs: Sequence[Value], needed: Sequence[Value], device: Device) -> None:
+        self._graph, self._inputs, self._needed, self._device = graph, inputs, needed, device
+        # The checks cost as much as a small model does, so feeds like the latest ones skip them.
+        self._latest: tuple[object, list[Key]] = (None, [])
+
+    def arrays(self, feeds: Mapping[Any, Any]) -> list[Any]:
+        if type(feeds) is not dict and not isinstance(feeds, Mapping):
+            raise Error(f"feeds must map input names to arrays, and this is a {type(feeds).__name__}")
+        signature = [(key, given.dtype, given.shape) for key, given in feeds.items() if type(given) is np.ndarray]
+        checked, keys = self._latest
+        if signature == checked and len(signature) == len(feeds):
+            return [feeds[key] for key in keys]
+        arrays, key_of = {}, {}
+        for key, given in feeds.items():
+            value = find_value(self._graph, key)
+            if value not in self._inputs and value.node.op.name != "input":  # one that no output needs does no harm
+                advice = "To feed another tensor, name it in Session(inputs=...)"
+                raise Error(f"{value.name} is not among the session's inputs: {listed(self._inputs)}. {advice}")
+            if value in arrays:
+                raise Error(f"{value.name} is fed twice")
+            arrays[value], key_of[value] = as_feed(given, value, self._device), key
+        if missing := [value for value in self._needed if value not in arrays]:
+            raise Error(f"the run needs a feed for {listed(missing)}")
+        _check_shared_sizes(list(arrays), list(arrays.values()))
+        if len(signature) == len(feeds) and all(
+            array is feeds[key_of[value]] and array.dtype != STRING for value, array in arrays.items()
+        ):
+            self._latest = signature, [key_of[value] for value in self._needed]
+        return [arrays[value] for value in self._needed]
+
+
+def find_value(graph: Graph, key: Key) -> Value:
+    if isinstance(key, str):
+        return graph[key]
+    if not isinstance(key, Value) or key.graph is not graph:
+        raise Error(f"{key!r} is neither a name nor a Value of this graph, outside its branches and loops")
+    return key
+
+
+def listed(values: Sequence[Value]) -> str:
+    return ", ".join(f"{value.name} ({value.type})" for value in values) or "none"
 
 
 def is_on_gpu(array: Any) -> bool:
@@ -42,7 +91,7 @@ def as_feed(given: Any, value: Value, device: Device) -> Any:
     return array
 
 
-def check_shared_sizes(values: Sequence[Value], arrays: Sequence[Any]) -> None:
+def _check_shared_sizes(values: Sequence[Value], arrays: Sequence[Any]) -> None:
     """Refuse feeds that give one named size two values."""
     seen: dict[str, tuple[int, Value]] = {}
     for value, array in zip(values, arrays, strict=True):

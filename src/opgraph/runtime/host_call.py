@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from opgraph.dtypes import STRING
 from opgraph.graph.value import Node
 from opgraph.passes.plan_graph import refuse_if_too_large
 from opgraph.registry import dispatch
@@ -23,8 +24,10 @@ class HostCall(Part):
         self._kernel = dispatch.kernel(node.op, "reference")
         if any(value.type.is_list for value in (*node.operands, *node.outputs)):
             self._reason = "lists live on the host"
+        elif any(value.dtype == STRING for value in (*node.operands, *node.outputs)):
+            self._reason = "strings live on the host"
         else:
-            self._reason = "its sizes depend on the data" if node.op.dynamic else "strings live on the host"
+            self._reason = "its sizes depend on the data"
         refuse_fallback(context.device, node.op.name, node.name, self._reason)
 
     def run(self, values: Sequence[Any], run: Run) -> Sequence[Any]:

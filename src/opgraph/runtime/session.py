@@ -18,11 +18,9 @@ from opgraph.graph.value import Value
 from opgraph.options import Limits, Options
 from opgraph.passes.specialize import refuse_untranslated
 from opgraph.runtime.context import Context, Run, Timing, open_device
-from opgraph.runtime.feeds import as_feed, check_shared_sizes, is_on_gpu
+from opgraph.runtime.feeds import Feeds, Key, find_value, is_on_gpu, listed
 from opgraph.runtime.program import Program
 from opgraph.runtime.state import State
-
-Key = str | Value
 
 
 class Session:
@@ -65,7 +63,7 @@ class Session:
             raise Error(f"a session needs a Graph, such as opgraph.load returns, not {graph!r}")
         self.graph = graph
         self.outputs = graph.outputs if outputs is None else self._values(outputs)
-        self._updates = {self._value(key): self._value(new) for key, new in (updates or {}).items()}
+        self._updates = {find_value(graph, key): find_value(graph, new) for key, new in (updates or {}).items()}
         fed = list(dict.fromkeys(self._values(inputs or ())))
         self._nodes = needed_nodes([*self.outputs, *self._updates.values()], set(fed))
         refuse_untranslated(self._nodes)
@@ -88,6 +86,7 @@ class Session:
 
         read = {*self.outputs, *self._updates.values(), *(value for node in self._nodes for value in node.operands)}
         self._fed = [value for value in self.inputs if value in read]
+        self._feeds = Feeds(graph, self.inputs, self._fed, self._context.device)
         parameters = [node.outputs[0] for node in self._nodes if node.op.name == "parameter"]
         self._changing = [value for value in parameters if value in self._updates]
         self._fixed = [value for value in parameters if value not in self._updates]
@@ -113,7 +112,7 @@ class Session:
         """
         program = self._program()
         if feeds is not None or program.latest is None:
-            arrays = self._arrays(feeds) if feeds is not None else [_stand_in(value) for value in self._fed]
+            arrays = self._feeds.arrays(feeds) if feeds is not None else [_stand_in(value) for value in self._fed]
             program.plan_for(arrays + self._changing_arrays())
         return "\n".join([self._context.device.describe(), *program.describe()])
 
@@ -121,7 +120,7 @@ class Session:
         return importlib.import_module("opgraph.storage.pickling").reduce_session(self)
 
     def _run(self, feeds: Mapping[Any, Any], timings: list[Timing] | None) -> list[Any]:
-        device, arrays = self._context.device, self._arrays(feeds)
+        device, arrays = self._context.device, self._feeds.arrays(feeds)
         try:
             with self._turn:
                 values = arrays + self._changing_arrays()
@@ -165,37 +164,13 @@ class Session:
         self._program_for = version, stored, program
         return program
 
-    def _arrays(self, feeds: Mapping[Any, Any]) -> list[Any]:
-        if not isinstance(feeds, Mapping):
-            raise Error(f"feeds must map input names to arrays, and this is a {type(feeds).__name__}")
-        arrays: dict[Value, Any] = {}
-        for key, given in feeds.items():
-            value = self._value(key)
-            if value not in self.inputs and value.node.op.name != "input":  # one that no output needs does no harm
-                advice = "To feed another tensor, name it in Session(inputs=...)"
-                raise Error(f"{value.name} is not among the session's inputs: {_names(self.inputs)}. {advice}")
-            if value in arrays:
-                raise Error(f"{value.name} is fed twice")
-            arrays[value] = as_feed(given, value, self._context.device)
-        if missing := [value for value in self._fed if value not in arrays]:
-            raise Error(f"the run needs a feed for {_names(missing)}")
-        check_shared_sizes(list(arrays), list(arrays.values()))
-        return [arrays[value] for value in self._fed]
-
-    def _value(self, key: Key) -> Value:
-        if isinstance(key, str):
-            return self.graph[key]
-        if not isinstance(key, Value) or key.graph is not self.graph:
-            raise Error(f"{key!r} is neither a name nor a Value of this graph, outside its branches and loops")
-        return key
-
     def _values(self, keys: Iterable[Key]) -> list[Value]:
-        return [self._value(key) for key in ([keys] if isinstance(keys, str | Value) else keys)]
+        return [find_value(self.graph, key) for key in ([keys] if isinstance(keys, str | Value) else keys)]
 
     def _all_inputs(self, fed: list[Value], *, were_named: bool) -> list[Value]:
         needed = [node.outputs[0] for node in self._nodes if node.op.name == "input"]
         if needed and were_named:
-            raise Error(f"the outputs also need {_names(needed)}: add to inputs, which are {_names(fed)}")
+            raise Error(f"the outputs also need {listed(needed)}: add to inputs, which are {listed(fed)}")
         for value in (*fed, *self.outputs):
             if value.type.is_list:
                 raise Error(f"{value.name} is a list of tensors, and only a tensor can be fed or fetched")
@@ -214,13 +189,9 @@ class Session:
                 raise Error(f"{parameter.name} is {parameter.type}, but its update {new.name} is {new.type}")
 
 
-def _names(values: Sequence[Value]) -> str:
-    return ", ".join(f"{value.name} ({value.type})" for value in values) or "none"
-
-
 def _stand_in(value: Value) -> Any:
     """Return an array with the input's type that takes no memory."""
     sizes = value.shape or ()
     if value.dtype is None or value.shape is None or not all(isinstance(size, int) for size in sizes[1:]):
-        raise Error(f"a plan depends on the shape of {_names([value])}: run first, or call explain(feeds)")
+        raise Error(f"a plan depends on the shape of {listed([value])}: run first, or call explain(feeds)")
     return np.broadcast_to(np.zeros((), value.dtype), [size if isinstance(size, int) else 1 for size in sizes])

@@ -27,7 +27,9 @@ def on_host(node: Node) -> bool:
     """Whether it handles lists or strings, or has sizes that depend on its data."""
     if any(value.type.is_list or value.dtype == STRING for value in (*node.operands, *node.outputs)):
         return True
-    return node.op.dynamic and not all(value.type.is_concrete for value in node.outputs)
+    if all(value.type.is_concrete for value in node.outputs):
+        return False
+    return node.op.dynamic or (not node.late_attrs and all(value.type.is_concrete for value in node.operands))
 
 
 def split_stages(nodes: Sequence[Node], outputs: Sequence[Value], effects: Sequence[Node]) -> list[Stage]:
