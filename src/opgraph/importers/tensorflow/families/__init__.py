@@ -1,0 +1,1 @@
+"""Translations of TensorFlow's ops. Every module here is imported, and registers its own with `translates`."""

@@ -1,0 +1,101 @@
+"""The nodes of a GraphDef or of one of its functions, with their edges checked."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+from opgraph.dtypes import Array
+from opgraph.errors import Error
+from opgraph.importers.tensorflow import graphdef_pb2 as pb
+
+Item = TypeVar("Item")
+
+_MOST_OUTPUTS = 1 << 16
+
+
+class Edge(NamedTuple):
+    node: "SourceNode"
+    output: int
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class SourceNode:
+    name: str
+    op: str
+    attrs: Mapping[str, pb.AttrValue]
+    inputs: tuple[Edge, ...] = ()
+    control: tuple["SourceNode", ...] = ()
+    outputs_read: int = 0  # one more than the last output that an edge names
+    content: Array | None = None  # the bytes of a large constant, which the reader keeps out of its message
+
+    @property
+    def sources(self) -> list["SourceNode"]:
+        return [*(edge.node for edge in self.inputs), *self.control]
+
+    def edge(self, output: int) -> Edge:
+        if output >= _MOST_OUTPUTS:
+            raise Error(f'an input names output {output} of the node "{self.name}", and no op has so many')
+        self.outputs_read = max(self.outputs_read, output + 1)
+        return Edge(self, output)
+
+
+class CycleError(Error):
+    def __init__(self, members: list[object]) -> None:
+        names = [f'"{getattr(member, "name", member)}"' for member in members]
+        shown = " -> ".join([*names[:8], *["..."] * (len(names) > 8), names[0]])
+        super().__init__(f"the graph has a cycle that is not a while loop: {shown}. Export the graph again")
+
+
+def link_nodes(definitions: Iterable[pb.NodeDef], nodes: dict[str, SourceNode]) -> None:
+    """Add the nodes to those given, by name."""
+    added = []
+    for definition in definitions:
+        node = SourceNode(definition.name, definition.op, definition.attr)
+        if not node.name or node.name in nodes:
+            problem = f'two nodes are named "{node.name}"' if node.name else f"a node ({node.op}) has no name"
+            raise Error(f"{problem}. Export the graph again")
+        nodes[node.name] = node
+        added.append((node, list(definition.input)))
+    for node, names in added:
+        node.inputs = tuple(find_edge(name, nodes, node.name) for name in names if not name.startswith("^"))
+        node.control = tuple(find_node(name[1:], nodes, node.name) for name in names if name.startswith("^"))
+
+
+def find_node(name: str, nodes: Mapping[str, SourceNode], reader: str) -> SourceNode:
+    if name not in nodes:
+        advice = "The graph was cut or edited by hand: export it again"
+        raise Error(f'an input names no node: "{reader}" reads "{name}", which the graph lacks. {advice}')
+    return nodes[name]
+
+
+def find_edge(text: str, nodes: Mapping[str, SourceNode], reader: str) -> Edge:
+    """Read "node" or "node:1"."""
+    name, _, output = text.partition(":")
+    if not (output.isascii() and output.isdecimal() and len(output) < 10):
+        name, output = text, "0"
+    return find_node(name, nodes, reader).edge(int(output))
+
+
+def sources_first(targets: Iterable[Item], sources: Callable[[Item], Iterable[Item]]) -> list[Item]:
+    """Return the targets and all that they need, each after its sources."""
+    order: list[Item] = []
+    is_done: dict[Item, bool] = {}
+    for target in targets:
+        if target in is_done:
+            continue
+        is_done[target] = False
+        path = [(target, iter(sources(target)))]
+        while path:
+            for source in path[-1][1]:
+                if source not in is_done:
+                    is_done[source] = False
+                    path.append((source, iter(sources(source))))
+                    break
+                if not is_done[source]:
+                    items: list[object] = [item for item, _ in path]
+                    raise CycleError(items[items.index(source) :][::-1])
+            else:
+                item, _ = path.pop()
+                is_done[item] = True
+                order.append(item)
+    return order
