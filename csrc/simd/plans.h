@@ -33,7 +33,8 @@ struct Layer {
   Axis vertical, horizontal;
   Index channels, filters;
   Index x_pitch, y_pitch, residual_pitch;
-  // Before the layer: clip(x * scale + shift, x_bounds), where `scale_pitch` leads to the next image's scale.
+  // Before the layer: clip((x - centre) * scale + shift, x_bounds), where `scale_pitch` leads to the next image's
+  // scale.
   Index scale_pitch;
   Bounds x_bounds;
   // After it: activation(clip(sum + bias + residual, y_bounds)) + late_residual.
@@ -41,9 +42,9 @@ struct Layer {
   Activation activation;
 };
 
-// Any but x and y may be null. Scale and shift come together, and there is at most one residual.
+// Any but x and y may be null. Centre and shift come together and with a scale, and there is at most one residual.
 struct Operands {
-  const float *x, *weights, *bias, *scale, *shift, *slope, *residual, *late_residual;
+  const float *x, *weights, *bias, *centre, *scale, *shift, *slope, *residual, *late_residual;
   float* y;
 };
 

@@ -12,7 +12,7 @@ namespace opgraph::simd {
 
 // Where each of the Operands is among a step's addresses, or -1.
 struct Slots {
-  int x, weights, bias, scale, shift, slope, residual, late_residual, y;
+  int x, weights, bias, centre, scale, shift, slope, residual, late_residual, y;
 };
 
 // A layer and the way to compute it. It owns the tables that the method points to, so it can only be moved.

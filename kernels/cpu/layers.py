@@ -9,12 +9,12 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
-from opgraph.kernels.reference.windows import explicit_padding
 
 from opgraph.dtypes import FLOAT32, Array
 from opgraph.kernels.constants import Constant
 from opgraph.kernels.cpu.pitched import pitch_of
 from opgraph.kernels.cpu.steps import constant_tensor
+from opgraph.kernels.reference.windows import explicit_padding
 from opgraph.kernels.tasks import Task, Tensor, Unsupported
 
 UNBOUNDED = (-math.inf, math.inf)
@@ -65,7 +65,7 @@ class Filters:
 
 @dataclass
 class Layer:
-    """y = activation(clip(window(clip(x * scale + shift)) + bias + residual)) + late_residual, with channels last."""
+    """y = activation(clip(window(clip((x - centre) * scale + shift)) + bias + residual)) + late_residual."""
 
     x: Tensor
     y: Tensor
@@ -76,6 +76,7 @@ class Layer:
     filters: int
     groups: int = 1
     weights: Filters | None = None  # None for a pooling
+    centre: Tensor | None = None
     scale: Tensor | None = None
     shift: Tensor | None = None
     x_bounds: tuple[float, float] = UNBOUNDED
@@ -209,32 +210,36 @@ def _bounds(task: Task) -> tuple[float, float]:
 
 
 def _add_prologue(layer: Layer, tasks: Sequence[Task]) -> None:
-    """Take in a multiply, an add and a clip, in that order. Any of them may be missing."""
+    """Take in a subtract, a multiply, an add and a clip, in that order. Any of them may be missing."""
     channels, shape, left = layer.channels, layer.x.shape, list(tasks)
-    layer.scale, layer.shift = _filled(channels, 1), _filled(channels, -0.0)
+    inner = {tensor for task in tasks for tensor in task.outputs}
+    refusal = Unsupported("the work before the layer is not a batch norm, a gate or a clip")
 
-    def take(op: str) -> Tensor | None:
+    def take(op: str, neutral: float) -> Tensor:
         if not left or left[-1].op != op:
-            return None
-        factor, layer.x = sorted(map(left.pop().input, (0, 1)), key=lambda tensor: tensor.size)
-        return factor
+            return _filled(channels, neutral)
+        task = left.pop()
+        layer.x, operand = task.input(0), task.input(1)
+        if op != "subtract" and (operand in inner or operand.size > layer.x.size):
+            layer.x, operand = operand, layer.x
+        if op == "multiply" and layer.images > 1 and operand.shape == (layer.images, *[1] * (len(shape) - 2), channels):
+            vector, layer.scale_pitch = operand, pitch_of(operand)
+        elif (found := _per_channel(operand, channels)) is not None:
+            vector = found
+        else:
+            raise refusal
+        if operand in inner or layer.x.shape != shape:
+            raise refusal
+        return vector
 
+    if layer.is_pointwise and [task.op for task in tasks] == ["multiply"]:
+        layer.scale = take("multiply", 1)
+        return
     if left[-1].op in ("relu", "clip"):
         layer.x_bounds, layer.x = _bounds(left[-1]), left.pop().input(0)
-    if shift := take("add"):
-        layer.shift = _per_channel(shift, channels)
-    if scale := take("multiply"):
-        per_image = layer.images > 1 and scale.shape == (layer.images, *(1,) * (len(shape) - 2), channels)
-        layer.scale, layer.scale_pitch = (scale, pitch_of(scale)) if per_image else (_per_channel(scale, channels), 0)
-    inner = {tensor for task in tasks for tensor in task.outputs}
-    if (
-        left
-        or not layer.scale
-        or not layer.shift
-        or layer.x.shape != shape
-        or {layer.x, layer.scale, layer.shift} & inner
-    ):
-        raise Unsupported("the work before the layer is not a scale, a shift and a clip")
+    layer.shift, layer.scale, layer.centre = take("add", -0.0), take("multiply", 1), take("subtract", 0)
+    if left:
+        raise refusal
 
 
 def _add_to_epilogue(layer: Layer, task: Task) -> None:

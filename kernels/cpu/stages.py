@@ -132,6 +132,7 @@ def bind(stages: Sequence[Stage]) -> tuple[list[tuple[Layer, object, list[int]]]
             x,
             stage.weights(),
             layer.bias,
+            layer.centre,
             layer.scale,
             layer.shift,
             layer.slope,

@@ -77,8 +77,8 @@ OPGRAPH_INLINE void reduce_window(const Layer& layer, const Operands& operands, 
         } else if constexpr (kReduction == Reduction::kMaximum) {
           sums[v] = maximum(sums[v], load_part(pixel, v));
         } else if (operands.scale) {
-          const Vector scaled = load_part(pixel, v) * load_part(row.scale + channel, v);
-          const Vector shifted = scaled + load_part(operands.shift + channel, v);
+          const Vector centred = load_part(pixel, v) - load_part(operands.centre + channel, v);
+          const Vector shifted = centred * load_part(row.scale + channel, v) + load_part(operands.shift + channel, v);
           sums[v] += clip(shifted, splat(layer.x_bounds.low), splat(layer.x_bounds.high));
         } else {
           sums[v] += load_part(pixel, v);

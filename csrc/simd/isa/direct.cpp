@@ -52,13 +52,21 @@ void stage_pixels(const Layer& layer, const Direct& method, const Operands& oper
                   Index count, float* to) {
   const Index channels = layer.channels, pitch = layer.x_pitch, units = method.staged_units;
   const bool bfloat16 = method.bfloat16;
-  if (operands.scale) {
-    const float *scale = operands.scale + image * layer.scale_pitch, *shift = operands.shift;
+  const float *centre = operands.centre, *scale = operands.scale + image * layer.scale_pitch, *shift = operands.shift;
+  if (centre) {
     const Vector low = splat(layer.x_bounds.low), high = splat(layer.x_bounds.high);
     for (; count > 0; --count, from += pitch, to += units) {
       stage_values(to, channels, bfloat16, [=](Index i, auto lanes) {
-        return clip(lanes.load(from + i) * lanes.load(scale + i) + lanes.load(shift + i), low, high);
+        return clip((lanes.load(from + i) - lanes.load(centre + i)) * lanes.load(scale + i) + lanes.load(shift + i),
+                    low, high);
       });
+    }
+    return;
+  }
+  if (scale) {
+    for (; count > 0; --count, from += pitch, to += units) {
+      stage_values(to, channels, bfloat16,
+                   [=](Index i, auto lanes) { return lanes.load(from + i) * lanes.load(scale + i); });
     }
     return;
   }
