@@ -1,0 +1,60 @@
+"""What gradient rules are built from. All of it works on symbolic shapes and on unknown ranks."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from opgraph import ops
+from opgraph.dtypes import FLOAT32, FLOAT64, DType
+from opgraph.graph.value import Node, Value
+
+Gradient: TypeAlias = Value | Callable[[], Value | None] | None
+Gradients: TypeAlias = Sequence[Gradient]
+
+
+def attrs_of(node: Node, *, without: Sequence[str] = ()) -> dict[str, Any]:
+    return {name: value for name, value in node.attrs.items() if name not in without}
+
+
+def zeros_like(x: Value) -> Value:
+    return ops.broadcast_to(x.graph.innermost().constant(np.zeros((), x.dtype)), ops.shape_of(x))
+
+
+def as_type(x: Value, dtype: DType | None) -> Value:
+    return x if dtype is None or x.dtype == dtype else ops.cast(x, dtype)
+
+
+def computing_dtype(*values: Value) -> DType:
+    """Return the float type that loses nothing of any of them, and is at least float32."""
+    return FLOAT64 if any(value.dtype == FLOAT64 for value in values) else FLOAT32
+
+
+def sum_like(dy: Value, x: Value) -> Value:
+    """Sum over the axes along which x was broadcast."""
+    return dy if x.shape is not None and dy.shape == x.shape else ops.sum_to(dy, ops.shape_of(x))
+
+
+def share(x: Value, reduced: Value, dtype: DType) -> Value:
+    """Return one over the number of elements of x that went into each element of `reduced`."""
+    have, had = (ops.cast(ops.reduce_prod(ops.shape_of(value)), dtype) for value in (reduced, x))
+    return have / had
+
+
+def spatial_sizes(x: Value, layout: str) -> Value:
+    return ops.shape_of(x)[1:-1] if layout == "channels_last" else ops.shape_of(x)[2:]
+
+
+def along_channels(vector: Value, x: Value, layout: str) -> Value:
+    """Shape a vector with one element for each channel so that it broadcasts against x."""
+    return vector if layout == "channels_last" else ops.reshape(vector, _channel_shape(x, layout))
+
+
+def channel_sums(x: Value, layout: str) -> Value:
+    shape = _channel_shape(x, layout)
+    return ops.reshape(ops.sum_to(x, shape), shape[:1])
+
+
+def _channel_shape(x: Value, layout: str) -> Value:
+    shape = ops.shape_of(x)
+    return shape[-1:] if layout == "channels_last" else ops.concat([shape[1:2], shape[2:] * 0 + 1])
