@@ -743,6 +743,7 @@ ops:
     outputs:
       y: {type: T, shape: "*O"}
     expand: manipulation.tile
+    gradient: manipulation.tile
 
   concat:
     doc: Joins tensors along an axis that they have.
@@ -777,6 +778,7 @@ ops:
     values: reference
     expand: manipulation.stack
     kernels: {reference: manipulation.stack}
+    gradient: manipulation.stack
 
   split:
     doc: Cuts x along an axis into parts of the given sizes. One may be -1, for whatever is left.
@@ -857,6 +859,7 @@ ops:
     values: reference
     expand: manipulation.subscript
     kernels: {reference: manipulation.subscript}
+    gradient: manipulation.subscript
 
   pad:
     doc: >-
@@ -964,6 +967,49 @@ ops:
       y: {type: T, shape: "N *O *R"}
     gradient: manipulation.batch_to_space
     kernels: {reference: manipulation.batch_to_space, cuda: manipulation.batch_to_space, cpu: movement.batch_to_space}
+
+  # ---- Adjoints of indexing and padding ----
+
+  subscript_grad:
+    doc: Zeros of the given shape, with dy where subscript would read it.
+    types: {T: any}
+    attrs:
+      shape: {type: ints, min: 0}
+      form: {type: str}
+      start: {type: ints}
+      stop: {type: ints}
+      step: {type: ints}
+    inputs:
+      dy: {type: T}
+    require:
+      well_formed: {text: 'form holds known words, one for each entry, and "..." at most once'}
+      enough_axes: {text: there are no more entries than axes}
+      steps_not_zero: {text: no slice has step 0}
+      index_in_range: {text: each index lies inside its axis}
+      dy_matches: {text: dy has the shape that subscript gives}
+    outputs:
+      dx: {type: T}
+    shape_fn: adjoints.subscript_grad
+    gradient: manipulation.subscript_grad
+    expand: adjoints.subscript_grad
+
+  pad_grad:
+    doc: The adjoint of pad. It crops `widths` from both ends, and adds a mirror image to the elements that it shows.
+    types: {T: number}
+    attrs:
+      widths: {type: pairs, per: S, min: 0}
+      mode: {type: str, choices: [constant, reflect, symmetric], default: constant}
+    inputs:
+      dy: {type: T, shape: "*S"}
+    require:
+      crops_fit: cropped(S, widths) >= 0
+      mirror_fits: mode == "constant" or mirrors(cropped(S, widths), widths, mode == "reflect")
+    let:
+      O: cropped(S, widths)
+    outputs:
+      dx: {type: T, shape: "*O"}
+    gradient: manipulation.pad_grad
+    expand: adjoints.pad_grad
 
   # ---- Convolution and pooling ----
 
@@ -1171,6 +1217,7 @@ ops:
     outputs:
       y: {type: T, shape: "N C *S", follows: layout}
     expand: normalization.normalize
+    gradient: normalization.normalize
 
   normalize_batch:
     doc: normalize with the mean and the biased variance of x itself, which it returns too. They are NaN for an empty x.

@@ -1071,6 +1071,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("any",)},
         lets={"O": "S * repeats"},
         expand="manipulation.tile",
+        gradient="manipulation.tile",
     ),
     Op(
         name="concat",
@@ -1101,6 +1102,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         shape_fn="manipulation.stack",
         values="reference",
         expand="manipulation.stack",
+        gradient="manipulation.stack",
     ),
     Op(
         name="split",
@@ -1180,6 +1182,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         shape_fn="subscript.subscript",
         values="reference",
         expand="manipulation.subscript",
+        gradient="manipulation.subscript",
     ),
     Op(
         name="pad",
@@ -1289,6 +1292,50 @@ BUILTIN_OPS: tuple[Op, ...] = (
             "cpu": "movement.batch_to_space",
         },
         gradient="manipulation.batch_to_space",
+    ),
+    Op(
+        name="subscript_grad",
+        doc="Zeros of the given shape, with dy where subscript would read it.",
+        inputs=(Port(tag="dy", type="T"),),
+        outputs=(Port(tag="dx", type="T"),),
+        attrs=(
+            Attr(name="shape", type="ints", required=True, min=0),
+            Attr(name="form", type="str", required=True),
+            Attr(name="start", type="ints", required=True),
+            Attr(name="stop", type="ints", required=True),
+            Attr(name="step", type="ints", required=True),
+        ),
+        types={"T": ("any",)},
+        rules=(
+            Rule(name="well_formed", text='form holds known words, one for each entry, and "..." at most once'),
+            Rule(name="enough_axes", text="there are no more entries than axes"),
+            Rule(name="steps_not_zero", text="no slice has step 0"),
+            Rule(name="index_in_range", text="each index lies inside its axis"),
+            Rule(name="dy_matches", text="dy has the shape that subscript gives"),
+        ),
+        shape_fn="adjoints.subscript_grad",
+        expand="adjoints.subscript_grad",
+        gradient="manipulation.subscript_grad",
+    ),
+    Op(
+        name="pad_grad",
+        doc="The adjoint of pad. It crops `widths` from both ends, and adds a mirror image to the elements that it shows.",
+        inputs=(Port(tag="dy", type="T", shape="*S"),),
+        outputs=(Port(tag="dx", type="T", shape="*O"),),
+        attrs=(
+            Attr(name="widths", type="pairs", required=True, per="S", min=0),
+            Attr(name="mode", type="str", default="constant", choices=("constant", "reflect", "symmetric")),
+        ),
+        types={"T": ("number",)},
+        rules=(
+            Rule(name="crops_fit", holds="cropped(S, widths) >= 0"),
+            Rule(
+                name="mirror_fits", holds='mode == "constant" or mirrors(cropped(S, widths), widths, mode == "reflect")'
+            ),
+        ),
+        lets={"O": "cropped(S, widths)"},
+        expand="adjoints.pad_grad",
+        gradient="manipulation.pad_grad",
     ),
     Op(
         name="conv",
@@ -1623,6 +1670,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("float",), "P": ("float32", "float64")},
         domains={"variance": "positive", "epsilon": "positive"},
         expand="normalization.normalize",
+        gradient="normalization.normalize",
     ),
     Op(
         name="normalize_batch",

@@ -1814,6 +1814,66 @@ def batch_to_space(x: _Tensor, block: _Ints, *, widths: _Pairs = 0, name: str | 
     return _typing.cast(_Tensor, _builders.build("batch_to_space", [x], {"block": block, "widths": widths}, name)[0])
 
 
+def subscript_grad(
+    dy: _Tensor, shape: _Ints, form: str, start: _Ints, stop: _Ints, step: _Ints, *, name: str | None = None
+) -> _Tensor:
+    """Zeros of the given shape, with dy where subscript would read it.
+
+    Inputs:
+        dy: T
+
+    Attributes:
+        shape: ints, at least 0
+        form: str
+        start: ints
+        stop: ints
+        step: ints
+
+    Outputs:
+        dx: T
+
+    Where:
+        T: any
+
+    Rules:
+        well_formed: form holds known words, one for each entry, and "..." at most once
+        enough_axes: there are no more entries than axes
+        steps_not_zero: no slice has step 0
+        index_in_range: each index lies inside its axis
+        dy_matches: dy has the shape that subscript gives
+    """
+    return _typing.cast(
+        _Tensor,
+        _builders.build(
+            "subscript_grad", [dy], {"shape": shape, "form": form, "start": start, "stop": stop, "step": step}, name
+        )[0],
+    )
+
+
+def pad_grad(dy: _Tensor, widths: _Pairs, *, mode: str = "constant", name: str | None = None) -> _Tensor:
+    """The adjoint of pad. It crops `widths` from both ends, and adds a mirror image to the elements that it shows.
+
+    Inputs:
+        dy: T[*S]
+
+    Attributes:
+        widths: pairs, one for each axis of S, at least 0
+        mode: constant | reflect | symmetric, default constant
+
+    Outputs:
+        dx: T[*O]
+
+    Where:
+        T: number
+        O: cropped(S, widths)
+
+    Rules:
+        crops_fit: cropped(S, widths) >= 0
+        mirror_fits: mode == "constant" or mirrors(cropped(S, widths), widths, mode == "reflect")
+    """
+    return _typing.cast(_Tensor, _builders.build("pad_grad", [dy], {"widths": widths, "mode": mode}, name)[0])
+
+
 def conv(
     x: _Tensor,
     w: _Operand,
