@@ -2,6 +2,7 @@
 
 from opgraph import ops
 from opgraph.errors import Error, RuleError
+from opgraph.gradients.backward import gradients
 from opgraph.graph.control_flow import cond, while_loop
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Value
@@ -10,4 +11,17 @@ from opgraph.options import Limits
 from opgraph.runtime.eager import eager
 from opgraph.runtime.session import Session
 
-__all__ = ["Error", "Graph", "Limits", "RuleError", "Session", "Value", "cond", "eager", "load", "ops", "while_loop"]
+__all__ = [
+    "Error",
+    "Graph",
+    "Limits",
+    "RuleError",
+    "Session",
+    "Value",
+    "cond",
+    "eager",
+    "gradients",
+    "load",
+    "ops",
+    "while_loop",
+]
