@@ -30,7 +30,8 @@ class _Convolution(Product):
             role: Picture.of(tensor, task.attrs["filter_layout" if role == "w" else "layout"])
             for role, tensor in zip(roles, (task.input(0), task.input(1), task.outputs[0]), strict=True)
         }
-        self.windows = Windows.of(*(self.pictures[role].sizes for role in "xyw"), task.attrs)
+        x, w, y = (self.pictures[role] for role in "xwy")
+        self.windows = Windows.of(x.sizes, y.sizes, w.sizes, task.attrs)
 
     def problem(self) -> Problem | str:
         windows = self.windows

@@ -18,6 +18,7 @@ from opgraph.kernels.tasks import Step, Tensor
 
 # A tensor or None is a pointer, an int a Word, a float a double, and a tuple a struct.
 Argument: TypeAlias = "Tensor | int | float | tuple[Argument, ...] | None"
+Arguments: TypeAlias = tuple[Argument, ...]
 AddressOf: TypeAlias = Callable[[Tensor], int]
 
 FAULT_FLAG = Tensor(INT32, ())  # stands for the flag that a kernel sets when it meets a value that it must refuse
@@ -42,7 +43,7 @@ class KernelLaunch(Launch):
 
     kernel: Kernel
     blocks: tuple[int, int]
-    arguments: tuple[Argument, ...]
+    arguments: Arguments
     fault: str = ""
 
     def bind(self, address_of: AddressOf) -> list[Any]:
@@ -88,7 +89,7 @@ def instance(template: str, *parameters: DType | int | str) -> str:
 def kernel_step(
     file: str,
     name: str,
-    arguments: tuple[Argument, ...],
+    arguments: Arguments,
     *,
     writes: Sequence[Tensor],
     threads: int,

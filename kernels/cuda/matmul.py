@@ -7,7 +7,7 @@ from opgraph.dtypes import FLOATS
 from opgraph.kernels.cuda.compiler import THREADS
 from opgraph.kernels.cuda.cudnn_plans import Layout, Problem
 from opgraph.kernels.cuda.device import CudaDevice
-from opgraph.kernels.cuda.launches import divide_up, instance, kernel_step
+from opgraph.kernels.cuda.launches import Arguments, divide_up, instance, kernel_step
 from opgraph.kernels.cuda.maps import broadcast, copy_step, dense_strides
 from opgraph.kernels.cuda.products import Product
 from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor
@@ -70,7 +70,7 @@ class _Matmul(Product):
             steps.append(copy_step(whole.shape, broadcast(tensor, whole.shape), broadcast(whole, whole.shape)))
             factors.append(whole)
         tiles = self.batches * divide_up(self.rows.lines, _TILE) * divide_up(self.columns.lines, _TILE)
-        arguments = (*factors, result, self.rows, self.columns, self.depth)
+        arguments: Arguments = (*factors, result, self.rows, self.columns, self.depth)
         name = instance("matmul", self.dtype)
         return [*steps, kernel_step("matmul.cu", name, arguments, writes=[result], threads=tiles * THREADS)]
 

@@ -7,7 +7,7 @@ import numpy as np
 from opgraph.dtypes import FLOAT64, DType, accumulator
 from opgraph.kernels.cuda.device import CudaDevice
 from opgraph.kernels.cuda.elementwise import finish_program
-from opgraph.kernels.cuda.launches import instance, kernel_step, pack_width
+from opgraph.kernels.cuda.launches import Arguments, instance, kernel_step, pack_width
 from opgraph.kernels.cuda.maps import Program, broadcast
 from opgraph.kernels.cuda.teams import count_chunks, form_team
 from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor
@@ -40,7 +40,7 @@ class _Batch:
         return [Tensor(self.dtype, self.channel_shape) for _ in range(count)]
 
     def sum_step(self, name: str, *reads: Tensor) -> Step:
-        arguments = (*reads, self._sums, self._columns, self._team)
+        arguments: Arguments = (*reads, self._sums, self._columns, self._team)
         threads = self._columns[0] * self._team.members
         return kernel_step(
             "normalization.cu", name, arguments, writes=[self._sums], threads=threads, chunks=self._chunks
@@ -49,7 +49,7 @@ class _Batch:
     def finish_step(self, name: str, reads: list[Tensor], writes: list[Tensor], *scalars: float) -> Step:
         channels, chunks, _, _ = self._channels
         team = form_team(chunks, 1)
-        arguments = (self._sums, *reads, *writes, self._channels, team, *scalars)
+        arguments: Arguments = (self._sums, *reads, *writes, self._channels, team, *scalars)
         return kernel_step("normalization.cu", name, arguments, writes=writes, threads=channels * team.members)
 
     def load(self, program: Program, *tensors: Tensor) -> list[str]:

@@ -55,7 +55,7 @@ class Product(ABC):
             tensors["bias"] = self._converted(epilogue.bias, steps)
         label = " + ".join(task.op for task in self.task.members)
         step = cudnn_step(replace(problem, relu=epilogue.relu), tensors, label, self.device.options, self.device.card)
-        return step and [*steps, step]
+        return [*steps, step] if step else None
 
     @abstractmethod
     def bias_layout(self, result: Layout) -> Layout:
@@ -66,7 +66,7 @@ class Product(ABC):
         raw = self._raw_result(bias)
         tensors = {"left": left, "right": right, "result": raw}
         step = cudnn_step(problem, tensors, self.task.op, self.device.options, self.device.card)
-        return step and [step, *self._finish(raw, bias)]
+        return [step, *self._finish(raw, bias)] if step else None
 
     def _raw_result(self, bias: Tensor | None) -> Tensor:
         """Return where the product goes, given the bias that is still to be added to it."""

@@ -31,12 +31,16 @@ def _kind(argument, value):
     return _DOUBLE if isinstance(argument, float) else _WORD if isinstance(argument, int) else _POINTER
 
 
-def launch_on_host(launch, address_of):
-    """Run a `KernelLaunch`, after checking that its arguments are those that the kernel declares."""
-    library, values = _library(launch.kernel), launch.bind(address_of)
+def check_arguments(launch):
+    """Check that a `KernelLaunch` gives the arguments that its kernel declares."""
     declared = (ctypes.c_long * 64)()
-    given = [_kind(argument, value) for argument, value in zip(launch.arguments, values, strict=True)]
-    count = library.parameter_kinds(declared)
+    count = _library(launch.kernel).parameter_kinds(declared)
+    given = list(map(_kind, launch.arguments, launch.bind(lambda tensor: 0)))
     assert given == declared[:count], f"the launcher and {launch.kernel.instance} disagree on the arguments"
-    diverged = library.launch(*launch.blocks, b"".join(value.tobytes() for value in values))
+
+
+def launch_on_host(launch, address_of):
+    check_arguments(launch)
+    arguments = b"".join(value.tobytes() for value in launch.bind(address_of))
+    diverged = _library(launch.kernel).launch(*launch.blocks, arguments)
     assert not diverged, f"some threads of {launch.kernel.instance} miss a barrier"
