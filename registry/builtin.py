@@ -1738,7 +1738,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         ),
         types={"T": ("number",)},
         rules=(Rule(name="two_spatial_axes", holds="len(S) == 2"), Rule(name="picture_not_empty", holds="S >= 1")),
-        kernels={"reference": "resize.resize"},
+        kernels={"reference": "resize.resize", "cuda": "resize.resize"},
     ),
     Op(
         name="resize_grad",
@@ -1755,7 +1755,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         ),
         types={"T": ("float",)},
         rules=(Rule(name="two_spatial_axes", holds="len(S) == 2"), Rule(name="picture_not_empty", holds="S >= 1")),
-        kernels={"reference": "resize.resize_grad"},
+        kernels={"reference": "resize.resize_grad", "cuda": "resize.resize_grad"},
     ),
     Op(
         name="depth_to_space",

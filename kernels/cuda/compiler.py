@@ -14,6 +14,7 @@ from opgraph.kernels.cuda.libraries import cupy, load_nvrtc
 
 SOURCE_FOLDER = Path(__file__).parent / "source"
 THREADS = 256  # in every block
+_FLAGS = ("-std=c++17", "-default-device", "--fmad=false", f"-I{SOURCE_FOLDER}")
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def compile_kernel(kernel: Kernel, architecture: int) -> Binary:
     program = nvrtc.createProgram(kernel.text, "instance.cu", [], [])
     try:
         nvrtc.addNameExpression(program, kernel.instance)
-        nvrtc.compileProgram(program, [f"-arch=sm_{architecture}", "-std=c++17", "--fmad=false", f"-I{SOURCE_FOLDER}"])
+        nvrtc.compileProgram(program, [f"-arch=sm_{architecture}", *_FLAGS])
         return Binary(nvrtc.getCUBIN(program), nvrtc.getLoweredName(program, kernel.instance))
     except nvrtc.NVRTCError as error:
         raise RuntimeError(f"{kernel.instance} does not compile:\n{nvrtc.getProgramLog(program)}") from error

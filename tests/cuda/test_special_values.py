@@ -23,7 +23,7 @@ def apply(name, x, y):
 
 @pytest.mark.parametrize("name", formulas_taking("float32"))
 def test_float_formula(name):
-    arguments = lambda x, y: apply(name, x, y), SPECIAL[:, None], SPECIAL  # noqa: E731
+    arguments = lambda x, y: apply(name, x, y), SPECIAL[:, None], SPECIAL
     (got,), (want,) = run(*arguments), run(*arguments, device="reference")
     np.testing.assert_allclose(got, want, rtol=1e-6, atol=1e-44, strict=True)
 

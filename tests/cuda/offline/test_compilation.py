@@ -74,6 +74,8 @@ def test_the_bulk_copy_compiles(architecture):
 
 
 def test_no_kernel_is_left_out(monkeypatch):
-    written = {name for path in SOURCE_FOLDER.iterdir() for name in re.findall(r"__global__ void (\w+)", path.read_text())}
+    written = {
+        name for path in SOURCE_FOLDER.iterdir() for name in re.findall(r"__global__ void (\w+)", path.read_text())
+    }
     compiled = {kernel.instance.partition("<")[0] for kernel in (COPY_KERNEL, *launches_for("float32", monkeypatch))}
     assert compiled == written
