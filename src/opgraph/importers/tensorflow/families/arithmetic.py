@@ -1,0 +1,183 @@
+"""Elementwise arithmetic, comparisons and casts."""
+
+import functools
+from collections.abc import Callable, Mapping
+
+from opgraph import ops
+from opgraph.dtypes import FLOATS
+from opgraph.graph.value import Value
+from opgraph.importers.tensorflow.operands import is_integer
+from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.shape_inference.helpers import broadcastable
+
+_DIRECT: Mapping[str, Callable[..., Value]] = {
+    "Abs": ops.abs,
+    "Acos": ops.acos,
+    "Acosh": ops.acosh,
+    "Add": ops.add,
+    "AddV2": ops.add,
+    "Asin": ops.asin,
+    "Asinh": ops.asinh,
+    "Atan": ops.atan,
+    "Atanh": ops.atanh,
+    "Ceil": ops.ceil,
+    "Cos": ops.cos,
+    "Cosh": ops.cosh,
+    "Erf": ops.erf,
+    "Erfc": ops.erfc,
+    "Exp": ops.exp,
+    "Expm1": ops.expm1,
+    "Floor": ops.floor,
+    "FloorDiv": ops.floor_divide,
+    "FloorMod": ops.mod,
+    "Greater": ops.greater,
+    "GreaterEqual": ops.greater_equal,
+    "Inv": ops.reciprocal,
+    "IsFinite": ops.is_finite,
+    "IsInf": ops.is_inf,
+    "IsNan": ops.is_nan,
+    "Less": ops.less,
+    "LessEqual": ops.less_equal,
+    "Log": ops.log,
+    "Log1p": ops.log1p,
+    "LogicalAnd": ops.logical_and,
+    "LogicalNot": ops.logical_not,
+    "LogicalOr": ops.logical_or,
+    "Maximum": ops.maximum,
+    "Minimum": ops.minimum,
+    "Mul": ops.multiply,
+    "Neg": ops.negative,
+    "Pow": ops.power,
+    "Reciprocal": ops.reciprocal,
+    "Rint": ops.round,
+    "Rsqrt": ops.rsqrt,
+    "SelectV2": ops.where,
+    "Sign": ops.sign,
+    "Sin": ops.sin,
+    "Sinh": ops.sinh,
+    "Sqrt": ops.sqrt,
+    "Square": ops.square,
+    "Sub": ops.subtract,
+    "Tan": ops.tan,
+}
+
+
+@translates(*_DIRECT)
+def direct(node: TfNode, *inputs: Value) -> Value:
+    return _DIRECT[node.op](*inputs)
+
+
+@translates("AddN", "AccumulateNV2")
+def add_all(node: TfNode, *xs: Value) -> Value:
+    node.ignore("shape")
+    return functools.reduce(ops.add, xs) if len(xs) > 1 else ops.identity(xs[0])
+
+
+@translates("Round")
+def round_to_even(node: TfNode, x: Value) -> Value:
+    return ops.identity(x) if is_integer(x) else ops.round(x)
+
+
+@translates("SquaredDifference")
+def squared_difference(node: TfNode, x: Value, y: Value) -> Value:
+    return ops.square(x - y)
+
+
+@translates("ClipByValue")
+def clip_by_value(node: TfNode, x: Value, low: Value, high: Value) -> Value:
+    return ops.maximum(ops.minimum(x, high), low)
+
+
+def _rounding_differs(x: Value, y: Value, remainder: Value) -> Value:
+    """Whether an integer quotient that is rounded down lies below the one that is cut towards zero."""
+    return ops.not_equal(remainder, 0) & ops.not_equal(x < 0, y < 0)
+
+
+@translates("Div", "RealDiv", "TruncateDiv")
+def divide(node: TfNode, x: Value, y: Value) -> Value:
+    if is_integer(x):
+        return x // y + ops.cast(_rounding_differs(x, y, x % y), x.dtype)
+    quotient = x / y
+    return ops.where(quotient < 0, ops.ceil(quotient), ops.floor(quotient)) if node.op == "TruncateDiv" else quotient
+
+
+@translates("Mod", "TruncateMod")
+def truncated_remainder(node: TfNode, x: Value, y: Value) -> Value:
+    if is_integer(x):
+        remainder = x % y
+        return ops.where(_rounding_differs(x, y, remainder), remainder - y, remainder)
+    magnitude = abs(x) % abs(y)
+    return ops.where(x < 0, -magnitude, magnitude)
+
+
+def _zero_where_zero(deciding: Value, function: Callable[[Value], Value], y: Value) -> Value:
+    """Return function(y), or zero where `deciding` is. There y is replaced, so that no NaN reaches a gradient."""
+    is_zero = ops.equal(deciding, 0)
+    return ops.where(is_zero, 0, function(ops.where(is_zero, 1, y)))
+
+
+@translates("DivNoNan")
+def divide_no_nan(node: TfNode, x: Value, y: Value) -> Value:
+    return _zero_where_zero(y, lambda safe: x / safe, y)
+
+
+@translates("MulNoNan")
+def multiply_no_nan(node: TfNode, x: Value, y: Value) -> Value:
+    return ops.where(ops.equal(y, 0), 0, x * y)
+
+
+@translates("Xdivy")
+def x_over_y(node: TfNode, x: Value, y: Value) -> Value:
+    return _zero_where_zero(x, lambda safe: x / safe, y)
+
+
+@translates("Xlogy", "Xlog1py")
+def x_times_log_y(node: TfNode, x: Value, y: Value) -> Value:
+    log = ops.log if node.op == "Xlogy" else ops.log1p
+    return _zero_where_zero(x, lambda safe: x * log(safe), y)
+
+
+@translates("Equal", "NotEqual")
+def equality(node: TfNode, x: Value, y: Value) -> Value:
+    clash = x.shape is not None and y.shape is not None and broadcastable(x.shape, y.shape) is False
+    if not node.attr("incompatible_shape_error", True) and clash:
+        return node.graph.constant(node.op == "NotEqual")
+    return ops.equal(x, y) if node.op == "Equal" else ops.not_equal(x, y)
+
+
+@translates("ApproximateEqual")
+def approximately_equal(node: TfNode, x: Value, y: Value) -> Value:
+    return abs(x - y) < node.attr("tolerance", 1e-5)
+
+
+@translates("Cast")
+def cast(node: TfNode, x: Value) -> Value:
+    source, target = node.attr("SrcT", x.dtype), node.attr("DstT")
+    if node.attr("Truncate", False) and source in FLOATS and target in FLOATS and target.itemsize < source.itemsize:
+        raise Untranslatable("Truncate=True, which drops a float's last bits unrounded, is not supported")
+    return ops.cast(x, target)
+
+
+@translates("Select")
+def select(node: TfNode, condition: Value, x: Value, y: Value) -> Value:
+    """A vector of conditions picks whole rows."""
+    if condition.shape == () or (condition.shape is not None and x.shape and len(condition.shape) == len(x.shape)):
+        return ops.where(condition, x, y)
+    sizes = ops.shape_of(condition)
+    ones = ops.broadcast_to(node.graph.constant(1), ops.shape_of(ops.shape_of(x)) - ops.shape_of(sizes))
+    return ops.where(ops.reshape(condition, ops.concat([sizes, ones])), x, y)
+
+
+@translates("SqrtGrad")
+def sqrt_gradient(node: TfNode, y: Value, dy: Value) -> Value:
+    return 0.5 * dy / y
+
+
+@translates("RsqrtGrad")
+def rsqrt_gradient(node: TfNode, y: Value, dy: Value) -> Value:
+    return -0.5 * (dy * y) * (y * y)
+
+
+@translates("ReciprocalGrad", "InvGrad")
+def reciprocal_gradient(node: TfNode, y: Value, dy: Value) -> Value:
+    return -dy * y * y

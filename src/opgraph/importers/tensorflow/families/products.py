@@ -1,0 +1,27 @@
+"""Matrix products."""
+
+from opgraph import ops
+from opgraph.dtypes import FLOAT32, INT64, DType
+from opgraph.graph.value import Value
+from opgraph.importers.tensorflow.operands import as_dtype, dtype_of
+from opgraph.importers.tensorflow.translation import TfNode, translates
+
+
+def _product(a: Value, b: Value, dtype: DType, transpose_a: bool, transpose_b: bool) -> Value:
+    # Narrow and unsigned integers wrap to the same result from int64.
+    working = INT64 if dtype.kind == "u" or (dtype.kind == "i" and dtype.itemsize < 4) else dtype
+    product = ops.matmul(as_dtype(a, working), as_dtype(b, working), transpose_a=transpose_a, transpose_b=transpose_b)
+    return as_dtype(product, dtype)
+
+
+@translates("MatMul", "SparseMatMul")
+def matmul(node: TfNode, a: Value, b: Value) -> Value:
+    node.ignore("grad_a", "grad_b", "a_is_sparse", "b_is_sparse")
+    dtype = FLOAT32 if node.op == "SparseMatMul" else dtype_of(a)
+    return _product(a, b, dtype, node.attr("transpose_a", False), node.attr("transpose_b", False))
+
+
+@translates("BatchMatMul", "BatchMatMulV2", "BatchMatMulV3")
+def batch_matmul(node: TfNode, a: Value, b: Value) -> Value:
+    node.ignore("grad_x", "grad_y")
+    return _product(a, b, node.attr("Tout", dtype_of(a)), node.attr("adj_x", False), node.attr("adj_y", False))

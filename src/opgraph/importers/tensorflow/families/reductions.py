@@ -1,0 +1,36 @@
+"""Ops that combine the elements along axes."""
+
+from collections.abc import Callable, Mapping
+
+from opgraph import ops
+from opgraph.dtypes import INT64
+from opgraph.graph.value import Value
+from opgraph.importers.tensorflow.operands import as_dtype
+from opgraph.importers.tensorflow.translation import TfNode, translates
+
+_REDUCTIONS: Mapping[str, Callable[..., Value]] = {
+    "All": ops.reduce_all,
+    "Any": ops.reduce_any,
+    "Max": ops.reduce_max,
+    "Mean": ops.reduce_mean,
+    "Min": ops.reduce_min,
+    "Prod": ops.reduce_prod,
+    "Sum": ops.reduce_sum,
+}
+
+
+@translates(*_REDUCTIONS)
+def reduce(node: TfNode, x: Value, axes: Value) -> Value:
+    return _REDUCTIONS[node.op](x, axes, keepdims=node.attr("keep_dims", False))
+
+
+@translates("EuclideanNorm")
+def euclidean_norm(node: TfNode, x: Value, axes: Value) -> Value:
+    return ops.sqrt(ops.reduce_sum(ops.square(x), axes, keepdims=node.attr("keep_dims", False)))
+
+
+@translates("ArgMax", "ArgMin")
+def position_of_extreme(node: TfNode, x: Value, axis: Value) -> Value:
+    find = ops.argmax if node.op == "ArgMax" else ops.argmin
+    dtype = node.attr("output_type", INT64)
+    return find(x, axis, dtype=dtype) if dtype.itemsize >= 4 else as_dtype(find(x, axis), dtype)

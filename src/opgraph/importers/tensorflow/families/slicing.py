@@ -1,0 +1,34 @@
+"""Ops that take a regular part of a tensor."""
+
+from opgraph import ops
+from opgraph.graph.value import Value
+from opgraph.importers.tensorflow.operands import as_int64
+from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+
+
+@translates("Slice")
+def take_slice(node: TfNode, x: Value, start: Value, size: Value) -> Value:
+    start, size = as_int64(start), as_int64(size)
+    # 1 where the size is -1, which asks for the rest of the axis. Unlike `where`, arithmetic keeps sizes symbolic.
+    takes_rest = ops.maximum(ops.minimum(-size, size + 2), 0)
+    return ops.slice(x, start, size + takes_rest * (ops.shape_of(x) - start + 1))
+
+
+def _form(node: TfNode, *vectors: Value) -> str:
+    """Return the masks of a strided slice in the words of `subscript`."""
+    lengths = [vector.shape[0] for vector in vectors if vector.shape and isinstance(vector.shape[0], int)]
+    if not lengths:
+        raise Untranslatable("the length of its begin, end and strides is unknown")
+    masks = {name: node.attr(f"{name}_mask", 0) for name in ("ellipsis", "new_axis", "shrink_axis", "begin", "end")}
+
+    def word(place: int) -> str:
+        marked = [name for name, mask in masks.items() if mask >> place & 1]
+        bounds = f"{'a' * ('begin' not in marked)}:{'b' * ('end' not in marked)}"
+        return {"ellipsis": "...", "new_axis": "new", "shrink_axis": "a"}.get(marked[0], bounds) if marked else bounds
+
+    return " ".join(map(word, range(lengths[0])))
+
+
+@translates("StridedSlice")
+def strided_slice(node: TfNode, x: Value, start: Value, stop: Value, step: Value) -> Value:
+    return ops.subscript(x, _form(node, start, stop, step), start, stop, step)
