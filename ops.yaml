@@ -657,6 +657,7 @@ ops:
     outputs:
       y: {type: T}
     shape_fn: manipulation.reshape
+    strategy: manipulation.reshape
     values: reference
     gradient: manipulation.reshape
     kernels: {reference: manipulation.reshape, cuda: manipulation.copy}
@@ -759,6 +760,7 @@ ops:
     outputs:
       y: {type: T}
     shape_fn: manipulation.concat
+    strategy: manipulation.concat
     values: reference
     gradient: manipulation.concat
     kernels: {reference: manipulation.concat, cuda: manipulation.concat, cpu: movement.concat}
@@ -796,6 +798,7 @@ ops:
     outputs:
       parts: {type: T, variadic: len(sizes)}
     shape_fn: manipulation.split
+    strategy: manipulation.split
     values: reference
     gradient: manipulation.split
     expand: manipulation.split
@@ -856,6 +859,7 @@ ops:
     outputs:
       y: {type: T}
     shape_fn: subscript.subscript
+    strategy: manipulation.subscript
     values: reference
     expand: manipulation.subscript
     kernels: {reference: manipulation.subscript}

@@ -993,6 +993,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         shape_fn="manipulation.reshape",
         values="reference",
         gradient="manipulation.reshape",
+        strategy="manipulation.reshape",
     ),
     Op(
         name="squeeze",
@@ -1089,6 +1090,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         shape_fn="manipulation.concat",
         values="reference",
         gradient="manipulation.concat",
+        strategy="manipulation.concat",
     ),
     Op(
         name="stack",
@@ -1122,6 +1124,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         values="reference",
         expand="manipulation.split",
         gradient="manipulation.split",
+        strategy="manipulation.split",
     ),
     Op(
         name="slice",
@@ -1183,6 +1186,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         values="reference",
         expand="manipulation.subscript",
         gradient="manipulation.subscript",
+        strategy="manipulation.subscript",
     ),
     Op(
         name="pad",

@@ -98,10 +98,10 @@ def check_names(source: str, readable: Collection[str], optional: Collection[str
 
 
 def evaluate(source: str, names: Names) -> Any:
-    return _evaluate(parse(source), names)
+    return evaluate_node(parse(source), names)
 
 
-def _evaluate(node: ast.expr | None, names: Names) -> Any:
+def evaluate_node(node: ast.expr | None, names: Names) -> Any:
     match node:
         case ast.Name(name):
             return names[name]
@@ -110,26 +110,26 @@ def _evaluate(node: ast.expr | None, names: Names) -> Any:
         case ast.Call(ast.Name("given"), [ast.Name(name)]):
             return names.given(name)
         case ast.Call(ast.Name(helper), arguments):
-            return HELPERS[helper](*(_evaluate(argument, names) for argument in arguments))
+            return HELPERS[helper](*(evaluate_node(argument, names) for argument in arguments))
         case ast.BinOp(left, symbol, right):
-            return _each(_ARITHMETIC[type(symbol)], _evaluate(left, names), _evaluate(right, names))
+            return _each(_ARITHMETIC[type(symbol)], evaluate_node(left, names), evaluate_node(right, names))
         case ast.Compare(left, symbols, others):
-            sides = [_evaluate(side, names) for side in (left, *others)]
+            sides = [evaluate_node(side, names) for side in (left, *others)]
             return all_of(map(_compare, symbols, sides, sides[1:]))
         case ast.BoolOp(symbol, parts):
-            return (all_of if isinstance(symbol, ast.And) else any_of)(_evaluate(part, names) for part in parts)
+            return (all_of if isinstance(symbol, ast.And) else any_of)(evaluate_node(part, names) for part in parts)
         case ast.UnaryOp(ast.Not(), operand):
-            return negated(_evaluate(operand, names))
+            return negated(evaluate_node(operand, names))
         case ast.UnaryOp(_, operand):
-            return _each(operator.sub, 0, _evaluate(operand, names))
+            return _each(operator.sub, 0, evaluate_node(operand, names))
         case ast.IfExp(test, if_true, if_false):
-            return _evaluate(if_true if _evaluate(test, names) else if_false, names)
+            return evaluate_node(if_true if evaluate_node(test, names) else if_false, names)
         case ast.Tuple(elements):
-            return tuple(_evaluate(element, names) for element in elements)
+            return tuple(evaluate_node(element, names) for element in elements)
         case ast.Subscript(run, place):
-            return _evaluate(run, names)[_evaluate(place, names)]
+            return evaluate_node(run, names)[evaluate_node(place, names)]
         case ast.Slice(start, stop, step):
-            return slice(*(_evaluate(part, names) for part in (start, stop, step)))
+            return slice(*(evaluate_node(part, names) for part in (start, stop, step)))
     return None
 
 

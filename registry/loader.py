@@ -12,6 +12,7 @@ from opgraph.errors import Error, suggestion
 from opgraph.registry import attributes, expressions
 from opgraph.registry.dispatch import DEVICES
 from opgraph.registry.document import Section, read_document
+from opgraph.registry.domains import parse_domain
 from opgraph.registry.schema import Attr, Op, Port, Rule
 from opgraph.shape_inference.rules import BrokenRule
 
@@ -244,6 +245,11 @@ def _check_names(op: Op, entry: Section) -> None:
         with _at(entry.section("require"), rule.name):
             for source in ([] if rule.holds is None else [rule.holds]) + re.findall(r"\{(\w+)\}", rule.says):
                 expressions.check_names(source, readable, optional)
+    for name, source in op.domains.items():
+        with _at(entry.section("domain"), name):
+            domain = parse_domain(source)
+            for end in domain.low, domain.high:
+                expressions.check_names(end, readable, optional)
     for port in op.outputs:
         sources = [token.lstrip("*") for token in port.tokens] + [port.variadic] * isinstance(port.variadic, str)
         with _at(entry.section("outputs"), port.tag):

@@ -43,6 +43,11 @@ class Scope:
             raise NotKnownYet
         return name_of(self.attrs[name]) if self.op.attr[name].type == "dtype" else self.attrs[name]
 
+    @property
+    def letters(self) -> dict[str, Any]:
+        """The sizes and runs that the inputs' shapes have given so far."""
+        return {name: value for name, value in self._sizes.items() if name not in self.op.lets}
+
     def given(self, name: str) -> bool:
         return self.attrs.get(name, True) is not None if name in self.op.attr else name in self._tags
 

@@ -1,0 +1,81 @@
+"""One call to an op, and the Python that makes it again."""
+
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from opgraph.dtypes import BFLOAT16, FLOATS, STRING, Array, name_of
+from opgraph.registry.schema import Op
+from opgraph.shape_inference.tensor_type import TensorType
+
+# Ways to hold the same values in memory: a function, and its source.
+VIEWS: Mapping[str, tuple[Callable[[Array], Array], str]] = {
+    "dense": (lambda array: array, "{}"),
+    "column-major": (np.asfortranarray, "np.asfortranarray({})"),
+    "reversed": (lambda array: np.flip(np.flip(array).copy()), "np.flip(np.flip({}).copy())"),
+    "spaced": (lambda array: np.repeat(array, 2, -1)[..., ::2], "np.repeat({}, 2, -1)[..., ::2]"),
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Call:
+    op: Op
+    values: tuple[Any, ...]  # an array for each input, or None for an optional one that is not given
+    attrs: Mapping[str, Any]
+    view: str = "dense"
+
+    @cached_property
+    def inputs(self) -> tuple[Any, ...]:
+        """The arrays in the call's view, with a variadic input spliced in."""
+        return tuple(VIEWS[self.view][0](value) if _has_axes(value) else value for value in self.values)
+
+    @cached_property
+    def types(self) -> tuple[TensorType | None, ...]:
+        return tuple(None if value is None else TensorType.of(value) for value in self.values)
+
+    @property
+    def has_lists(self) -> bool:
+        return any(port.is_list for port in (*self.op.inputs, *self.op.outputs))
+
+    def random(self) -> Random:
+        """Return the source of a check's own choices. It depends on the call alone, so that a failure repeats."""
+        return Random(zlib.crc32(repr(self).encode()))
+
+    def __repr__(self) -> str:
+        tensors = [f"{self.op.input_port(place).tag}: {type_}" for place, type_ in enumerate(self.types) if type_]
+        return f"{self.op.name}({', '.join([*tensors, *(f'{key}={value!r}' for key, value in self.attrs.items())])})"
+
+    def source(self, devices: tuple[str, ...]) -> str:
+        """Return a program that checks this one call."""
+        lines = ["import numpy as np", "import opgraph as og", "from opgraph.testing import check_call"]
+        lines += ["from ml_dtypes import bfloat16"] * any(type_ and type_.dtype == BFLOAT16 for type_ in self.types)
+        lines += [f"og.load_ops({self.op.file!r})"] if self.op.file else []
+        names = []
+        for place, value in enumerate(self.values):
+            port = self.op.input_port(place)
+            names.append("None" if value is None else f"{port.tag}{place}" if port.variadic else port.tag)
+            if value is not None:
+                lines.append(
+                    f"{names[-1]} = {VIEWS[self.view if _has_axes(value) else 'dense'][1].format(_literal(value))}"
+                )
+        arguments = f"{self.op.name!r}, [{', '.join(names)}], {dict(self.attrs)!r}, devices={list(devices)!r}"
+        return "\n".join([*lines, f"check_call({arguments})"])
+
+
+def _has_axes(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.ndim > 0
+
+
+def _literal(array: Any) -> str:
+    if not isinstance(array, np.ndarray):
+        return repr(array)
+    dtype = "bfloat16" if array.dtype == BFLOAT16 else "object" if array.dtype == STRING else repr(name_of(array.dtype))
+    if not array.size:
+        return f"np.zeros({array.shape}, {dtype})"
+    text = repr((array.astype(float) if array.dtype in FLOATS else array).tolist())
+    return f"np.array({text.replace('nan', 'np.nan').replace('inf', 'np.inf') if array.dtype in FLOATS else text}, {dtype})"

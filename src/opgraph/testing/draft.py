@@ -1,0 +1,153 @@
+"""A call before it has arrays: a value for each of its op's variables."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from opgraph.dtypes import BY_NAME, DType, as_dtype, name_of
+from opgraph.errors import Error, suggestion
+from opgraph.registry import attributes, expressions
+from opgraph.registry.schema import Op, Port
+from opgraph.registry.scope import Scope
+from opgraph.shape_inference.rules import BrokenRule
+from opgraph.shape_inference.tensor_type import TensorType
+from opgraph.testing.variables import LONGEST_RUN, Pick, count_of, shape_of, variables_of
+
+# What may take the place of one size: nothing, an empty axis, or one that fills vector registers and leaves a tail.
+_TWISTS = (*[None] * 11, 0, 0, 8, 17, 33)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """Expressions can read it, as they read the scope of a finished call."""
+
+    op: Op
+    values: Mapping[str, Any]
+    dtypes: Mapping[str, DType]  # by type variable
+    arrays: Mapping[str, Any] = field(default_factory=dict)  # those that a strategy gave, by `shape_of`
+
+    def __getitem__(self, name: str) -> Any:
+        return self.values[name] if name in self.values else expressions.evaluate(self.op.lets[name], self)
+
+    def given(self, name: str) -> bool:
+        return self.values[name] is not None if name in self.op.attr else bool(self.values.get(f"{name}.count", 1))
+
+    def changed(self, changes: Mapping[str, Any]) -> Draft:
+        """Return a draft with other values, whose `per` attributes still have one entry for each axis."""
+        values = {**self.values, **changes}
+        for attr in self.op.attrs:
+            if attr.per is not None and isinstance(entries := values[attr.name], tuple):
+                spare = entries or [variables_of(self.op)[attr.name].entry(lambda options: options[0])]
+                values[attr.name] = tuple(itertools.islice(itertools.cycle(spare), len(values[attr.per])))
+            elif attr.default_from and values[attr.name] is None:
+                values[attr.name] = values[attr.default_from]
+        return replace(self, values=values)
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        return {attr.name: self.values[attr.name] for attr in self.op.attrs}
+
+    def inputs(self) -> list[tuple[Port, str, TensorType | None]]:
+        """Return the port, the key in `arrays` and the type of each input, with None for one that is not given."""
+        found: list[tuple[Port, str, TensorType | None]] = []
+        for port in self.op.inputs:
+            count = self.values.get(count_of(port), 1)
+            found += [(port, shape_of(port, place), self._type(port, place)) for place in range(count)]
+            found += [(port, "", None)] * (not count and not port.variadic)
+        return found
+
+    def _type(self, port: Port, place: int) -> TensorType:
+        kind = port.type or ""
+        dtype = self.dtypes[kind] if kind in self.dtypes else BY_NAME[self.values.get(kind, kind)]
+        if port.is_list:
+            return TensorType(dtype, None, is_list=True)
+        if port.shape is None:
+            return TensorType(dtype, self.values.get(shape_of(port, place), ()))
+        shape: list[int] = []
+        for token in port.tokens:
+            value = int(token) if token.isdecimal() else self.values[token.lstrip("*")]
+            shape += value if isinstance(value, tuple) else [value]
+        if port.follows and self.values[port.follows] == "channels_last":
+            shape.append(shape.pop(1))
+        return TensorType(dtype, tuple(shape))
+
+
+def first_draft(op: Op, pick: Pick, favoured: tuple[DType, ...] = ()) -> Draft:
+    """Draw every variable with no regard for the rules. A type variable takes the first favoured dtype it can."""
+    variables = variables_of(op)
+    values = {name: variable.draw(pick) for name, variable in variables.items()}
+    sized = [name for name, variable in variables.items() if variable.is_size] or [""]
+    for _ in range(2):
+        twist, name, place = pick(_TWISTS), pick(sized), pick(range(LONGEST_RUN))
+        if twist is not None and (sizes := values.get(name)):
+            is_run = isinstance(sizes, tuple)
+            values[name] = with_entry(sizes, -1 - place % len(sizes), twist) if is_run else twist
+    dtypes = {}
+    for variable, allowed in op.dtypes.items():
+        # The first dtype, float32 as a rule, has the most kernels of its own, so it gets half of the calls.
+        drawn = pick((allowed[0],) * (len(allowed) - 1) + allowed)
+        dtypes[variable] = next((dtype for dtype in favoured if dtype in allowed), drawn)
+    return Draft(op, values, dtypes).changed({})
+
+
+def with_entry(entries: tuple[Any, ...], place: int, entry: Any) -> tuple[Any, ...]:
+    changed = list(entries)
+    changed[place] = entry
+    return tuple(changed)
+
+
+def with_sketch(draft: Draft, sketch: Mapping[str, Any]) -> Draft:
+    """Put into a draft what an op's own strategy chose: attributes, letters, dtypes, and shapes or arrays by tag."""
+    op, values, dtypes, arrays = draft.op, {}, dict(draft.dtypes), {}
+    ports = {port.tag: port for port in op.inputs}
+    shapes: dict[str, TensorType] = {}
+    for name, given in sketch.items():
+        if name in op.attr:
+            values[name] = _attribute(op, name, given)
+        elif port := ports.get(name):
+            tensors = list(given) if port.variadic else [given] * (given is not None)
+            values[count_of(port)] = len(tensors)
+            for place, tensor in enumerate(tensors):
+                if hasattr(tensor, "dtype"):
+                    arrays[shape_of(port, place)] = tensor
+                    dtypes |= {port.type: tensor.dtype} if port.type in op.types else {}
+                shape = values[shape_of(port, place)] = tensor.shape if hasattr(tensor, "dtype") else tuple(tensor)
+                shapes[name] = TensorType(None, shape)
+        elif name in op.types:
+            dtypes[name] = as_dtype(given)
+        elif name in draft.values:
+            values[name] = tuple(given) if isinstance(given, list) else given
+        else:
+            known = [*ports, *op.types, *draft.values]
+            raise Error(f"the strategy of {op.name} gives {name!r}, which it does not have.{suggestion(name, known)}")
+    settled = {name: value for name, value in draft.attrs.items() if op.attr[name].per is None}
+    settled |= {name: value for name, value in values.items() if name in op.attr}
+    values |= _letters(op, [shapes.get(tag) for tag in ports], settled)
+    for attr in op.attrs:
+        if attr.per is not None and attr.name in values:
+            rank = len(values.get(attr.per, draft.values[attr.per]))
+            if not isinstance(values[attr.name], tuple):
+                values[attr.name] = attributes.for_each_axis(attr, values[attr.name], rank)
+            elif len(values[attr.name]) != rank:
+                values[attr.per] = (*draft.values[attr.per], *[2] * LONGEST_RUN * 2)[: len(values[attr.name])]
+    return Draft(op, draft.values, dtypes, arrays).changed(values)
+
+
+def _attribute(op: Op, name: str, given: Any) -> Any:
+    try:
+        value = attributes.read(op.attr[name], given)
+    except BrokenRule as broken:
+        raise Error(f"the strategy of {op.name} breaks the rule that {broken.statement}: {broken.detail}") from None
+    return name_of(value) if op.attr[name].type == "dtype" and value is not None else value
+
+
+def _letters(op: Op, types: list[TensorType | None], attrs: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the values that whole shapes give to the letters of their patterns."""
+    try:
+        scope = Scope(op, [type_ if type_ and type_.shape is not None else None for type_ in types], attrs)
+    except BrokenRule as broken:
+        raise Error(f"the strategy of {op.name} breaks the rule that {broken.statement}: {broken.detail}") from None
+    return scope.letters

@@ -1,0 +1,114 @@
+"""Hypothesis strategies for the calls to an op, derived from its declaration."""
+
+from collections.abc import Sequence
+from functools import cache
+from random import Random
+from typing import Any
+
+import numpy as np
+from hypothesis import reject
+from hypothesis import strategies as st
+
+from opgraph.dtypes import FLOAT32, FLOAT64, DType
+from opgraph.errors import Error, suggestion
+from opgraph.registry import dispatch
+from opgraph.registry.schema import Op, Rule
+from opgraph.registry.table import find_op
+from opgraph.testing.arrays import FLAVOURS, array_for
+from opgraph.testing.call import VIEWS, Call
+from opgraph.testing.draft import Draft, first_draft, with_sketch
+from opgraph.testing.solver import solve
+
+_LAST_PICKS = 5  # the flavour, the view, the spelling of attributes and two seeds
+
+
+class _Tape:
+    """Turns bytes into choices, a smaller byte into a simpler one.
+
+    Hypothesis draws and shrinks the whole tape as one value, which costs far less than a draw for each choice.
+    """
+
+    def __init__(self, content: bytes) -> None:
+        self._content, self.used = content, 0
+
+    def pick(self, options: Sequence[Any]) -> Any:
+        byte = self._content[self.used] if self.used < len(self._content) else 0
+        self.used += 1
+        return options[byte * len(options) >> 8]
+
+
+def as_op(op: Op | str) -> Op:
+    return find_op(op) if isinstance(op, str) else op
+
+
+def valid_calls(op: Op | str, *, smooth: bool = False) -> st.SearchStrategy[Call]:
+    """Return a strategy for calls that keep all of an op's rules.
+
+    With `smooth` they suit finite differences: their floats are the widest allowed, and none tie or are extreme.
+    """
+    if smooth:
+        return _calls(as_op(op), None, ("smooth",), (FLOAT64, FLOAT32))
+    return _calls(as_op(op), None, FLAVOURS, ())
+
+
+def breaking_calls(op: Op | str, rule: str) -> st.SearchStrategy[Call]:
+    """Return a strategy for calls that are a few steps from a valid one, and break just the named rule."""
+    rules = {each.name: each for each in as_op(op).rules}
+    if rule not in rules:
+        raise Error(f"{as_op(op).name} has no rule {rule!r}.{suggestion(rule, rules)}")
+    return _calls(as_op(op), rules[rule], ("round",), ())
+
+
+@st.composite
+def _calls(
+    draw: st.DrawFn, op: Op, breaking: Rule | None, flavours: tuple[str, ...], favoured: tuple[DType, ...]
+) -> Call:
+    tape = _Tape(draw(_tapes(op)))
+    draft = first_draft(op, tape.pick, favoured)
+    flavour, view, is_brief = tape.pick(flavours), tape.pick(("dense",) * 2 + tuple(VIEWS)), tape.pick((True, False))
+    search, values = Random(tape.pick(range(256))), np.random.default_rng(tape.pick(range(256)))
+    if op.strategy is not None:
+        strategy = dispatch.resolve(op, op.strategy, "testing.strategies")
+        draft = with_sketch(draft, strategy(draw, breaking and breaking.name))
+    elif breaking is not None:
+        draft = solve(draft, search) or draft  # so that the call ends up just past the rule's edge
+    solved = solve(draft, search, breaking)
+    if solved is None:
+        reject()
+    return Call(op, _arrays(solved, flavour, values), _brief(solved) if is_brief else solved.attrs, view)
+
+
+@cache
+def _tapes(op: Op) -> st.SearchStrategy[bytes]:
+    blank = _Tape(b"")
+    first_draft(op, blank.pick)
+    return st.binary(min_size=blank.used + _LAST_PICKS, max_size=blank.used + _LAST_PICKS)
+
+
+def _arrays(draft: Draft, flavour: str, random: np.random.Generator) -> tuple[Any, ...]:
+    arrays = []
+    for port, key, type_ in draft.inputs():
+        given = draft.arrays.get(key)
+        if type_ is None or (given is not None and given.shape == type_.shape):
+            arrays.append(given)
+        elif port.is_list:
+            raise Error(f"{draft.op.name} needs a strategy that gives the list {port.tag}")
+        else:
+            arrays.append(array_for(draft, port, type_, flavour, random))
+    return tuple(arrays)
+
+
+def _brief(draft: Draft) -> dict[str, Any]:
+    """Return the attributes as a person would write them: no defaults, and one number for equal entries."""
+    op, attrs = draft.op, {}
+    for attr in op.attrs:
+        value = draft[attr.name]
+        is_rank_known = any(
+            [token for token in port.tokens if "*" in token] == [f"*{attr.per}"] and not port.optional
+            for port in op.inputs
+        )
+        if is_rank_known and isinstance(value, tuple) and len(set(np.ravel(value).tolist())) == 1:
+            value = int(np.ravel(value)[0])
+        if attr.required or value != attr.default:
+            attrs[attr.name] = value
+    return attrs

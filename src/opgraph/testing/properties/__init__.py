@@ -1,0 +1,5 @@
+"""What must be true of a call. Each property is a function of the call that raises `Fault` if it is not."""
+
+
+class Fault(Exception):  # noqa: N818  (a finding, which the report of a check holds)
+    """A property is false."""

@@ -1,0 +1,62 @@
+"""A call that breaks a rule is refused under its name, and the kernel could not have served it."""
+
+from dataclasses import replace
+from functools import cache
+
+from opgraph.errors import RuleError
+from opgraph.graph.graph import Graph
+from opgraph.registry.inference import infer
+from opgraph.registry.schema import Op, Rule
+from opgraph.runtime.session import Session
+from opgraph.shape_inference.rules import waiving
+from opgraph.shape_inference.tensor_type import TensorType
+from opgraph.testing.call import Call
+from opgraph.testing.properties import Fault
+from opgraph.testing.properties.shapes import listing, results_have
+from opgraph.testing.running import graph_inputs, run_definition
+
+
+def refused_by_name(call: Call, rule: Rule) -> None:
+    """With known sizes the node is refused at once, and with symbolic ones no later than when it runs."""
+    for symbolic in (False,) if call.has_lists else (False, True):
+        graph = Graph()
+        inputs, feeds = graph_inputs(call, graph, symbolic=symbolic)
+        try:
+            outputs = graph.add(call.op, inputs, call.attrs)
+            if symbolic:
+                Session(graph, list(feeds), outputs, device="reference").run(feeds)
+        except RuleError as error:
+            # While this rule is undecided, a later one that the call breaks too may speak first.
+            if error.rule != rule.name and not (symbolic and not graph.nodes[-1].operands):
+                raise Fault(f"the call breaks {rule.name}, but is refused as: {error}") from error
+        else:
+            raise Fault(f"the call breaks {rule.name}, but is accepted{' with symbolic sizes' * symbolic}")
+
+
+def kernel_objects(call: Call, rule: Rule) -> bool:
+    """Return whether the kernel fails on the call, or contradicts what would be declared without the rule.
+
+    Agreement on an empty tensor proves nothing. On any other, it is a fault unless the rule says `stricter`.
+    """
+    try:
+        with waiving(rule.name):
+            types, attrs = infer(_without(call.op, rule), call.types, call.attrs)
+        results = run_definition(call, attrs)
+    except Exception:
+        return True
+    if not results_have(results, types):
+        return True
+    if not rule.stricter and all(
+        tensor is None or 0 not in (tensor.shape or ()) for tensor in (*call.values, *results)
+    ):
+        served = listing([TensorType.of(result) for result in results])
+        raise Fault(
+            f"{rule.name} refuses the call, but the kernel serves it, and returns {served} as declared. "
+            "Loosen the rule, make the kernel refuse, or give the rule a reason under `stricter`"
+        )
+    return False
+
+
+@cache
+def _without(op: Op, rule: Rule) -> Op:
+    return replace(op, rules=tuple(each for each in op.rules if each is not rule), values=None)

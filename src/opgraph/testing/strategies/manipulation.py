@@ -1,0 +1,50 @@
+"""Calls to the ops that rearrange axes."""
+
+import math
+
+from hypothesis import strategies as st
+
+from opgraph.shape_inference.functions.subscript import WORDS
+from opgraph.testing.strategies import SIZES, Sketch, axes, shapes
+
+
+def _with_free_size(draw: st.DrawFn, sizes: list[int]) -> list[int]:
+    place = draw(st.integers(0, 2 * len(sizes)))
+    return [-1 if at == place else size for at, size in enumerate(sizes)]
+
+
+def reshape(draw: st.DrawFn, breaking: str | None) -> Sketch:
+    x = draw(shapes())
+    factors = draw(st.permutations([*x, 1]))
+    cuts = sorted(draw(st.lists(st.integers(0, len(factors)), max_size=3)))
+    shape = [math.prod(factors[a:b]) for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
+    return {"x": x, "shape": _with_free_size(draw, shape)}
+
+
+def concat(draw: st.DrawFn, breaking: str | None) -> Sketch:
+    shape = draw(shapes(least_rank=1))
+    axis = draw(axes(len(shape)))
+    lengths = draw(st.lists(SIZES, min_size=1 if breaking is None else 2, max_size=4))
+    place = axis % len(shape)
+    return {"xs": [(*shape[:place], length, *shape[place + 1 :]) for length in lengths], "axis": axis}
+
+
+def split(draw: st.DrawFn, breaking: str | None) -> Sketch:
+    shape = list(draw(shapes(least_rank=1, most_rank=3)))
+    axis, sizes = draw(axes(len(shape))), draw(st.lists(SIZES, min_size=1, max_size=4))
+    shape[axis] = sum(sizes)
+    return {"x": shape, "axis": axis, "sizes": _with_free_size(draw, sizes)}
+
+
+def subscript(draw: st.DrawFn, breaking: str | None) -> Sketch:
+    words = draw(st.lists(st.sampled_from(("a:b", "a:b", *WORDS[:-1])), min_size=1, max_size=3))
+    spare = draw(st.integers(0, 1))
+    x = draw(shapes(*[len(words) - words.count("new") + spare] * 2))
+    if draw(st.booleans()):
+        words.insert(draw(st.integers(0, len(words))), "...")
+    if breaking == "well_formed":
+        words += draw(st.sampled_from([["...", "..."], ["b"]]))
+    bounds, steps = st.integers(-7, 7), st.sampled_from((1, -1, 2, -2, 3))
+    starts = [draw(st.integers(-2, 1) if word == "a" else bounds) for word in words]
+    stop, step = ([draw(each) for _ in words] for each in (bounds, steps))
+    return {"x": x, "form": " ".join(words), "start": starts, "stop": stop, "step": step}
