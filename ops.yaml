@@ -1335,3 +1335,155 @@ ops:
     outputs:
       y: {type: T, shape: "N D P Q", follows: layout}
     expand: blocks.space_to_depth
+
+  scale_and_translate:
+    doc: >-
+      Resamples a picture so that input position p lands at p * scale + shift, where pixel i is centred on i + 0.5.
+      Pixels whose centre has no source are zero. With `antialias`, shrinking widens the filter to match.
+    types: {T: float}
+    attrs:
+      size: {type: ints, per: S, min: 1}
+      method: {type: str, choices: [box, linear, cubic, mitchell, gaussian, lanczos1, lanczos3, lanczos5], default: linear}
+      antialias: {type: bool, default: true}
+      layout: {type: layout, default: channels_first}
+    inputs:
+      x: {type: T, shape: "N C *S", follows: layout}
+      scale: {type: float32, shape: "2"}
+      shift: {type: float32, shape: "2"}
+    domain: {scale: positive}
+    require:
+      two_spatial_axes: len(S) == 2
+      picture_not_empty: S >= 1
+    outputs:
+      y: {type: T, shape: "N C *size", follows: layout}
+    kernels: {reference: resize.scale_and_translate}
+
+  scale_and_translate_grad:
+    doc: The adjoint of scale_and_translate on a picture of spatial sizes `dims`.
+    types: {T: float}
+    attrs:
+      dims: {type: ints, per: S, min: 1}
+      method: {type: str, choices: [box, linear, cubic, mitchell, gaussian, lanczos1, lanczos3, lanczos5], default: linear}
+      antialias: {type: bool, default: true}
+      layout: {type: layout, default: channels_first}
+    inputs:
+      dy: {type: T, shape: "N C *S", follows: layout}
+      scale: {type: float32, shape: "2"}
+      shift: {type: float32, shape: "2"}
+    domain: {scale: positive}
+    require:
+      two_spatial_axes: len(S) == 2
+      picture_not_empty: S >= 1
+    outputs:
+      dx: {type: T, shape: "N C *dims", follows: layout}
+    kernels: {reference: resize.scale_and_translate_grad}
+
+  # ---- Boxes ----
+  # A box is (top, left, bottom, right). On a picture, 0 and 1 are the centres of the first and last pixels.
+
+  crop_and_resize:
+    doc: >-
+      Samples each box (top, left, bottom, right) of the picture that `pictures` names, on an even grid from corner
+      to corner. 0 and 1 are the centres of the first and last pixels, and a sample outside them is `fill`.
+    types: {T: [float32, float64], I: index}
+    attrs:
+      size: {type: ints, per: S, min: 1}
+      method: {type: str, choices: [nearest, linear], default: linear}
+      fill: {type: float, default: 0.0}
+      layout: {type: layout, default: channels_first}
+    inputs:
+      x: {type: T, shape: "N C *S", follows: layout}
+      boxes: {type: T, shape: "B 4"}
+      pictures: {type: I, shape: "B"}
+    domain: {boxes: unit, pictures: below(N)}
+    require:
+      two_spatial_axes: len(S) == 2
+      picture_not_empty: S >= 1
+    outputs:
+      y: {type: T, shape: "B C *size", follows: layout}
+    kernels: {reference: crops.crop_and_resize}
+
+  crop_and_resize_grad:
+    doc: The gradients of crop_and_resize for the pictures and the boxes.
+    types: {T: [float32, float64], I: index}
+    attrs:
+      method: {type: str, choices: [nearest, linear], default: linear}
+      layout: {type: layout, default: channels_first}
+    inputs:
+      dy: {type: T, shape: "B C P Q", follows: layout}
+      x: {type: T, shape: "N C H W", follows: layout}
+      boxes: {type: T, shape: "B 4"}
+      pictures: {type: I, shape: "B"}
+    domain: {boxes: unit, pictures: below(N)}
+    require:
+      picture_not_empty: H >= 1 and W >= 1
+    outputs:
+      dx: {type: T, shape: "N C H W", follows: layout}
+      dboxes: {type: T, shape: "B 4"}
+    kernels: {reference: crops.crop_and_resize_grad}
+
+  non_max_suppression:
+    doc: >-
+      Picks up to `limit` boxes that score above `score_threshold`, best first and the earlier on a tie, and drops each
+      that overlaps a picked one by more than `overlap_threshold`. With a positive `sigma` none is dropped, but each
+      overlap multiplies its score by exp(-overlap ** 2 / (2 * sigma)).
+    dynamic: true
+    types: {T: float}
+    attrs:
+      limit: {type: int, min: 0}
+      overlap:
+        type: str
+        choices: [iou, given]
+        default: iou
+        doc: Intersection over union, or "given" if row i of `boxes` holds the overlaps of box i with each box.
+    inputs:
+      boxes: {type: T, shape: "B K"}
+      scores: {type: T, shape: "B"}
+      overlap_threshold: {type: T, shape: ""}
+      score_threshold: {type: T, shape: ""}
+      sigma: {type: T, shape: "", optional: true}
+    require:
+      rows_are_whole: K == (4 if overlap == "iou" else B)
+    outputs:
+      indexes: {type: int32}
+      kept_scores: {type: T}
+    shape_fn: pictures.non_max_suppression
+    kernels: {reference: suppression.non_max_suppression}
+
+  select_detections:
+    doc: >-
+      Runs non_max_suppression on each class of each picture, and keeps the `limit` best of a picture, followed
+      by zeros. The classes have a box each, or share one.
+    types: {T: float}
+    attrs:
+      limit: {type: int, min: 0}
+      limit_per_class: {type: int, min: 0, default_from: limit}
+    inputs:
+      boxes: {type: T, shape: "N B Q 4"}
+      scores: {type: T, shape: "N B C"}
+      overlap_threshold: {type: T, shape: ""}
+      score_threshold: {type: T, shape: ""}
+    require:
+      classes_match: Q == 1 or Q == C
+    outputs:
+      kept_boxes: {type: T, shape: "N limit 4"}
+      kept_scores: {type: T, shape: "N limit"}
+      classes: {type: int32, shape: "N limit"}
+      counts: {type: int32, shape: "N"}
+    kernels: {reference: suppression.select_detections}
+
+  draw_boxes:
+    doc: Outlines each picture's boxes, given as for crop_and_resize, one pixel wide and in each of the colours in turn.
+    types: {T: any}
+    attrs:
+      layout: {type: layout, default: channels_first}
+    inputs:
+      x: {type: T, shape: "N C H W", follows: layout}
+      boxes: {type: float32, shape: "N B 4"}
+      colours: {type: T, shape: "K C"}
+    domain: {boxes: unit}
+    require:
+      has_colours: K >= 1
+    outputs:
+      y: {type: T, shape: "N C H W", follows: layout}
+    kernels: {reference: outlines.draw_boxes}

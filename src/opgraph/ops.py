@@ -2679,3 +2679,314 @@ def space_to_depth(x: _Tensor, block: _Int, *, layout: str = "channels_first", n
         blocks_divide: H % block == 0 and W % block == 0
     """
     return _typing.cast(_Tensor, _builders.build("space_to_depth", [x], {"block": block, "layout": layout}, name)[0])
+
+
+def scale_and_translate(
+    x: _Tensor,
+    scale: _Operand,
+    shift: _Operand,
+    size: _Ints,
+    *,
+    method: str = "linear",
+    antialias: bool = True,
+    layout: str = "channels_first",
+    name: str | None = None,
+) -> _Tensor:
+    """Resamples a picture so that input position p lands at p * scale + shift, where pixel i is centred on i + 0.5.
+    Pixels whose centre has no source are zero. With `antialias`, shrinking widens the filter to match.
+
+    Inputs:
+        x: T[N, C, *S], follows layout
+        scale: float32[2]
+        shift: float32[2]
+
+    Attributes:
+        size: ints, one for each axis of S, at least 1
+        method: box | linear | cubic | mitchell | gaussian | lanczos1 | lanczos3 | lanczos5, default linear
+        antialias: bool, default True
+        layout: channels_first | channels_last, default channels_first
+
+    Outputs:
+        y: T[N, C, *size], follows layout
+
+    Where:
+        T: float
+
+    Rules:
+        two_spatial_axes: len(S) == 2
+        picture_not_empty: S >= 1
+    """
+    return _typing.cast(
+        _Tensor,
+        _builders.build(
+            "scale_and_translate",
+            [x, scale, shift],
+            {"size": size, "method": method, "antialias": antialias, "layout": layout},
+            name,
+        )[0],
+    )
+
+
+def scale_and_translate_grad(
+    dy: _Tensor,
+    scale: _Operand,
+    shift: _Operand,
+    dims: _Ints,
+    *,
+    method: str = "linear",
+    antialias: bool = True,
+    layout: str = "channels_first",
+    name: str | None = None,
+) -> _Tensor:
+    """The adjoint of scale_and_translate on a picture of spatial sizes `dims`.
+
+    Inputs:
+        dy: T[N, C, *S], follows layout
+        scale: float32[2]
+        shift: float32[2]
+
+    Attributes:
+        dims: ints, one for each axis of S, at least 1
+        method: box | linear | cubic | mitchell | gaussian | lanczos1 | lanczos3 | lanczos5, default linear
+        antialias: bool, default True
+        layout: channels_first | channels_last, default channels_first
+
+    Outputs:
+        dx: T[N, C, *dims], follows layout
+
+    Where:
+        T: float
+
+    Rules:
+        two_spatial_axes: len(S) == 2
+        picture_not_empty: S >= 1
+    """
+    return _typing.cast(
+        _Tensor,
+        _builders.build(
+            "scale_and_translate_grad",
+            [dy, scale, shift],
+            {"dims": dims, "method": method, "antialias": antialias, "layout": layout},
+            name,
+        )[0],
+    )
+
+
+def crop_and_resize(
+    x: _Tensor,
+    boxes: _Operand,
+    pictures: _Operand,
+    size: _Ints,
+    *,
+    method: str = "linear",
+    fill: float = 0.0,
+    layout: str = "channels_first",
+    name: str | None = None,
+) -> _Tensor:
+    """Samples each box (top, left, bottom, right) of the picture that `pictures` names, on an even grid from corner
+    to corner. 0 and 1 are the centres of the first and last pixels, and a sample outside them is `fill`.
+
+    Inputs:
+        x: T[N, C, *S], follows layout
+        boxes: T[B, 4]
+        pictures: I[B]
+
+    Attributes:
+        size: ints, one for each axis of S, at least 1
+        method: nearest | linear, default linear
+        fill: float, default 0.0
+        layout: channels_first | channels_last, default channels_first
+
+    Outputs:
+        y: T[B, C, *size], follows layout
+
+    Where:
+        T: float32 or float64
+        I: index
+
+    Rules:
+        two_spatial_axes: len(S) == 2
+        picture_not_empty: S >= 1
+    """
+    return _typing.cast(
+        _Tensor,
+        _builders.build(
+            "crop_and_resize",
+            [x, boxes, pictures],
+            {"size": size, "method": method, "fill": fill, "layout": layout},
+            name,
+        )[0],
+    )
+
+
+class CropAndResizeGradOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    dx: _Tensor
+    dboxes: _Tensor
+
+
+def crop_and_resize_grad(
+    dy: _Tensor,
+    x: _Operand,
+    boxes: _Operand,
+    pictures: _Operand,
+    method: str = "linear",
+    *,
+    layout: str = "channels_first",
+    name: str | None = None,
+) -> CropAndResizeGradOutputs[_Tensor]:
+    """The gradients of crop_and_resize for the pictures and the boxes.
+
+    Inputs:
+        dy: T[B, C, P, Q], follows layout
+        x: T[N, C, H, W], follows layout
+        boxes: T[B, 4]
+        pictures: I[B]
+
+    Attributes:
+        method: nearest | linear, default linear
+        layout: channels_first | channels_last, default channels_first
+
+    Outputs:
+        dx: T[N, C, H, W], follows layout
+        dboxes: T[B, 4]
+
+    Where:
+        T: float32 or float64
+        I: index
+
+    Rules:
+        picture_not_empty: H >= 1 and W >= 1
+    """
+    return CropAndResizeGradOutputs(
+        *_builders.build("crop_and_resize_grad", [dy, x, boxes, pictures], {"method": method, "layout": layout}, name)
+    )
+
+
+class NonMaxSuppressionOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    indexes: _Tensor
+    kept_scores: _Tensor
+
+
+def non_max_suppression(
+    boxes: _Tensor,
+    scores: _Operand,
+    overlap_threshold: _Operand,
+    score_threshold: _Operand,
+    sigma: _Operand | None = None,
+    *,
+    limit: _Int,
+    overlap: str = "iou",
+    name: str | None = None,
+) -> NonMaxSuppressionOutputs[_Tensor]:
+    """Picks up to `limit` boxes that score above `score_threshold`, best first and the earlier on a tie, and drops
+    each that overlaps a picked one by more than `overlap_threshold`. With a positive `sigma` none is dropped, but
+    each overlap multiplies its score by exp(-overlap ** 2 / (2 * sigma)).
+
+    Inputs:
+        boxes: T[B, K]
+        scores: T[B]
+        overlap_threshold: T[]
+        score_threshold: T[]
+        sigma: T[], optional
+
+    Attributes:
+        limit: int, at least 0
+        overlap: iou | given, default iou. Intersection over union, or "given" if row i of `boxes` holds the
+            overlaps of box i with each box.
+
+    Outputs:
+        indexes: int32
+        kept_scores: T
+
+    Where:
+        T: float
+
+    Rules:
+        rows_are_whole: K == (4 if overlap == "iou" else B)
+    """
+    return NonMaxSuppressionOutputs(
+        *_builders.build(
+            "non_max_suppression",
+            [boxes, scores, overlap_threshold, score_threshold, sigma],
+            {"limit": limit, "overlap": overlap},
+            name,
+        )
+    )
+
+
+class SelectDetectionsOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    kept_boxes: _Tensor
+    kept_scores: _Tensor
+    classes: _Tensor
+    counts: _Tensor
+
+
+def select_detections(
+    boxes: _Tensor,
+    scores: _Operand,
+    overlap_threshold: _Operand,
+    score_threshold: _Operand,
+    limit: _Int,
+    *,
+    limit_per_class: _Int | None = None,
+    name: str | None = None,
+) -> SelectDetectionsOutputs[_Tensor]:
+    """Runs non_max_suppression on each class of each picture, and keeps the `limit` best of a picture, followed by
+    zeros. The classes have a box each, or share one.
+
+    Inputs:
+        boxes: T[N, B, Q, 4]
+        scores: T[N, B, C]
+        overlap_threshold: T[]
+        score_threshold: T[]
+
+    Attributes:
+        limit: int, at least 0
+        limit_per_class: int, at least 0, default limit
+
+    Outputs:
+        kept_boxes: T[N, limit, 4]
+        kept_scores: T[N, limit]
+        classes: int32[N, limit]
+        counts: int32[N]
+
+    Where:
+        T: float
+
+    Rules:
+        classes_match: Q == 1 or Q == C
+    """
+    return SelectDetectionsOutputs(
+        *_builders.build(
+            "select_detections",
+            [boxes, scores, overlap_threshold, score_threshold],
+            {"limit": limit, "limit_per_class": limit_per_class},
+            name,
+        )
+    )
+
+
+def draw_boxes(
+    x: _Tensor, boxes: _Operand, colours: _Operand, layout: str = "channels_first", *, name: str | None = None
+) -> _Tensor:
+    """Outlines each picture's boxes, given as for crop_and_resize, one pixel wide and in each of the colours in
+    turn.
+
+    Inputs:
+        x: T[N, C, H, W], follows layout
+        boxes: float32[N, B, 4]
+        colours: T[K, C]
+
+    Attributes:
+        layout: channels_first | channels_last, default channels_first
+
+    Outputs:
+        y: T[N, C, H, W], follows layout
+
+    Where:
+        T: any
+
+    Rules:
+        has_colours: K >= 1
+    """
+    return _typing.cast(_Tensor, _builders.build("draw_boxes", [x, boxes, colours], {"layout": layout}, name)[0])

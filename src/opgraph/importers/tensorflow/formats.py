@@ -1,10 +1,11 @@
-"""Reads the attributes with which TensorFlow describes axis orders, windows and padding."""
+"""Reads the attributes with which TensorFlow describes axis orders, windows, padding and types."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 from opgraph import ops
+from opgraph.dtypes import DType
 from opgraph.graph.value import Value
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable
 
@@ -45,7 +46,7 @@ class Format:
 
     def per_axis(self, name: str, given: Sequence[int] | None = None) -> tuple[int, ...]:
         """Return the spatial entries of a list that has one for every axis, and that is all ones by default."""
-        entries = self.node.attr(name, [1] * (self.spatial_rank + 2)) if given is None else given
+        entries = (self.node.attr(name, []) or [1] * (self.spatial_rank + 2)) if given is None else given
         return self._spatial_entries(name, entries, neutral=1)
 
     def padding(self) -> Any:
@@ -70,3 +71,9 @@ def channel_count(x: Value, axis: int) -> int | Value:
     """Return the size of an axis that weights fix: as a number where it is known, and else for the plan to read."""
     size = x.shape[axis] if x.shape and -len(x.shape) <= axis < len(x.shape) else None
     return size if isinstance(size, int) and size > 0 else ops.shape_of(x)[axis]
+
+
+def element_type(node: TfNode, x: Value) -> DType:
+    """Return the dtype of an input of type T. Behind a node that will be fed, only the attribute tells it."""
+    dtype: DType = node.attr("T") if x.dtype is None else x.dtype
+    return dtype

@@ -3,11 +3,12 @@
 from opgraph import ops
 from opgraph.dtypes import FLOATS
 from opgraph.graph.value import Value
+from opgraph.importers.tensorflow.formats import element_type
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 _SELU_ALPHA = 1.6732632423543772
 _SELU_SCALE = 1.0507009873554805
-_LEAKY_ALPHA = 0.20000000298023224  # 0.2 as a float32 attribute holds it
+LEAKY_ALPHA = 0.20000000298023224  # 0.2 as a float32 attribute holds it
 
 
 @translates("Relu")
@@ -17,12 +18,12 @@ def relu(node: TfNode, x: Value) -> Value:
 
 @translates("Relu6")
 def relu6(node: TfNode, x: Value) -> Value:
-    return ops.clip(x, 0, 6) if x.dtype is None or x.dtype in FLOATS else ops.minimum(ops.relu(x), 6)
+    return ops.clip(x, 0, 6) if element_type(node, x) in FLOATS else ops.minimum(ops.relu(x), 6)
 
 
 @translates("LeakyRelu")
 def leaky_relu(node: TfNode, x: Value) -> Value:
-    return ops.leaky_relu(x, node.attr("alpha", _LEAKY_ALPHA))
+    return ops.leaky_relu(x, node.attr("alpha", LEAKY_ALPHA))
 
 
 @translates("Elu")
@@ -67,17 +68,17 @@ def log_softmax(node: TfNode, x: Value) -> Value:
 
 @translates("ReluGrad")
 def relu_grad(node: TfNode, dy: Value, x: Value) -> Value:
-    return dy * ops.cast(x > 0, dy.dtype)
+    return dy * ops.cast(x > 0, element_type(node, dy))
 
 
 @translates("Relu6Grad")
 def relu6_grad(node: TfNode, dy: Value, x: Value) -> Value:
-    return dy * ops.cast((x > 0) & (x < 6), dy.dtype)
+    return dy * ops.cast((x > 0) & (x < 6), element_type(node, dy))
 
 
 @translates("LeakyReluGrad")
 def leaky_relu_grad(node: TfNode, dy: Value, x: Value) -> Value:
-    return ops.where(x > 0, dy, dy * node.attr("alpha", _LEAKY_ALPHA))
+    return ops.where(x > 0, dy, dy * node.attr("alpha", LEAKY_ALPHA))
 
 
 @translates("EluGrad")

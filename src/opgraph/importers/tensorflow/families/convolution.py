@@ -39,8 +39,8 @@ def _in_floats(op: Any, x: Value, w: Value, **attrs: Any) -> Value:
     return result
 
 
-def convolve(form: Format, x: Value, w: Value) -> Value:
-    """Return the convolution that a node describes. A filter with fewer channels than x makes it grouped."""
+def _convolve(form: Format, x: Value, w: Value) -> Value:
+    """A filter with fewer channels than x makes the convolution grouped."""
     groups = channel_count(x, form.channel_axis) // channel_count(w, -2)
     # With no whole group, the rule on channels gives the better message.
     return _in_floats(ops.conv, x, _filters(w, form), groups=1 if groups == 0 else groups, **_geometry(form))
@@ -48,7 +48,21 @@ def convolve(form: Format, x: Value, w: Value) -> Value:
 
 @translates("Conv2D", "Conv3D")
 def conv(node: TfNode, x: Value, w: Value) -> Value:
-    return convolve(Format.of(node), x, w)
+    return _convolve(Format.of(node), x, w)
+
+
+@translates("Conv")
+def conv_of_any_rank(node: TfNode, x: Value, w: Value) -> Value:
+    node.ignore("groups")  # the filter's shape tells them
+    name, rank = node.attr("data_format", "CHANNELS_LAST"), len(node.attr("strides", [])) - 2
+    if name not in ("CHANNELS_FIRST", "CHANNELS_LAST") or rank < 1:
+        raise Untranslatable(f"data_format is {name!r}, for {rank} spatial axes")
+    form, batch_dims = Format(node, rank, name == "CHANNELS_LAST"), node.attr("batch_dims", 1)
+    if batch_dims == 1:
+        return _convolve(form, x, w)
+    batch, sample = ops.shape_of(x)[:batch_dims], ops.shape_of(x)[batch_dims:]
+    y = _convolve(form, ops.reshape(x, ops.concat([ops.reduce_prod(batch, keepdims=True), sample])), w)
+    return ops.reshape(y, ops.concat([batch, ops.shape_of(y)[1:]]))
 
 
 @translates("DepthwiseConv2dNative")

@@ -1,33 +1,35 @@
-"""Batch norm in each of TensorFlow's versions, and its gradients."""
+"""Batch norm in each of TensorFlow's versions, local response norm, and their gradients."""
 
 import math
 
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, INT64
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.formats import Format
+from opgraph.importers.tensorflow.formats import Format, element_type
+from opgraph.importers.tensorflow.operands import as_dtype
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
-_EPSILON = 1e-4
+EPSILON = 1e-4
 
 
 def _format(node: TfNode) -> Format:
+    node.ignore("U")  # the type of the vectors
     return Format.of(node, 3 if "D" in node.attr("data_format", "NHWC") else 2)
 
 
-def _widened(*vectors: Value) -> list[Value]:
-    return [v if v.dtype in (None, FLOAT32) else ops.cast(v, FLOAT32) for v in vectors]
+def in_float32(*vectors: Value) -> list[Value]:
+    return [as_dtype(vector, FLOAT32) for vector in vectors]
 
 
 def _other_axes(form: Format) -> list[int]:
     return [0, *range(form.spatial.start, form.spatial.stop)]
 
 
-@translates("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
+@translates("FusedBatchNorm", "FusedBatchNormV2")
 def batch_norm(node: TfNode, x: Value, *vectors: Value) -> list[Value]:
     """Give y, the statistics to keep, and those that the gradient reads."""
-    form, (gamma, beta, mean, variance) = _format(node), _widened(*vectors)
-    epsilon, factor = node.attr("epsilon", _EPSILON), node.attr("exponential_avg_factor", 1.0)
+    form, (gamma, beta, mean, variance) = _format(node), in_float32(*vectors)
+    epsilon, factor = node.attr("epsilon", EPSILON), node.attr("exponential_avg_factor", 1.0)
     elements = ops.reduce_prod(ops.shape_of(x))
     if node.attr("is_training", True):
         y, *saved = ops.normalize_batch(x, gamma, beta, epsilon=epsilon, layout=form.layout)
@@ -39,27 +41,31 @@ def batch_norm(node: TfNode, x: Value, *vectors: Value) -> list[Value]:
         y = ops.normalize(x, gamma, beta, mean, variance, epsilon=epsilon, layout=form.layout)
         has_elements = elements > 0
         kept = saved = [ops.where(has_elements, statistic, math.nan) for statistic in (mean, variance)]
-    workspace = [node.graph.constant(0, FLOAT32)] if node.op.endswith("V3") else []
-    return [y, *kept, *saved, *workspace]
+    return [y, *kept, *saved]
+
+
+@translates("FusedBatchNormV3")
+def batch_norm_with_workspace(node: TfNode, x: Value, *vectors: Value) -> list[Value]:
+    return [*batch_norm(node, x, *vectors), node.graph.constant(0, FLOAT32)]
 
 
 @translates("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3")
 def batch_norm_grad(node: TfNode, dy: Value, x: Value, *vectors: Value) -> list[Value]:
-    form, (gamma, mean, variance) = _format(node), _widened(*vectors[:3])
-    inv_std = ops.rsqrt(variance + node.attr("epsilon", _EPSILON))
+    form, (gamma, mean, variance) = _format(node), in_float32(*vectors[:3])
+    inv_std = ops.rsqrt(variance + node.attr("epsilon", EPSILON))
     placeholders = [node.graph.constant([], FLOAT32) for _ in range(2)]
     if node.attr("is_training", True):
         return [*ops.normalize_batch_grad(x, dy, gamma, mean, inv_std, layout=form.layout), *placeholders]
-    axes, (upstream, wide) = _other_axes(form), _widened(dy, x)
-    dx = ops.cast(upstream * ops.expand_dims(gamma * inv_std, axes), dy.dtype)
+    axes, (upstream, wide) = _other_axes(form), in_float32(dy, x)
+    dx = ops.cast(upstream * ops.expand_dims(gamma * inv_std, axes), element_type(node, dy))
     dgamma = ops.reduce_sum(upstream * (wide - ops.expand_dims(mean, axes)), axes) * inv_std
     return [dx, dgamma, ops.reduce_sum(upstream, axes), *placeholders]
 
 
 @translates("BatchNormWithGlobalNormalization")
 def global_batch_norm(node: TfNode, x: Value, mean: Value, variance: Value, beta: Value, gamma: Value) -> Value:
-    scale = ops.rsqrt(variance + node.attr("variance_epsilon", None))
-    return (x - mean) * (scale * gamma if node.attr("scale_after_normalization", None) else scale) + beta
+    scale = ops.rsqrt(variance + node.attr("variance_epsilon"))
+    return (x - mean) * (scale * gamma if node.attr("scale_after_normalization") else scale) + beta
 
 
 @translates("BatchNormWithGlobalNormalizationGrad")
@@ -67,10 +73,39 @@ def global_batch_norm_grad(
     node: TfNode, x: Value, mean: Value, variance: Value, gamma: Value, dy: Value
 ) -> list[Value]:
     inv_std, is_scaled = (
-        ops.rsqrt(variance + node.attr("variance_epsilon", None)),
-        node.attr("scale_after_normalization", None),
+        ops.rsqrt(variance + node.attr("variance_epsilon")),
+        node.attr("scale_after_normalization"),
     )
     scale = inv_std * gamma if is_scaled else inv_std
     dbeta, spread = ops.reduce_sum(dy, (0, 1, 2)), ops.reduce_sum(dy * (x - mean), (0, 1, 2))
-    dgamma = spread * inv_std if is_scaled else ops.broadcast_to(node.graph.constant(0, x.dtype), ops.shape_of(gamma))
+    dgamma = (
+        spread * inv_std
+        if is_scaled
+        else ops.broadcast_to(node.graph.constant(0, element_type(node, x)), ops.shape_of(gamma))
+    )
     return [dy * scale, -dbeta * scale, spread * scale * ops.square(inv_std) * -0.5, dbeta, dgamma]
+
+
+def _sum_near_channels(node: TfNode, x: Value) -> Value:
+    # Read as channels first, the last axis of an NHWC tensor is one that a window can slide along.
+    radius = ops.minimum(ops.shape_of(x)[3], node.attr("depth_radius", 5))
+    width = radius * 2 + 1
+    return ops.avg_pool(x, (1, width), stride=1, pad=(0, radius)) * ops.cast(width, FLOAT32)
+
+
+def _response(node: TfNode, x: Value) -> Value:
+    return _sum_near_channels(node, ops.square(x)) * node.attr("alpha", 1.0) + node.attr("bias", 1.0)
+
+
+@translates("LRN")
+def local_response_norm(node: TfNode, x: Value) -> Value:
+    (wide,) = in_float32(x)
+    return ops.cast(wide * _response(node, wide) ** -node.attr("beta", 0.5), element_type(node, x))
+
+
+@translates("LRNGrad")
+def local_response_norm_grad(node: TfNode, *inputs: Value) -> Value:
+    dy, x, y = in_float32(*inputs)
+    response, beta = _response(node, x), node.attr("beta", 0.5)
+    through_neighbours = x * _sum_near_channels(node, dy * y / response) * (2 * node.attr("alpha", 1.0) * beta)
+    return ops.cast(dy * response**-beta - through_neighbours, element_type(node, inputs[0]))

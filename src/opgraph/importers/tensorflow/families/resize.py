@@ -5,6 +5,7 @@ from typing import Any
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64, INTEGERS
 from opgraph.graph.value import Value
+from opgraph.importers.tensorflow.formats import element_type
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
 
 _METHODS = {
@@ -35,10 +36,32 @@ def resize(node: TfNode, x: Value, size: Value) -> Value:
 @translates("ResizeBilinearGrad", "ResizeBicubicGrad")
 def resize_grad(node: TfNode, dy: Value, x: Value) -> Value:
     attrs = resampling(node, _METHODS[node.op.removesuffix("Grad")])
-    return ops.cast(ops.resize_grad(dy, ops.shape_of(x)[1:3], **attrs), x.dtype)
+    return ops.cast(ops.resize_grad(dy, ops.shape_of(x)[1:3], **attrs), element_type(node, x))
 
 
 @translates("ResizeNearestNeighborGrad")
 def resize_nearest_grad(node: TfNode, dy: Value, dims: Value) -> Value:
-    wide = ops.cast(dy, FLOAT64) if dy.dtype in INTEGERS else dy
-    return ops.cast(ops.resize_grad(wide, dims, **resampling(node, "nearest")), dy.dtype)
+    wide = ops.cast(dy, FLOAT64) if element_type(node, dy) in INTEGERS else dy
+    return ops.cast(ops.resize_grad(wide, dims, **resampling(node, "nearest")), element_type(node, dy))
+
+
+_FILTERS = {"box": "box", "triangle": "linear", "keyscubic": "cubic", "mitchellcubic": "mitchell"} | {
+    name: name for name in ("gaussian", "lanczos1", "lanczos3", "lanczos5")
+}
+
+
+def _filtering(node: TfNode) -> dict[str, Any]:
+    name = node.attr("kernel_type", "lanczos3").lower()
+    if name not in _FILTERS:
+        raise Untranslatable(f"kernel_type is {name!r}, not one of {', '.join(_FILTERS)}")
+    return {"method": _FILTERS[name], "antialias": node.attr("antialias", True), "layout": "channels_last"}
+
+
+@translates("ScaleAndTranslate")
+def scale_and_translate(node: TfNode, x: Value, size: Value, scale: Value, shift: Value) -> Value:
+    return ops.scale_and_translate(ops.cast(x, FLOAT32), scale, shift, size, **_filtering(node))
+
+
+@translates("ScaleAndTranslateGrad")
+def scale_and_translate_grad(node: TfNode, dy: Value, x: Value, scale: Value, shift: Value) -> Value:
+    return ops.scale_and_translate_grad(dy, scale, shift, ops.shape_of(x)[1:3], **_filtering(node))

@@ -1,0 +1,10 @@
+"""Shapes of the picture ops whose sizes depend on their data."""
+
+from typing import Any
+
+from opgraph.shape_inference.sizes import Shape, fresh
+from opgraph.shape_inference.tensor_type import TensorType
+
+
+def non_max_suppression(*inputs: TensorType | None, **attrs: Any) -> list[Shape]:
+    return [(fresh(),)] * 2

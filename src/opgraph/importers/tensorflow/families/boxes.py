@@ -1,0 +1,96 @@
+"""The ops of object detectors: cropping to boxes, choosing among them, and drawing them."""
+
+from typing import Any
+
+import numpy as np
+
+from opgraph import ops
+from opgraph.dtypes import FLOAT32, INT32
+from opgraph.graph.value import Value
+from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+
+_LOWEST = float(np.finfo(FLOAT32).min)
+# Yellow, blue, red, lime, purple, olive, maroon, navy, aqua and fuchsia, each with its opacity.
+_BOX_COLOURS = [
+    *((1, 1, 0, 1), (0, 0, 1, 1), (1, 0, 0, 1), (0, 1, 0, 1), (0.5, 0, 0.5, 1)),
+    *((0.5, 0.5, 0, 1), (0.5, 0, 0, 1), (0, 0, 0.5, 1), (0, 1, 1, 1), (1, 0, 1, 1)),
+]
+
+
+def _cropping(node: TfNode) -> dict[str, Any]:
+    method = node.attr("method", "bilinear")
+    if method not in ("bilinear", "nearest"):
+        raise Untranslatable(f"method is {method!r}, not bilinear or nearest")
+    return {"method": method.removeprefix("bi"), "layout": "channels_last"}
+
+
+@translates("CropAndResize")
+def crop_and_resize(node: TfNode, x: Value, boxes: Value, pictures: Value, size: Value) -> Value:
+    fill = node.attr("extrapolation_value", 0.0)
+    return ops.crop_and_resize(ops.cast(x, FLOAT32), boxes, pictures, size, fill=fill, **_cropping(node))
+
+
+@translates("CropAndResizeGradImage")
+def crop_and_resize_picture_grad(node: TfNode, dy: Value, boxes: Value, pictures: Value, shape: Value) -> Value:
+    x = ops.broadcast_to(node.graph.constant(0, FLOAT32), shape)
+    return ops.cast(ops.crop_and_resize_grad(dy, x, boxes, pictures, **_cropping(node)).dx, node.attr("T", FLOAT32))
+
+
+@translates("CropAndResizeGradBoxes")
+def crop_and_resize_boxes_grad(node: TfNode, dy: Value, x: Value, boxes: Value, pictures: Value) -> Value:
+    return ops.crop_and_resize_grad(dy, ops.cast(x, FLOAT32), boxes, pictures, **_cropping(node)).dboxes
+
+
+def _suppressed(node: TfNode, boxes: Value, scores: Value, limit: Value, *thresholds: Value) -> tuple[Value, Value]:
+    dtype = node.attr("T", FLOAT32)
+    return ops.non_max_suppression(boxes, scores, *(ops.cast(value, dtype) for value in thresholds), limit=limit)
+
+
+@translates("NonMaxSuppression", "NonMaxSuppressionV2")
+def suppress_by_overlap(node: TfNode, boxes: Value, scores: Value, limit: Value, overlap: Value | None = None) -> Value:
+    if overlap is None:
+        overlap = node.graph.constant(node.attr("iou_threshold", 0.5))
+    return _suppressed(node, boxes, scores, limit, overlap, node.graph.constant(_LOWEST))[0]
+
+
+@translates("NonMaxSuppressionV3")
+def suppress(node: TfNode, boxes: Value, scores: Value, limit: Value, overlap: Value, score: Value) -> Value:
+    return _suppressed(node, boxes, scores, limit, overlap, score)[0]
+
+
+@translates("NonMaxSuppressionV4", "NonMaxSuppressionV5")
+def suppress_and_count(node: TfNode, boxes: Value, scores: Value, limit: Value, *thresholds: Value) -> list[Value]:
+    results = _suppressed(node, boxes, scores, limit, *thresholds)[: 2 if node.op.endswith("V5") else 1]
+    count = ops.shape_of(results[0], INT32)[0]
+    if node.attr("pad_to_max_output_size", False):
+        return [*(ops.unslice(result, [limit], 0) for result in results), count]
+    return [*results, count]
+
+
+@translates("NonMaxSuppressionWithOverlaps")
+def suppress_by_table(node: TfNode, table: Value, scores: Value, limit: Value, overlap: Value, score: Value) -> Value:
+    return ops.non_max_suppression(table, scores, overlap, score, limit=limit, overlap="given").indexes
+
+
+@translates("CombinedNonMaxSuppression")
+def select_detections(
+    node: TfNode, boxes: Value, scores: Value, per_class: Value, limit: Value, overlap: Value, score: Value
+) -> list[Value]:
+    if node.attr("pad_per_class", False):
+        limit = ops.minimum(limit, per_class * ops.shape_of(scores, INT32)[2])
+    found = ops.select_detections(boxes, scores, overlap, score, limit=limit, limit_per_class=per_class)
+    kept = ops.clip(found.kept_boxes, 0, 1) if node.attr("clip_boxes", True) else found.kept_boxes
+    return [kept, found.kept_scores, ops.cast(found.classes, FLOAT32), found.counts]
+
+
+@translates("DrawBoundingBoxes", "DrawBoundingBoxesV2")
+def draw_boxes(node: TfNode, x: Value, boxes: Value, colours: Value | None = None) -> Value:
+    channels = ops.shape_of(x)[3]
+    # A grey picture gets white boxes.
+    table = ops.where(ops.equal(channels, 1), 1.0, node.graph.constant(_BOX_COLOURS))[:, :channels]
+    if colours is not None:
+        # No colours at all stand for the usual ones.
+        own = ops.reshape(colours, [-1]) if colours.shape == (0,) else ops.reshape(colours[:, :channels], [-1])
+        usual = table[: ops.where(ops.shape_of(own)[0] > 0, 0, len(_BOX_COLOURS))]
+        table = ops.concat([ops.reshape(own, (-1, channels)), usual])
+    return ops.draw_boxes(x, boxes, ops.cast(table, node.attr("T", FLOAT32)), layout="channels_last")
