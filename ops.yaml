@@ -1281,7 +1281,7 @@ ops:
       picture_not_empty: S >= 1
     outputs:
       y: {type: T, shape: "N C *size", follows: layout}
-    kernels: {reference: resize.resize, cuda: resize.resize}
+    kernels: {reference: resize.resize, cuda: resize.resize, cpu: resize.resize}
 
   resize_grad:
     doc: The adjoint of resize on a picture of spatial sizes `dims`.
@@ -1298,7 +1298,7 @@ ops:
       picture_not_empty: S >= 1
     outputs:
       dx: {type: T, shape: "N C *dims", follows: layout}
-    kernels: {reference: resize.resize_grad, cuda: resize.resize_grad}
+    kernels: {reference: resize.resize_grad, cuda: resize.resize_grad, cpu: resize.resize_grad}
 
   depth_to_space:
     doc: Unfolds each pixel's channels, read as (row, column, channel), into a square of `block` by `block` pixels.

@@ -1742,7 +1742,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         ),
         types={"T": ("number",)},
         rules=(Rule(name="two_spatial_axes", holds="len(S) == 2"), Rule(name="picture_not_empty", holds="S >= 1")),
-        kernels={"reference": "resize.resize", "cuda": "resize.resize"},
+        kernels={"reference": "resize.resize", "cuda": "resize.resize", "cpu": "resize.resize"},
     ),
     Op(
         name="resize_grad",
@@ -1759,7 +1759,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         ),
         types={"T": ("float",)},
         rules=(Rule(name="two_spatial_axes", holds="len(S) == 2"), Rule(name="picture_not_empty", holds="S >= 1")),
-        kernels={"reference": "resize.resize_grad", "cuda": "resize.resize_grad"},
+        kernels={"reference": "resize.resize_grad", "cuda": "resize.resize_grad", "cpu": "resize.resize_grad"},
     ),
     Op(
         name="depth_to_space",

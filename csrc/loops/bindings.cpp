@@ -14,7 +14,7 @@ void bind_loops(py::module_& module) {
   py::class_<CopyAxis>(module, "CopyAxis").def(py::init<int64_t, int64_t, int64_t>());
   py::class_<CopyPiece>(module, "CopyPiece").def(py::init<int, int64_t, int64_t, std::vector<CopyAxis>>());
   py::class_<Picking>(module, "Picking").def(py::init<int64_t, Around, int64_t, bool>());
-  py::class_<Taps>(module, "Taps").def(py::init<int64_t, int64_t, int64_t>());
+  py::class_<Taps>(module, "Taps").def(py::init<int64_t, int64_t, int64_t, bool>());
   py::class_<PoolAxis>(module, "PoolAxis").def(py::init<int64_t, int64_t, int64_t, int64_t, int64_t>());
   py::class_<Pooling>(module, "Pooling").def(py::init<int64_t, std::array<PoolAxis, 3>, int64_t>());
 

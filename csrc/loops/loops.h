@@ -64,6 +64,7 @@ KernelPtr add_bias(const Around& x, int threads);
 // One axis of a picture, along which each output is a weighted sum of `count` inputs.
 struct Taps {
   int64_t in, out, count;
+  bool ragged;  // whether some outputs have fewer, and end their positions with -1
 };
 
 // x, the rows' int32 positions and their weights, the same two for the columns, y. The tables are [out, count].

@@ -1,4 +1,6 @@
 // Each row of the result is a blend of input rows, resampled along its width while it is in the cache.
+#include <algorithm>
+
 #include "loops/loops.h"
 #include "runtime/vectorize.h"
 
@@ -17,9 +19,8 @@ void blend(const float* lines, const std::int32_t* positions, const float* weigh
       y[i] = sum;
     }
   } else {
-    blend<1>(lines, positions, weights, 1, count, y);
-    for (int64_t tap = 1; tap < taps; ++tap) {
-      if (weights[tap] == 0) continue;  // It only fills the table, so its line may hold anything.
+    std::fill_n(y, count, 0.0f);
+    for (int64_t tap = 0; tap < taps && positions[tap] >= 0; ++tap) {
       for (int64_t i = 0; i < count; ++i) y[i] += weights[tap] * lines[positions[tap] * count + i];
     }
   }
@@ -56,7 +57,8 @@ KernelPtr resample_with(int64_t outer, const Taps& rows, const Taps& columns, in
 }  // namespace
 
 KernelPtr resample(int64_t outer, const Taps& rows, const Taps& columns, int64_t inner, int threads) {
-  if (rows.count != 2 || columns.count != 2) return resample_with<0, 0>(outer, rows, columns, inner, threads);
+  if (rows.count != 2 || columns.count != 2 || rows.ragged || columns.ragged)
+    return resample_with<0, 0>(outer, rows, columns, inner, threads);
   const auto make = inner == 1   ? resample_with<2, 1>
                     : inner == 2 ? resample_with<2, 2>
                     : inner == 3 ? resample_with<2, 3>

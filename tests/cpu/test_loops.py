@@ -133,3 +133,18 @@ def test_half_width_floats_accumulate_in_float32(dtype):
     assert total.dtype == product.dtype == dtype
     assert (total == 4096).all()
     assert (product == 4096).all()
+
+
+@pytest.mark.parametrize("method", ["nearest", "linear", "cubic", "area"])
+@pytest.mark.parametrize("sampling", ["half_pixel", "asymmetric", "align_corners"])
+@pytest.mark.parametrize(
+    ("shape", "layout"),
+    [((2, 3, 47, 61), "channels_first"), ((2, 47, 61, 3), "channels_last"), ((1, 47, 61, 21), "channels_last")],
+)
+def test_resize_and_its_adjoint(method, sampling, shape, layout):
+    how = {"method": method, "sampling": sampling, "layout": layout}
+
+    def build(x):
+        return og.ops.resize(x, size=(94, 25), **how), og.ops.resize_grad(x, dims=(20, 150), **how)
+
+    assert_like_reference(build, with_special_values(random(*shape), 0.001), tolerance=1e-6)
