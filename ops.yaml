@@ -996,6 +996,7 @@ ops:
     shape_fn: adjoints.subscript_grad
     gradient: manipulation.subscript_grad
     expand: adjoints.subscript_grad
+    strategy: manipulation.subscript_grad
 
   pad_grad:
     doc: The adjoint of pad. It crops `widths` from both ends, and adds a mirror image to the elements that it shows.

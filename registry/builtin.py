@@ -1320,6 +1320,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         shape_fn="adjoints.subscript_grad",
         expand="adjoints.subscript_grad",
         gradient="manipulation.subscript_grad",
+        strategy="manipulation.subscript_grad",
     ),
     Op(
         name="pad_grad",

@@ -68,6 +68,8 @@ def random_move(draft: Draft, names: Sequence[str], random: Random) -> dict[str,
     """Return a new value for one of the named variables."""
     name = random.choice(names)
     variable, value = variables_of(draft.op)[name], draft[name]
+    if len(variable.options) == 1 and variable.steps is None:
+        return {}  # free text, which only a strategy can choose
     if variable.steps is None or value is None or isinstance(value, str) or random.random() < 0.15:
         return {name: variable.draw(random.choice)}
     if not variable.lengths:

@@ -2,9 +2,11 @@
 
 import math
 
+from hypothesis import reject
 from hypothesis import strategies as st
 
-from opgraph.shape_inference.functions.subscript import WORDS
+from opgraph.shape_inference.functions.subscript import WORDS, cuts
+from opgraph.shape_inference.rules import BrokenRule
 from opgraph.testing.strategies import SIZES, Sketch, axes, shapes
 
 
@@ -48,3 +50,15 @@ def subscript(draw: st.DrawFn, breaking: str | None) -> Sketch:
     starts = [draw(st.integers(-2, 1) if word == "a" else bounds) for word in words]
     stop, step = ([draw(each) for _ in words] for each in (bounds, steps))
     return {"x": x, "form": " ".join(words), "start": starts, "stop": stop, "step": step}
+
+
+def subscript_grad(draw: st.DrawFn, breaking: str | None) -> Sketch:
+    sketch = subscript(draw, breaking)
+    shape = sketch.pop("x")
+    try:
+        dy = cuts(shape, *(tuple(each) if isinstance(each, list) else each for each in sketch.values()))[1]
+    except BrokenRule:
+        if breaking is None:
+            reject()
+        dy = shape
+    return {**sketch, "shape": shape, "dy": dy}

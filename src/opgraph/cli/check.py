@@ -1,0 +1,90 @@
+"""`opgraph check`: holds ops to their declarations."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from opgraph.errors import Error, suggestion
+from opgraph.registry.dispatch import DEVICES
+from opgraph.registry.table import OPS
+from opgraph.user_ops import load_ops
+
+if TYPE_CHECKING:
+    from opgraph.testing import Report
+
+_USERS_EXAMPLES = 60  # a file has few ops, so each can have more than a built-in one
+
+
+@click.command()
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--op", "names", multiple=True, metavar="NAME", help="Check only this op. Repeat it for several.")
+@click.option(
+    "--device",
+    "devices",
+    multiple=True,
+    type=click.Choice(DEVICES),
+    default=("cpu",),
+    show_default=True,
+    help="Compare this device with the reference. Repeat it for several.",
+)
+@click.option("--examples", type=click.IntRange(min=1), help="Valid calls for the simplest op; others get more.")
+@click.option("--seed", type=int, default=0, show_default=True, help="Another seed draws other calls.")
+def check(file: Path | None, names: Sequence[str], devices: Sequence[str], examples: int | None, seed: int) -> None:
+    """Test the ops of FILE, or else the built-in ops, on calls derived from their declarations.
+
+    The table shows how many calls passed each property, and how many reached each rule.
+    The exit status is 0 only if every op holds.
+    """
+    try:
+        testing = importlib.import_module("opgraph.testing")
+        known = load_ops(file) if file else [op.name for op in OPS.values() if not op.structural and op.file is None]
+        for name in names:
+            if name not in known:
+                raise Error(f"{file or 'opgraph'} has no op {name!r} to check.{suggestion(name, known)}")
+        count = examples or (_USERS_EXAMPLES if file else testing.check.EXAMPLES)
+        reports = []
+        for name in _with_progress(names or known):
+            try:
+                reports.append(testing.check_op(name, devices, examples=count, seed=seed))
+            except testing.CheckError as error:
+                reports.append(error.report)
+    except Error as error:
+        raise click.ClickException(str(error)) from error
+    _print_table(reports, ["shapes", "symbols", *dict.fromkeys(("reference", *devices)), "gradients"])
+    failed = [report for report in reports if report.failures]
+    for report in failed:
+        for failure in report.failures:
+            click.echo(f"\n{report.op} fails {failure}")
+    click.echo(f"\n{len(reports) - len(failed)} of {len(reports)} ops hold")
+    if failed:
+        raise SystemExit(1)
+
+
+def _with_progress(names: Sequence[str]) -> Iterable[str]:
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    return track(names, "Checking", console=console, transient=True, disable=not console.is_terminal)
+
+
+def _print_table(reports: Sequence[Report], properties: Sequence[str]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    counts = (Column(name, justify="right", min_width=len(name)) for name in properties)
+    table = Table(Column("op", overflow="fold"), *counts, Column("rules", overflow="fold"), box=None, pad_edge=False)
+    for report in reports:
+        failed = {failure.subject for failure in report.failures}
+        cells = {name: "FAILS" if name in failed else str(n) for name, n in (report.cases | report.rules).items()}
+        rules = "\n".join(f"{name} {cells[name]}" for name in report.rules)
+        table.add_row(report.op, *(cells.get(name, "-") for name in properties), rules, style="red" * bool(failed))
+    console = Console(markup=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 200  # a log has no edge at which to fold a name
+    console.print(table)
