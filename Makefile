@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 NATIVE := $(shell find csrc -name '*.cpp' -o -name '*.h')
 FORMATTED_BY_CLANG := $(NATIVE) $(shell find kernels examples tests -name '*.cu' -o -name '*.cuh' -o -name '*.cpp' -o -name '*.h')
 
-.PHONY: build demo test test-sanitized lint format generate clean
+.PHONY: build demo test test-deep test-sanitized lint format generate clean
 
 # Installs the checkout into the virtual environment, which also compiles the extension.
 $(VENV)/.installed: pyproject.toml
@@ -23,6 +23,9 @@ demo: build
 
 test: build
 	$(BIN)/pytest --quiet --numprocesses auto
+
+test-deep: build
+	OPGRAPH_EXAMPLES=400 $(BIN)/pytest --quiet --numprocesses auto tests/ops tests/random_graphs tests/shapes
 
 test-sanitized: $(VENV)/.installed
 	PYTHON=$(BIN)/python tests/cpu/sanitize.sh

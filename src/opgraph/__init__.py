@@ -10,6 +10,7 @@ from opgraph.loading import load
 from opgraph.options import Limits
 from opgraph.runtime.eager import eager
 from opgraph.runtime.session import Session
+from opgraph.user_ops import load_ops
 
 __all__ = [
     "Error",
@@ -22,6 +23,7 @@ __all__ = [
     "eager",
     "gradients",
     "load",
+    "load_ops",
     "ops",
     "while_loop",
 ]
