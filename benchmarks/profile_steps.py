@@ -50,9 +50,8 @@ def profile(folder: Path, args: argparse.Namespace) -> None:
         seconds[kernel] += best
         if args.steps and task:
             ops = "+".join(member.op for member in task.members)
-            print(
-                f"{1e6 * best:8.1f} us {2e-9 * multiply_adds(task) / best:5.0f} GFLOP/s  {kernel}  {shapes(task)}  {ops}"
-            )
+            rate = 2e-9 * multiply_adds(task) / best
+            print(f"{1e6 * best:8.1f} us {rate:5.0f} GFLOP/s  {kernel}  {shapes(task)}  {ops}")
     counts = Counter(timing.kernel for timing in runs[0])
     for kernel, total in seconds.most_common():
         print(f"{1e3 * total:8.3f} ms {counts[kernel]:4} x {kernel}")
