@@ -1008,7 +1008,9 @@ ops:
       dy: {type: T, shape: "*S"}
     require:
       crops_fit: cropped(S, widths) >= 0
-      mirror_fits: mode == "constant" or mirrors(cropped(S, widths), widths, mode == "reflect")
+      mirror_fits:
+        holds: mode == "constant" or mirrors(cropped(S, widths), widths, mode == "reflect")
+        stricter: It would be the adjoint of a call that pad refuses.
     let:
       O: cropped(S, widths)
     outputs:
@@ -1260,6 +1262,192 @@ ops:
       dbeta: {type: P, shape: "C"}
     gradient: normalization.normalize_batch_grad
     kernels: {reference: normalization.normalize_batch_grad, cuda: normalization.normalize_batch_grad, cpu: normalization.normalize_batch_grad}
+
+  # ---- The dialects of batch norm ----
+  # docs/batch-norm.md compares them.
+
+  fused_batch_norm:
+    doc: >-
+      libnd4j's batch norm. In training it returns the batch's mean and unbiased variance, and at inference zeros.
+      An integer x gives a y of scale's dtype.
+    types: {T: number, P: float}
+    attrs:
+      data_format: {type: str, choices: [NHWC, NCHW], default: NHWC}
+      is_training: {type: bool, default: true}
+      epsilon: {type: float, default: 1e-3, doc: One below 1.001e-5 counts as 1.001e-5.}
+    inputs:
+      x: {type: T, shape: "*S"}
+      scale: {type: P, shape: "C"}
+      offset: {type: P, shape: "C"}
+      mean: {type: P, shape: "*M", optional: true}
+      variance: {type: P, shape: "*V", optional: true}
+    domain: {variance: positive, epsilon: positive}
+    require:
+      rank_is_four: {holds: len(S) == 4, stricter: libnd4j takes no other rank.}
+      channels_match: C == S[3 if data_format == "NHWC" else 1]
+      inference_has_estimates: is_training or (given(mean) and given(variance))
+      estimates_match: is_training or M == V == (C,)
+    outputs:
+      y: {type: T, shape: "*S"}
+      mean: {type: P, shape: "C"}
+      variance: {type: P, shape: "C"}
+    shape_fn: batch_norm.fused_batch_norm
+    expand: batch_norm.fused_batch_norm
+
+  SpatialBN:
+    doc: >-
+      Caffe2's batch norm. The "ideep" engine accumulates and saves the biased variance. The "cpu" engine accumulates
+      the unbiased one, and its SAVED_VAR is 1 / sqrt(variance + epsilon). With `is_test` the estimates come back twice.
+    types: {T: float, P: float}
+    attrs:
+      is_test: {type: bool, default: false}
+      epsilon: {type: float, default: 1e-5}
+      momentum: {type: float, min: 0, max: 1, default: 0.9, doc: The weight of the old statistics.}
+      order: {type: str, choices: [NCHW, NHWC], default: NCHW}
+      engine: {type: str, choices: [ideep, cpu], default: ideep}
+    inputs:
+      INPUT: {type: T, shape: "N *S"}
+      SCALE: {type: P, shape: "C"}
+      BIAS: {type: P, shape: "C"}
+      EST_MEAN: {type: P, shape: "C"}
+      EST_VAR: {type: P, shape: "C"}
+    domain: {EST_VAR: positive, epsilon: positive}
+    require:
+      epsilon_is_positive: {holds: epsilon > 0, stricter: Caffe2 refuses it.}
+      has_channel_axis: len(S) >= 1
+      channels_match: C == S[0 if order == "NCHW" else -1]
+    outputs:
+      OUTPUT: {type: T, shape: "N *S"}
+      RUNNING_MEAN: {type: P, shape: "C"}
+      RUNNING_VAR: {type: P, shape: "C"}
+      SAVED_MEAN: {type: P, shape: "C"}
+      SAVED_VAR: {type: P, shape: "C"}
+    expand: batch_norm.spatial_bn
+
+  SpatialBNGradient:
+    doc: The gradients of SpatialBN in training. `engine` and `epsilon` must be those of the call that saved the statistics.
+    types: {T: float, P: float}
+    attrs:
+      epsilon: {type: float, default: 1e-5}
+      order: {type: str, choices: [NCHW, NHWC], default: NCHW}
+      engine: {type: str, choices: [ideep, cpu], default: ideep}
+    inputs:
+      INPUT: {type: T, shape: "N *S"}
+      SCALE: {type: P, shape: "C"}
+      OUTPUT_GRAD: {type: T, shape: "N *S"}
+      SAVED_MEAN: {type: P, shape: "C"}
+      SAVED_VAR: {type: P, shape: "C"}
+    domain: {SAVED_VAR: positive, epsilon: positive}
+    require:
+      epsilon_is_positive: {holds: epsilon > 0, stricter: No forward call could have used it.}
+      has_channel_axis: len(S) >= 1
+      cpu_has_spatial_axes: {holds: engine == "ideep" or len(S) >= 2, stricter: Caffe2 refuses it.}
+      channels_match: C == S[0 if order == "NCHW" else -1]
+    outputs:
+      INPUT_GRAD: {type: T, shape: "N *S"}
+      SCALE_GRAD: {type: P, shape: "C"}
+      BIAS_GRAD: {type: P, shape: "C"}
+    expand: batch_norm.spatial_bn_gradient
+
+  fixed_batch_norm:
+    doc: Chainer's batch norm with given statistics.
+    types: {T: float, P: float}
+    attrs:
+      axis:
+        type: ints
+        min: 0
+        default: null
+        doc: The reduced axes, which gamma lacks. By default gamma has the axes of x from the second on.
+      epsilon: {type: float, default: 2e-5}
+    inputs:
+      x: {type: T, shape: "*S"}
+      gamma: {type: P, shape: "*K"}
+      beta: {type: P, shape: "*K"}
+      mean: {type: P, shape: "*K"}
+      var: {type: P, shape: "*K"}
+    domain: {var: positive, epsilon: positive}
+    require:
+      axes_in_range: in_range(axis if given(axis) else 0, len(S))
+      axes_increase: {holds: "not given(axis) or axis[:-1] < axis[1:]", stricter: Chainer refuses any other order.}
+      gamma_matches: K == (reduced(S, axis, False) if given(axis) else S[1:1 + len(K)])
+    outputs:
+      y: {type: T, shape: "*S"}
+    expand: batch_norm.fixed_batch_norm
+
+  batch_norm:
+    doc: >-
+      Chainer's batch norm in training. The running pair starts from 0 and 1 if it is not given, and accumulates the
+      unbiased variance. It warns when each statistic comes from one element.
+    types: {T: float, P: float}
+    attrs:
+      axis:
+        type: ints
+        min: 0
+        default: null
+        doc: The reduced axes, which gamma lacks. By default gamma has the axes of x from the second on.
+      epsilon: {type: float, default: 2e-5}
+      decay: {type: float, default: 0.9, doc: The weight of the old statistics.}
+    inputs:
+      x: {type: T, shape: "*S"}
+      gamma: {type: P, shape: "*K"}
+      beta: {type: P, shape: "*K"}
+      running_mean: {type: P, shape: "*K", optional: true}
+      running_var: {type: P, shape: "*K", optional: true}
+    domain: {epsilon: positive}
+    require:
+      running_pair_is_whole: {holds: given(running_mean) == given(running_var), stricter: Chainer refuses one alone.}
+      axes_in_range: in_range(axis if given(axis) else 0, len(S))
+      axes_increase: {holds: "not given(axis) or axis[:-1] < axis[1:]", stricter: Chainer refuses any other order.}
+      gamma_matches: K == (reduced(S, axis, False) if given(axis) else S[1:1 + len(K)])
+    outputs:
+      y: {type: T, shape: "*S"}
+      running_mean: {type: P, shape: "*K"}
+      running_var: {type: P, shape: "*K"}
+    expand: batch_norm.batch_norm
+
+  cudnn_batch_norm:
+    doc: >-
+      SINGA's cuDNN batch norm, which accumulates the unbiased variance. At inference the running pair comes back
+      unchanged, and the saved pair is made from it.
+    types: {T: float, P: float}
+    attrs:
+      factor: {type: float, default: 0.9, doc: The weight of the new batch.}
+      epsilon: {type: float, min: 0, default: 1e-5}
+      is_training: {type: bool, default: true}
+    inputs:
+      x: {type: T, shape: "N C *S"}
+      scale: {type: P, shape: "C"}
+      bias: {type: P, shape: "C"}
+      running_mean: {type: P, shape: "C"}
+      running_var: {type: P, shape: "C"}
+    domain: {running_var: positive, epsilon: positive}
+    require:
+      rank_is_two_or_four: {holds: len(S) == 0 or len(S) == 2, stricter: SINGA takes no other rank.}
+    outputs:
+      y: {type: T, shape: "N C *S"}
+      running_mean: {type: P, shape: "C"}
+      running_var: {type: P, shape: "C"}
+      saved_mean: {type: P, shape: "C"}
+      saved_inv_std: {type: P, shape: "C"}
+    expand: batch_norm.cudnn_batch_norm
+
+  cudnn_batch_norm_grad:
+    doc: The gradients of cudnn_batch_norm in training, from the pair that it saved.
+    types: {T: float, P: float}
+    inputs:
+      x: {type: T, shape: "N C *S"}
+      dy: {type: T, shape: "N C *S"}
+      scale: {type: P, shape: "C"}
+      saved_mean: {type: P, shape: "C"}
+      saved_inv_std: {type: P, shape: "C"}
+    domain: {saved_inv_std: positive}
+    require:
+      rank_is_two_or_four: {holds: len(S) == 0 or len(S) == 2, stricter: SINGA takes no other rank.}
+    outputs:
+      dx: {type: T, shape: "N C *S"}
+      dscale: {type: P, shape: "C"}
+      dbias: {type: P, shape: "C"}
+    expand: batch_norm.cudnn_batch_norm_grad
 
   # ---- Pictures ----
 

@@ -2552,6 +2552,384 @@ def normalize_batch_grad(
     )
 
 
+class FusedBatchNormOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    y: _Tensor
+    mean: _Tensor
+    variance: _Tensor
+
+
+def fused_batch_norm(
+    x: _Tensor,
+    scale: _Operand,
+    offset: _Operand,
+    mean: _Operand | None = None,
+    variance: _Operand | None = None,
+    *,
+    data_format: str = "NHWC",
+    is_training: bool = True,
+    epsilon: float = 0.001,
+    name: str | None = None,
+) -> FusedBatchNormOutputs[_Tensor]:
+    """libnd4j's batch norm. In training it returns the batch's mean and unbiased variance, and at inference zeros.
+    An integer x gives a y of scale's dtype.
+
+    Inputs:
+        x: T[*S]
+        scale: P[C]
+        offset: P[C]
+        mean: P[*M], optional
+        variance: P[*V], optional
+
+    Attributes:
+        data_format: NHWC | NCHW, default NHWC
+        is_training: bool, default True
+        epsilon: float, default 0.001. One below 1.001e-5 counts as 1.001e-5.
+
+    Outputs:
+        y: T[*S]
+        mean: P[C]
+        variance: P[C]
+
+    Where:
+        T: number
+        P: float
+
+    Rules:
+        rank_is_four: len(S) == 4
+        channels_match: C == S[3 if data_format == "NHWC" else 1]
+        inference_has_estimates: is_training or (given(mean) and given(variance))
+        estimates_match: is_training or M == V == (C,)
+    """
+    return FusedBatchNormOutputs(
+        *_builders.build(
+            "fused_batch_norm",
+            [x, scale, offset, mean, variance],
+            {"data_format": data_format, "is_training": is_training, "epsilon": epsilon},
+            name,
+        )
+    )
+
+
+class SpatialBNOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    OUTPUT: _Tensor
+    RUNNING_MEAN: _Tensor
+    RUNNING_VAR: _Tensor
+    SAVED_MEAN: _Tensor
+    SAVED_VAR: _Tensor
+
+
+def SpatialBN(
+    INPUT: _Tensor,
+    SCALE: _Operand,
+    BIAS: _Operand,
+    EST_MEAN: _Operand,
+    EST_VAR: _Operand,
+    is_test: bool = False,
+    *,
+    epsilon: float = 1e-05,
+    momentum: float = 0.9,
+    order: str = "NCHW",
+    engine: str = "ideep",
+    name: str | None = None,
+) -> SpatialBNOutputs[_Tensor]:
+    """Caffe2's batch norm. The "ideep" engine accumulates and saves the biased variance. The "cpu" engine
+    accumulates the unbiased one, and its SAVED_VAR is 1 / sqrt(variance + epsilon). With `is_test` the estimates
+    come back twice.
+
+    Inputs:
+        INPUT: T[N, *S]
+        SCALE: P[C]
+        BIAS: P[C]
+        EST_MEAN: P[C]
+        EST_VAR: P[C]
+
+    Attributes:
+        is_test: bool, default False
+        epsilon: float, default 1e-05
+        momentum: float, at least 0, at most 1, default 0.9. The weight of the old statistics.
+        order: NCHW | NHWC, default NCHW
+        engine: ideep | cpu, default ideep
+
+    Outputs:
+        OUTPUT: T[N, *S]
+        RUNNING_MEAN: P[C]
+        RUNNING_VAR: P[C]
+        SAVED_MEAN: P[C]
+        SAVED_VAR: P[C]
+
+    Where:
+        T: float
+        P: float
+
+    Rules:
+        epsilon_is_positive: epsilon > 0
+        has_channel_axis: len(S) >= 1
+        channels_match: C == S[0 if order == "NCHW" else -1]
+    """
+    return SpatialBNOutputs(
+        *_builders.build(
+            "SpatialBN",
+            [INPUT, SCALE, BIAS, EST_MEAN, EST_VAR],
+            {"is_test": is_test, "epsilon": epsilon, "momentum": momentum, "order": order, "engine": engine},
+            name,
+        )
+    )
+
+
+class SpatialBNGradientOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    INPUT_GRAD: _Tensor
+    SCALE_GRAD: _Tensor
+    BIAS_GRAD: _Tensor
+
+
+def SpatialBNGradient(
+    INPUT: _Tensor,
+    SCALE: _Operand,
+    OUTPUT_GRAD: _Operand,
+    SAVED_MEAN: _Operand,
+    SAVED_VAR: _Operand,
+    epsilon: float = 1e-05,
+    *,
+    order: str = "NCHW",
+    engine: str = "ideep",
+    name: str | None = None,
+) -> SpatialBNGradientOutputs[_Tensor]:
+    """The gradients of SpatialBN in training. `engine` and `epsilon` must be those of the call that saved the
+    statistics.
+
+    Inputs:
+        INPUT: T[N, *S]
+        SCALE: P[C]
+        OUTPUT_GRAD: T[N, *S]
+        SAVED_MEAN: P[C]
+        SAVED_VAR: P[C]
+
+    Attributes:
+        epsilon: float, default 1e-05
+        order: NCHW | NHWC, default NCHW
+        engine: ideep | cpu, default ideep
+
+    Outputs:
+        INPUT_GRAD: T[N, *S]
+        SCALE_GRAD: P[C]
+        BIAS_GRAD: P[C]
+
+    Where:
+        T: float
+        P: float
+
+    Rules:
+        epsilon_is_positive: epsilon > 0
+        has_channel_axis: len(S) >= 1
+        cpu_has_spatial_axes: engine == "ideep" or len(S) >= 2
+        channels_match: C == S[0 if order == "NCHW" else -1]
+    """
+    return SpatialBNGradientOutputs(
+        *_builders.build(
+            "SpatialBNGradient",
+            [INPUT, SCALE, OUTPUT_GRAD, SAVED_MEAN, SAVED_VAR],
+            {"epsilon": epsilon, "order": order, "engine": engine},
+            name,
+        )
+    )
+
+
+def fixed_batch_norm(
+    x: _Tensor,
+    gamma: _Operand,
+    beta: _Operand,
+    mean: _Operand,
+    var: _Operand,
+    axis: _Ints | None = None,
+    *,
+    epsilon: float = 2e-05,
+    name: str | None = None,
+) -> _Tensor:
+    """Chainer's batch norm with given statistics.
+
+    Inputs:
+        x: T[*S]
+        gamma: P[*K]
+        beta: P[*K]
+        mean: P[*K]
+        var: P[*K]
+
+    Attributes:
+        axis: ints, at least 0, optional. The reduced axes, which gamma lacks. By default gamma has the axes of x
+            from the second on.
+        epsilon: float, default 2e-05
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+        P: float
+
+    Rules:
+        axes_in_range: in_range(axis if given(axis) else 0, len(S))
+        axes_increase: not given(axis) or axis[:-1] < axis[1:]
+        gamma_matches: K == (reduced(S, axis, False) if given(axis) else S[1:1 + len(K)])
+    """
+    return _typing.cast(
+        _Tensor,
+        _builders.build("fixed_batch_norm", [x, gamma, beta, mean, var], {"axis": axis, "epsilon": epsilon}, name)[0],
+    )
+
+
+class BatchNormOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    y: _Tensor
+    running_mean: _Tensor
+    running_var: _Tensor
+
+
+def batch_norm(
+    x: _Tensor,
+    gamma: _Operand,
+    beta: _Operand,
+    running_mean: _Operand | None = None,
+    running_var: _Operand | None = None,
+    *,
+    axis: _Ints | None = None,
+    epsilon: float = 2e-05,
+    decay: float = 0.9,
+    name: str | None = None,
+) -> BatchNormOutputs[_Tensor]:
+    """Chainer's batch norm in training. The running pair starts from 0 and 1 if it is not given, and accumulates the
+    unbiased variance. It warns when each statistic comes from one element.
+
+    Inputs:
+        x: T[*S]
+        gamma: P[*K]
+        beta: P[*K]
+        running_mean: P[*K], optional
+        running_var: P[*K], optional
+
+    Attributes:
+        axis: ints, at least 0, optional. The reduced axes, which gamma lacks. By default gamma has the axes of x
+            from the second on.
+        epsilon: float, default 2e-05
+        decay: float, default 0.9. The weight of the old statistics.
+
+    Outputs:
+        y: T[*S]
+        running_mean: P[*K]
+        running_var: P[*K]
+
+    Where:
+        T: float
+        P: float
+
+    Rules:
+        running_pair_is_whole: given(running_mean) == given(running_var)
+        axes_in_range: in_range(axis if given(axis) else 0, len(S))
+        axes_increase: not given(axis) or axis[:-1] < axis[1:]
+        gamma_matches: K == (reduced(S, axis, False) if given(axis) else S[1:1 + len(K)])
+    """
+    return BatchNormOutputs(
+        *_builders.build(
+            "batch_norm",
+            [x, gamma, beta, running_mean, running_var],
+            {"axis": axis, "epsilon": epsilon, "decay": decay},
+            name,
+        )
+    )
+
+
+class CudnnBatchNormOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    y: _Tensor
+    running_mean: _Tensor
+    running_var: _Tensor
+    saved_mean: _Tensor
+    saved_inv_std: _Tensor
+
+
+def cudnn_batch_norm(
+    x: _Tensor,
+    scale: _Operand,
+    bias: _Operand,
+    running_mean: _Operand,
+    running_var: _Operand,
+    factor: float = 0.9,
+    *,
+    epsilon: float = 1e-05,
+    is_training: bool = True,
+    name: str | None = None,
+) -> CudnnBatchNormOutputs[_Tensor]:
+    """SINGA's cuDNN batch norm, which accumulates the unbiased variance. At inference the running pair comes back
+    unchanged, and the saved pair is made from it.
+
+    Inputs:
+        x: T[N, C, *S]
+        scale: P[C]
+        bias: P[C]
+        running_mean: P[C]
+        running_var: P[C]
+
+    Attributes:
+        factor: float, default 0.9. The weight of the new batch.
+        epsilon: float, at least 0, default 1e-05
+        is_training: bool, default True
+
+    Outputs:
+        y: T[N, C, *S]
+        running_mean: P[C]
+        running_var: P[C]
+        saved_mean: P[C]
+        saved_inv_std: P[C]
+
+    Where:
+        T: float
+        P: float
+
+    Rules:
+        rank_is_two_or_four: len(S) == 0 or len(S) == 2
+    """
+    return CudnnBatchNormOutputs(
+        *_builders.build(
+            "cudnn_batch_norm",
+            [x, scale, bias, running_mean, running_var],
+            {"factor": factor, "epsilon": epsilon, "is_training": is_training},
+            name,
+        )
+    )
+
+
+class CudnnBatchNormGradOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    dx: _Tensor
+    dscale: _Tensor
+    dbias: _Tensor
+
+
+def cudnn_batch_norm_grad(
+    x: _Tensor, dy: _Operand, scale: _Operand, saved_mean: _Operand, saved_inv_std: _Operand, *, name: str | None = None
+) -> CudnnBatchNormGradOutputs[_Tensor]:
+    """The gradients of cudnn_batch_norm in training, from the pair that it saved.
+
+    Inputs:
+        x: T[N, C, *S]
+        dy: T[N, C, *S]
+        scale: P[C]
+        saved_mean: P[C]
+        saved_inv_std: P[C]
+
+    Outputs:
+        dx: T[N, C, *S]
+        dscale: P[C]
+        dbias: P[C]
+
+    Where:
+        T: float
+        P: float
+
+    Rules:
+        rank_is_two_or_four: len(S) == 0 or len(S) == 2
+    """
+    return CudnnBatchNormGradOutputs(
+        *_builders.build("cudnn_batch_norm_grad", [x, dy, scale, saved_mean, saved_inv_std], {}, name)
+    )
+
+
 def resize(
     x: _Tensor,
     size: _Ints,

@@ -10,12 +10,11 @@ from opgraph import ops
 from opgraph.dtypes import FLOATS
 from opgraph.errors import Error
 from opgraph.gradients.expanding import expand_in_place
-from opgraph.gradients.parts import as_type, sum_like, zeros_like
+from opgraph.gradients.parts import as_type, shapes_differ, sum_like, zeros_like
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Node, Value
 from opgraph.registry import dispatch
 from opgraph.registry.inference import node_title
-from opgraph.shape_inference.sizes import equal
 from opgraph.shape_inference.truth import NotKnownYet
 
 
@@ -153,16 +152,10 @@ def _check_differentiable(value: object, graph: Graph) -> None:
         raise Error(f"only tensors of floats have gradients, and {value.name} is {value.type}")
 
 
-def _shapes_differ(a: Sequence[Any] | None, b: Sequence[Any] | None) -> bool:
-    if a is None or b is None:
-        return False
-    return len(a) != len(b) or any(equal(*pair) is False for pair in zip(a, b, strict=True))
-
-
 def _check_upstream(y: Value, given: Any) -> None:
     if given is None and y.shape:
         raise Error(f"{y.name} is {y.type} and not a scalar: pass upstream=, or reduce it first")
-    if given is not None and _shapes_differ(
+    if given is not None and shapes_differ(
         shape := given.shape if isinstance(given, Value) else np.shape(given), y.shape
     ):
         raise Error(f"upstream must have the shape of {y.name}, which is {y.type}, but it has {shape}")
@@ -193,7 +186,7 @@ def _fitted(gradient: object, node: Node, place: int) -> Value:
         raise Error(f"{_title(node)}: its gradient for {tag} is a {type(gradient).__name__}, and not a Value")
     if node.op.elementwise and len(node.inputs) > 1:
         gradient = sum_like(gradient, x)
-    if _shapes_differ(gradient.shape, x.shape):
+    if shapes_differ(gradient.shape, x.shape):
         raise Error(f"{_title(node)}: its gradient for {tag} is {gradient.type}, but {tag} is {x.type}")
     if x.shape is not None and gradient.shape != x.shape:
         gradient = ops.reshape(gradient, ops.shape_of(x))  # only tells inference the sizes; a plan drops it

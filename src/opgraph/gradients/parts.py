@@ -8,6 +8,7 @@ import numpy as np
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64, DType
 from opgraph.graph.value import Node, Value
+from opgraph.shape_inference.sizes import Shape, equal
 
 Gradient: TypeAlias = Value | Callable[[], Value | None] | None
 Gradients: TypeAlias = Sequence[Gradient]
@@ -28,6 +29,13 @@ def as_type(x: Value, dtype: DType | None) -> Value:
 def computing_dtype(*values: Value) -> DType:
     """Return the float type that loses nothing of any of them, and is at least float32."""
     return FLOAT64 if any(value.dtype == FLOAT64 for value in values) else FLOAT32
+
+
+def shapes_differ(a: Shape | None, b: Shape | None) -> bool:
+    """Whether they differ in every run."""
+    if a is None or b is None:
+        return False
+    return len(a) != len(b) or any(equal(*pair) is False for pair in zip(a, b, strict=True))
 
 
 def sum_like(dy: Value, x: Value) -> Value:

@@ -1,0 +1,206 @@
+"""The dialects of batch norm, over normalize, normalize_batch and normalize_batch_grad."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from opgraph import ops
+from opgraph.dtypes import FLOAT32, FLOAT64, INTEGERS
+from opgraph.graph.value import Value
+from opgraph.shape_inference.sizes import Size, maximum, product
+
+_LAYOUTS = {"NCHW": "channels_first", "NHWC": "channels_last"}
+_LIBND4J_LEAST_EPSILON = 1.001e-5
+
+
+class _Batch(NamedTuple):
+    """What training gives in every dialect. The statistics are at least float32."""
+
+    y: Value
+    mean: Value
+    variance: Value  # biased
+    samples: Size  # in each statistic
+
+    @property
+    def unbiased_variance(self) -> Value:
+        return self.variance * self.samples / maximum(self.samples - 1, 1)
+
+
+def _typed(x: Value, like: Value) -> Value:
+    return x if x.dtype == like.dtype else ops.cast(x, like.dtype)
+
+
+def _widened(x: Value, *vectors: Value) -> list[Value]:
+    """Return the vectors in the type that statistics of x are computed in."""
+    dtype = FLOAT64 if any(value.dtype == FLOAT64 for value in (x, *vectors)) else FLOAT32
+    return [vector if vector.dtype == dtype else ops.cast(vector, dtype) for vector in vectors]
+
+
+def _train(x: Value, gamma: Value, beta: Value, epsilon: float, layout: str) -> _Batch:
+    sizes = x.type.sizes
+    samples = product(sizes[:-1] if layout == "channels_last" else (sizes[0], *sizes[2:]))
+    gamma, beta = _widened(x, gamma, beta)
+    return _Batch(*ops.normalize_batch(x, gamma, beta, epsilon=epsilon, layout=layout), samples)
+
+
+def _infer(x: Value, vectors: Sequence[Value], epsilon: float, layout: str) -> Value:
+    gamma, beta, mean, variance = _widened(x, *vectors)
+    return ops.normalize(x, gamma, beta, mean, variance, epsilon=epsilon, layout=layout)
+
+
+def _backward(x: Value, dy: Value, scale: Value, mean: Value, inv_std: Value, layout: str) -> list[Value]:
+    gamma, mean, inv_std = _widened(x, scale, mean, inv_std)
+    dx, dscale, dbias = ops.normalize_batch_grad(x, dy, gamma, mean, inv_std, layout=layout)
+    return [dx, _typed(dscale, scale), _typed(dbias, scale)]
+
+
+def _blended(old: Value, batch: Value, keep: float) -> Value:
+    return _typed(keep * _typed(old, batch) + (1 - keep) * batch, old)
+
+
+def _filled(like: Value, number: float) -> Value:
+    return ops.broadcast_to(like.graph.innermost().constant(number, like.dtype), ops.shape_of(like))
+
+
+# ---- libnd4j ----
+
+
+def fused_batch_norm(
+    x: Value,
+    scale: Value,
+    offset: Value,
+    mean: Value | None,
+    variance: Value | None,
+    *,
+    data_format: str,
+    is_training: bool,
+    epsilon: float,
+) -> list[Value]:
+    epsilon, layout = max(epsilon, _LIBND4J_LEAST_EPSILON), _LAYOUTS[data_format]
+    result_like = x
+    if x.dtype is not None and x.dtype in INTEGERS:
+        x, result_like = _typed(x, *_widened(scale, scale)), scale
+    if is_training:
+        batch = _train(x, scale, offset, epsilon, layout)
+        return [_typed(batch.y, result_like), _typed(batch.mean, scale), _typed(batch.unbiased_variance, scale)]
+    assert mean is not None and variance is not None
+    y = _infer(x, [scale, offset, mean, variance], epsilon, layout)
+    return [_typed(y, result_like), _filled(scale, 0), _filled(scale, 0)]
+
+
+# ---- Caffe2 ----
+
+
+def spatial_bn(
+    x: Value,
+    scale: Value,
+    bias: Value,
+    mean: Value,
+    var: Value,
+    *,
+    is_test: bool,
+    epsilon: float,
+    momentum: float,
+    order: str,
+    engine: str,
+) -> list[Value]:
+    if is_test:
+        return [_infer(x, [scale, bias, mean, var], epsilon, _LAYOUTS[order]), mean, var, mean, var]
+    batch = _train(x, scale, bias, epsilon, _LAYOUTS[order])
+    if batch.samples == 0:
+        return [batch.y, mean, var, _filled(mean, 0), _filled(var, 0)]
+    if engine == "ideep":
+        accumulated = saved = batch.variance
+    else:
+        accumulated, saved = batch.unbiased_variance, ops.rsqrt(batch.variance + epsilon)
+    running = _blended(mean, batch.mean, momentum), _blended(var, accumulated, momentum)
+    return [batch.y, *running, _typed(batch.mean, mean), _typed(saved, var)]
+
+
+def spatial_bn_gradient(
+    x: Value, scale: Value, dy: Value, mean: Value, saved: Value, *, epsilon: float, order: str, engine: str
+) -> list[Value]:
+    inv_std = ops.rsqrt(_widened(x, saved)[0] + epsilon) if engine == "ideep" else saved
+    return _backward(x, dy, scale, mean, inv_std, _LAYOUTS[order])
+
+
+# ---- Chainer ----
+
+
+def _reduced_axes(x: Value, gamma: Value, axis: Sequence[int] | None) -> list[int]:
+    return [0, *range(1 + len(gamma.type.sizes), len(x.type.sizes))] if axis is None else list(map(int, axis))
+
+
+def _with_one_channel_axis(x: Value, reduced: list[int]) -> tuple[Value, str, Callable[[Value], Value]]:
+    """Return x in a form that the core ops take, its layout, and the way back."""
+    sizes = x.type.sizes
+    kept = [axis for axis in range(len(sizes)) if axis not in reduced]
+    if reduced and kept in ([1], [len(sizes) - 1]):
+        return x, "channels_first" if kept == [1] else "channels_last", lambda y: y
+    order = reduced + kept
+    rows = ops.reshape(ops.transpose(x, order), [product(sizes[axis] for axis in axes) for axes in (reduced, kept)])
+
+    def restore(y: Value) -> Value:
+        return ops.transpose(ops.reshape(y, [sizes[axis] for axis in order]), list(map(order.index, range(len(order)))))
+
+    return rows, "channels_last", restore
+
+
+def _flat(x: Value) -> Value:
+    return x if len(x.type.sizes) == 1 else ops.reshape(x, [product(x.type.sizes)])
+
+
+def fixed_batch_norm(x: Value, *vectors: Value, axis: Sequence[int] | None, epsilon: float) -> Value:
+    data, layout, restore = _with_one_channel_axis(x, _reduced_axes(x, vectors[0], axis))
+    return restore(_infer(data, list(map(_flat, vectors)), epsilon, layout))
+
+
+def batch_norm(
+    x: Value,
+    gamma: Value,
+    beta: Value,
+    running_mean: Value | None,
+    running_var: Value | None,
+    *,
+    axis: Sequence[int] | None,
+    epsilon: float,
+    decay: float,
+) -> list[Value]:
+    reduced = _reduced_axes(x, gamma, axis)
+    data, layout, restore = _with_one_channel_axis(x, reduced)
+    batch = _train(data, _flat(gamma), _flat(beta), epsilon, layout)
+    if batch.samples == 1:
+        _warn_of_one_sample(x, reduced)
+    if running_mean is None or running_var is None:
+        running_mean, running_var = _filled(gamma, 0), _filled(gamma, 1)
+    mean, variance = (ops.reshape(value, gamma.type.sizes) for value in (batch.mean, batch.unbiased_variance))
+    return [restore(batch.y), _blended(running_mean, mean, decay), _blended(running_var, variance, decay)]
+
+
+def _warn_of_one_sample(x: Value, reduced: list[int]) -> None:
+    if 0 in reduced:
+        cause = "The batch has one sample: evaluate with fixed_batch_norm, and drop a last batch that is so short"
+    else:
+        cause = "Check that `axis` names the axes to reduce, and not those to keep"
+    message = (
+        f"batch_norm reduces axes {tuple(reduced)} of {x.type}, which hold one element, so y is just beta. {cause}"
+    )
+    warnings.warn(message, UserWarning, stacklevel=1)
+
+
+# ---- SINGA ----
+
+
+def cudnn_batch_norm(
+    x: Value, scale: Value, bias: Value, mean: Value, var: Value, *, factor: float, epsilon: float, is_training: bool
+) -> list[Value]:
+    if not is_training:
+        y = _infer(x, [scale, bias, mean, var], epsilon, "channels_first")
+        return [y, mean, var, mean, _typed(ops.rsqrt(_widened(x, var)[0] + epsilon), var)]
+    batch = _train(x, scale, bias, epsilon, "channels_first")
+    running = _blended(mean, batch.mean, 1 - factor), _blended(var, batch.unbiased_variance, 1 - factor)
+    return [batch.y, *running, _typed(batch.mean, mean), _typed(ops.rsqrt(batch.variance + epsilon), var)]
+
+
+def cudnn_batch_norm_grad(x: Value, dy: Value, scale: Value, mean: Value, inv_std: Value) -> list[Value]:
+    return _backward(x, dy, scale, mean, inv_std, "channels_first")

@@ -1,0 +1,98 @@
+"""From constants to parameters and back. Both directions give a new graph with the same tensor names."""
+
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from opgraph.dtypes import FLOATS
+from opgraph.errors import Error
+from opgraph.graph.copying import Source, copy_graph
+from opgraph.graph.graph import Graph
+from opgraph.graph.traversal import needed_nodes
+from opgraph.graph.value import Node, Value
+from opgraph.runtime.state import State
+
+Keys = Value | str | Iterable[Value | str]
+
+
+def unfreeze(graph: Graph, constants: Keys, *, trainable: bool = True) -> Graph:
+    """Return a copy of the graph in which the chosen constants are parameters.
+
+    constants: Values, names, or patterns such as "logits/*". A pattern takes only float constants that have an axis,
+        which leaves out shapes, epsilons and the like.
+    trainable: False makes state that optimisers leave alone, as for running statistics.
+    """
+    nodes = [node for key in _listed(constants) for node in _chosen(graph, key)]
+    if not nodes:
+        raise Error("unfreeze needs at least one constant")
+    for node in nodes:
+        if reader := graph.pinned.get(node.outputs[0]):
+            raise Error(f'{node.outputs[0].name} cannot be a parameter: its value is built into the node "{reader}"')
+    result = copy_graph(graph, {node: ("parameter", {**node.attrs, "trainable": trainable}) for node in nodes})
+    # Once they are set, a loss or an optimiser that is added later does not become an output.
+    result.outputs = [value.name for value in graph.outputs]
+    return result
+
+
+def freeze(graph: Graph, state: Mapping[str, ArrayLike], outputs: Keys | None = None) -> Graph:
+    """Return a copy of the graph in which each parameter is a constant, with its value in `state`.
+
+    state: a session's `state`, or any mapping from the parameters' names to arrays.
+    outputs: by default the graph's own. The copy holds only what they need, so losses and optimisers are left behind.
+    """
+    if not isinstance(state, Mapping):
+        raise Error(f"freeze needs a session's state or a mapping from names to arrays, not a {type(state).__name__}")
+    if isinstance(state, State) and state.graph is not graph:
+        raise Error(
+            "the state is that of another graph. Freeze the graph that the session ran, as unfreeze returned it"
+        )
+    kept = graph.outputs if outputs is None else [_value(graph, key) for key in _listed(outputs)]
+    sources = {node: _frozen(node.outputs[0], state) for node in needed_nodes(kept) if node.op.name == "parameter"}
+    return copy_graph(graph, sources, kept)
+
+
+def _listed(keys: Keys) -> Iterable[Value | str]:
+    return [keys] if isinstance(keys, Value | str) else keys
+
+
+def _value(graph: Graph, key: Value | str) -> Value:
+    if isinstance(key, str):
+        return graph[key]
+    if not isinstance(key, Value) or key.graph is not graph:
+        raise Error(f"{key!r} is neither a name nor a Value of this graph, outside its branches and loops")
+    return key
+
+
+def _chosen(graph: Graph, key: Value | str) -> list[Node]:
+    if isinstance(key, str) and key not in graph and set(key) & set("*?["):
+        weights = [node for node in graph.nodes if _holds_floats(node) and node.outputs[0].shape]
+        # A name with "#" is that of a helper which stands in for part of an imported node.
+        names = {node: name for node in weights if "#" not in (name := node.outputs[0].name.removesuffix(":0"))}
+        if matches := [node for node, name in names.items() if fnmatchcase(name, key.removesuffix(":0"))]:
+            return matches
+        last = ", ".join(list(names.values())[-6:]) or "none"
+        raise Error(f"{key!r} matches no float constant that has an axis. The graph's last ones are: {last}")
+    value = _value(graph, key)
+    node = value.node
+    while node.op.name == "identity":  # TensorFlow leaves one behind for each read of a variable
+        node = node.input(0).node
+    if not _holds_floats(node):
+        raise Error(f"only a float constant can be a parameter, and {value.name} is {value.type} from {node.op.name}")
+    return [node]
+
+
+def _holds_floats(node: Node) -> bool:
+    return node.op.name == "constant" and node.outputs[0].dtype in FLOATS
+
+
+def _frozen(parameter: Value, state: Mapping[str, ArrayLike]) -> Source:
+    name = parameter.name.removesuffix(":0")
+    if name not in state:
+        raise Error(f"the state has no value for the parameter {name!r}")
+    array = np.array(state[name], order="C")
+    if (array.dtype, array.shape) != (parameter.dtype, parameter.shape):
+        raise Error(f"{name} is {parameter.type}, but the state holds {array.dtype}{list(array.shape)}")
+    array.flags.writeable = False
+    return "constant", {"array": array}
