@@ -1,6 +1,6 @@
 """A graph-based operator registry: build graphs, or import frozen TensorFlow ones, and run them on oneDNN or cuDNN."""
 
-from opgraph import ops
+from opgraph import ops, training
 from opgraph.errors import Error, RuleError
 from opgraph.gradients.backward import gradients
 from opgraph.graph.control_flow import cond, while_loop
@@ -25,5 +25,6 @@ __all__ = [
     "load",
     "load_ops",
     "ops",
+    "training",
     "while_loop",
 ]
