@@ -1470,6 +1470,7 @@ ops:
       picture_not_empty: S >= 1
     outputs:
       y: {type: T, shape: "N C *size", follows: layout}
+    gradient: pictures.resize
     kernels: {reference: resize.resize, cuda: resize.resize, cpu: resize.resize}
 
   resize_grad:
@@ -1487,6 +1488,7 @@ ops:
       picture_not_empty: S >= 1
     outputs:
       dx: {type: T, shape: "N C *dims", follows: layout}
+    gradient: pictures.resize_grad
     kernels: {reference: resize.resize_grad, cuda: resize.resize_grad, cpu: resize.resize_grad}
 
   depth_to_space:
@@ -1567,8 +1569,31 @@ ops:
       dx: {type: T, shape: "N C *dims", follows: layout}
     kernels: {reference: resize.scale_and_translate_grad}
 
+  decode_picture:
+    doc: The pixels of a JPEG, PNG, GIF or BMP file, as (height, width, channels). It needs the extra `pictures`.
+    dynamic: true
+    attrs:
+      channels: {type: int, min: 0, max: 4, default: 0, doc: "Grey, grey and alpha, RGB or RGBA; 0 for those of the file."}
+      dtype: {type: dtype, choices: [uint8, uint16], default: uint8}
+      frames:
+        type: str
+        choices: [only, first, all, if_gif]
+        default: only
+        doc: '"only" refuses an animation. "all" adds a leading axis of frames, and "if_gif" does so for GIF files alone.'
+      shrink: {type: int, min: 1, max: 8, default: 1, doc: Divides the sizes of a JPEG file.}
+      fast: {type: bool, default: false, doc: Use libjpeg's less exact transform.}
+      smooth: {type: bool, default: true, doc: Interpolate the subsampled colours of a JPEG file.}
+    inputs:
+      data: {type: string, shape: ""}
+    require:
+      shrink_is_power_of_two: {holds: 8 % shrink == 0, stricter: Only a JPEG file is shrunk.}
+    outputs:
+      pixels: {type: dtype}
+    shape_fn: pictures.decode_picture
+    strategy: pictures.decode_picture
+    kernels: {reference: decoding.decode_picture}
+
   # ---- Boxes ----
-  # A box is (top, left, bottom, right). On a picture, 0 and 1 are the centres of the first and last pixels.
 
   crop_and_resize:
     doc: >-
@@ -1587,29 +1612,10 @@ ops:
     domain: {boxes: unit, pictures: below(N)}
     require:
       two_spatial_axes: len(S) == 2
-      picture_not_empty: S >= 1
+      picture_not_empty: {holds: S >= 1, stricter: An empty picture has no first or last pixel.}
     outputs:
       y: {type: T, shape: "B C *size", follows: layout}
-    kernels: {reference: crops.crop_and_resize}
-
-  crop_and_resize_grad:
-    doc: The gradients of crop_and_resize for the pictures and the boxes.
-    types: {T: [float32, float64], I: index}
-    attrs:
-      method: {type: str, choices: [nearest, linear], default: linear}
-      layout: {type: layout, default: channels_first}
-    inputs:
-      dy: {type: T, shape: "B C P Q", follows: layout}
-      x: {type: T, shape: "N C H W", follows: layout}
-      boxes: {type: T, shape: "B 4"}
-      pictures: {type: I, shape: "B"}
-    domain: {boxes: unit, pictures: below(N)}
-    require:
-      picture_not_empty: H >= 1 and W >= 1
-    outputs:
-      dx: {type: T, shape: "N C H W", follows: layout}
-      dboxes: {type: T, shape: "B 4"}
-    kernels: {reference: crops.crop_and_resize_grad}
+    expand: crops.crop_and_resize
 
   non_max_suppression:
     doc: >-

@@ -1967,6 +1967,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("number",)},
         rules=(Rule(name="two_spatial_axes", holds="len(S) == 2"), Rule(name="picture_not_empty", holds="S >= 1")),
         kernels={"reference": "resize.resize", "cuda": "resize.resize", "cpu": "resize.resize"},
+        gradient="pictures.resize",
     ),
     Op(
         name="resize_grad",
@@ -1984,6 +1985,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("float",)},
         rules=(Rule(name="two_spatial_axes", holds="len(S) == 2"), Rule(name="picture_not_empty", holds="S >= 1")),
         kernels={"reference": "resize.resize_grad", "cuda": "resize.resize_grad", "cpu": "resize.resize_grad"},
+        gradient="pictures.resize_grad",
     ),
     Op(
         name="depth_to_space",
@@ -2064,6 +2066,38 @@ BUILTIN_OPS: tuple[Op, ...] = (
         kernels={"reference": "resize.scale_and_translate_grad"},
     ),
     Op(
+        name="decode_picture",
+        doc="The pixels of a JPEG, PNG, GIF or BMP file, as (height, width, channels). It needs the extra `pictures`.",
+        inputs=(Port(tag="data", type="string", shape=""),),
+        outputs=(Port(tag="pixels", type="dtype"),),
+        attrs=(
+            Attr(
+                name="channels",
+                type="int",
+                default=0,
+                min=0,
+                max=4,
+                doc="Grey, grey and alpha, RGB or RGBA; 0 for those of the file.",
+            ),
+            Attr(name="dtype", type="dtype", default="uint8", choices=("uint8", "uint16")),
+            Attr(
+                name="frames",
+                type="str",
+                default="only",
+                choices=("only", "first", "all", "if_gif"),
+                doc='"only" refuses an animation. "all" adds a leading axis of frames, and "if_gif" does so for GIF files alone.',
+            ),
+            Attr(name="shrink", type="int", default=1, min=1, max=8, doc="Divides the sizes of a JPEG file."),
+            Attr(name="fast", type="bool", default=False, doc="Use libjpeg's less exact transform."),
+            Attr(name="smooth", type="bool", default=True, doc="Interpolate the subsampled colours of a JPEG file."),
+        ),
+        rules=(Rule(name="shrink_is_power_of_two", holds="8 % shrink == 0", stricter="Only a JPEG file is shrunk."),),
+        kernels={"reference": "decoding.decode_picture"},
+        shape_fn="pictures.decode_picture",
+        strategy="pictures.decode_picture",
+        dynamic=True,
+    ),
+    Op(
         name="crop_and_resize",
         doc="Samples each box (top, left, bottom, right) of the picture that `pictures` names, on an even grid from corner to corner. 0 and 1 are the centres of the first and last pixels, and a sample outside them is `fill`.",
         inputs=(
@@ -2079,31 +2113,12 @@ BUILTIN_OPS: tuple[Op, ...] = (
             Attr(name="layout", type="layout", default="channels_first"),
         ),
         types={"T": ("float32", "float64"), "I": ("index",)},
-        rules=(Rule(name="two_spatial_axes", holds="len(S) == 2"), Rule(name="picture_not_empty", holds="S >= 1")),
+        rules=(
+            Rule(name="two_spatial_axes", holds="len(S) == 2"),
+            Rule(name="picture_not_empty", holds="S >= 1", stricter="An empty picture has no first or last pixel."),
+        ),
         domains={"boxes": "unit", "pictures": "below(N)"},
-        kernels={"reference": "crops.crop_and_resize"},
-    ),
-    Op(
-        name="crop_and_resize_grad",
-        doc="The gradients of crop_and_resize for the pictures and the boxes.",
-        inputs=(
-            Port(tag="dy", type="T", shape="B C P Q", follows="layout"),
-            Port(tag="x", type="T", shape="N C H W", follows="layout"),
-            Port(tag="boxes", type="T", shape="B 4"),
-            Port(tag="pictures", type="I", shape="B"),
-        ),
-        outputs=(
-            Port(tag="dx", type="T", shape="N C H W", follows="layout"),
-            Port(tag="dboxes", type="T", shape="B 4"),
-        ),
-        attrs=(
-            Attr(name="method", type="str", default="linear", choices=("nearest", "linear")),
-            Attr(name="layout", type="layout", default="channels_first"),
-        ),
-        types={"T": ("float32", "float64"), "I": ("index",)},
-        rules=(Rule(name="picture_not_empty", holds="H >= 1 and W >= 1"),),
-        domains={"boxes": "unit", "pictures": "below(N)"},
-        kernels={"reference": "crops.crop_and_resize_grad"},
+        expand="crops.crop_and_resize",
     ),
     Op(
         name="non_max_suppression",

@@ -3150,6 +3150,49 @@ def scale_and_translate_grad(
     )
 
 
+def decode_picture(
+    data: _Tensor,
+    channels: _Int = 0,
+    *,
+    dtype: _DTypeLike | None = "uint8",
+    frames: str = "only",
+    shrink: _Int = 1,
+    fast: bool = False,
+    smooth: bool = True,
+    name: str | None = None,
+) -> _Tensor:
+    """The pixels of a JPEG, PNG, GIF or BMP file, as (height, width, channels). It needs the extra `pictures`.
+
+    Inputs:
+        data: string[]
+
+    Attributes:
+        channels: int, at least 0, at most 4, default 0. Grey, grey and alpha, RGB or RGBA; 0 for those of the
+            file.
+        dtype: uint8 | uint16, default uint8
+        frames: only | first | all | if_gif, default only. "only" refuses an animation. "all" adds a leading axis
+            of frames, and "if_gif" does so for GIF files alone.
+        shrink: int, at least 1, at most 8, default 1. Divides the sizes of a JPEG file.
+        fast: bool, default False. Use libjpeg's less exact transform.
+        smooth: bool, default True. Interpolate the subsampled colours of a JPEG file.
+
+    Outputs:
+        pixels: dtype
+
+    Rules:
+        shrink_is_power_of_two: 8 % shrink == 0
+    """
+    return _typing.cast(
+        _Tensor,
+        _builders.build(
+            "decode_picture",
+            [data],
+            {"channels": channels, "dtype": dtype, "frames": frames, "shrink": shrink, "fast": fast, "smooth": smooth},
+            name,
+        )[0],
+    )
+
+
 def crop_and_resize(
     x: _Tensor,
     boxes: _Operand,
@@ -3194,49 +3237,6 @@ def crop_and_resize(
             {"size": size, "method": method, "fill": fill, "layout": layout},
             name,
         )[0],
-    )
-
-
-class CropAndResizeGradOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
-    dx: _Tensor
-    dboxes: _Tensor
-
-
-def crop_and_resize_grad(
-    dy: _Tensor,
-    x: _Operand,
-    boxes: _Operand,
-    pictures: _Operand,
-    method: str = "linear",
-    *,
-    layout: str = "channels_first",
-    name: str | None = None,
-) -> CropAndResizeGradOutputs[_Tensor]:
-    """The gradients of crop_and_resize for the pictures and the boxes.
-
-    Inputs:
-        dy: T[B, C, P, Q], follows layout
-        x: T[N, C, H, W], follows layout
-        boxes: T[B, 4]
-        pictures: I[B]
-
-    Attributes:
-        method: nearest | linear, default linear
-        layout: channels_first | channels_last, default channels_first
-
-    Outputs:
-        dx: T[N, C, H, W], follows layout
-        dboxes: T[B, 4]
-
-    Where:
-        T: float32 or float64
-        I: index
-
-    Rules:
-        picture_not_empty: H >= 1 and W >= 1
-    """
-    return CropAndResizeGradOutputs(
-        *_builders.build("crop_and_resize_grad", [dy, x, boxes, pictures], {"method": method, "layout": layout}, name)
     )
 
 

@@ -1,11 +1,10 @@
 """The ops of object detectors: cropping to boxes, choosing among them, and drawing them."""
 
-from typing import Any
-
 import numpy as np
 
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, INT32
+from opgraph.gradients.backward import gradients
 from opgraph.graph.value import Value
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
 
@@ -17,28 +16,27 @@ _BOX_COLOURS = [
 ]
 
 
-def _cropping(node: TfNode) -> dict[str, Any]:
-    method = node.attr("method", "bilinear")
-    if method not in ("bilinear", "nearest"):
-        raise Untranslatable(f"method is {method!r}, not bilinear or nearest")
-    return {"method": method.removeprefix("bi"), "layout": "channels_last"}
-
-
 @translates("CropAndResize")
 def crop_and_resize(node: TfNode, x: Value, boxes: Value, pictures: Value, size: Value) -> Value:
-    fill = node.attr("extrapolation_value", 0.0)
-    return ops.crop_and_resize(ops.cast(x, FLOAT32), boxes, pictures, size, fill=fill, **_cropping(node))
+    method, fill = node.attr("method", "bilinear"), node.attr("extrapolation_value", 0.0)
+    if method not in ("bilinear", "nearest"):
+        raise Untranslatable(f"method is {method!r}, not bilinear or nearest")
+    return ops.crop_and_resize(
+        ops.cast(x, FLOAT32), boxes, pictures, size, method=method.removeprefix("bi"), fill=fill, layout="channels_last"
+    )
 
 
 @translates("CropAndResizeGradImage")
 def crop_and_resize_picture_grad(node: TfNode, dy: Value, boxes: Value, pictures: Value, shape: Value) -> Value:
     x = ops.broadcast_to(node.graph.constant(0, FLOAT32), shape)
-    return ops.cast(ops.crop_and_resize_grad(dy, x, boxes, pictures, **_cropping(node)).dx, node.attr("T", FLOAT32))
+    (dx,) = gradients(crop_and_resize(node, x, boxes, pictures, ops.shape_of(dy)[1:3]), x, dy)
+    return ops.cast(dx, node.attr("T", FLOAT32))
 
 
 @translates("CropAndResizeGradBoxes")
 def crop_and_resize_boxes_grad(node: TfNode, dy: Value, x: Value, boxes: Value, pictures: Value) -> Value:
-    return ops.crop_and_resize_grad(dy, ops.cast(x, FLOAT32), boxes, pictures, **_cropping(node)).dboxes
+    own = ops.identity(boxes)  # so that only this use of the boxes counts
+    return gradients(crop_and_resize(node, x, own, pictures, ops.shape_of(dy)[1:3]), own, dy)[0]
 
 
 def _suppressed(node: TfNode, boxes: Value, scores: Value, limit: Value, *thresholds: Value) -> tuple[Value, Value]:

@@ -6,7 +6,7 @@ from opgraph import ops
 from opgraph.dtypes import FLOAT32, INT64
 from opgraph.graph.value import Value
 from opgraph.importers.tensorflow.formats import Format, element_type
-from opgraph.importers.tensorflow.operands import as_dtype
+from opgraph.importers.tensorflow.operands import as_dtype, filled_like
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 EPSILON = 1e-4
