@@ -1,5 +1,7 @@
 """Rules that move the work around a convolution or a pooling into it."""
 
+import math
+
 import numpy as np
 
 from opgraph import ops
@@ -7,7 +9,10 @@ from opgraph.dtypes import FLOAT32, FLOAT64
 from opgraph.graph.value import Node, Value
 from opgraph.kernels.reference.windows import Pairs, explicit_padding
 from opgraph.passes.plan_graph import constant_of
+from opgraph.passes.redundant import is_never_negative
 from opgraph.passes.rewriting import Uses, again, producer, scalar_of
+
+_LONGEST_EPILOGUE = 4
 
 
 def _spatial(sizes: tuple[object, ...], layout: str) -> slice:
@@ -90,13 +95,33 @@ def absorb_padding(node: Node, _: Uses) -> tuple[Value, ...] | None:
     if node.op.name == "max_pool":
         # Zeros can stand for minus infinity only where they never beat an element, and each window holds one.
         holds_element = all(max(pair) < size for pair, size in zip(pairs, node.attrs["size"], strict=True))
-        if not holds_element or not _never_negative(x):
+        if not holds_element or not is_never_negative(x):
             return None
     return again(node, [x, *node.inputs[1:]], pad=pairs, cover_all=False)
 
 
-def _never_negative(value: Value) -> bool:
-    return value.node.op.name == "relu" or (value.node.op.name == "clip" and value.node.attrs["low"] >= 0)
+def reshape_last(node: Node, uses: Uses) -> Value | None:
+    """Work on a layer's result before it is reshaped, where its kernel can take the work on."""
+    varying = [value for value in node.operands if constant_of(value) is None]
+    reshape = producer(varying[0], "reshape") if len(varying) == 1 else None
+    if reshape is None or uses[varying[0]] > 1 or uses[x := reshape.input(0)] > 1 or not _follows_layer(x):
+        return None
+    shape = node.outputs[0].type.dims
+    others = [value.type.dims for value in node.operands if value is not varying[0]]
+    along_last = shape[-1:] == x.type.dims[-1:] and all(math.prod(sizes[:-1]) == 1 for sizes in others)
+    if shape != varying[0].shape or not (along_last or all(math.prod(sizes) == 1 for sizes in others)):
+        return None
+    inputs = [x if value is varying[0] else ops.reshape(value, -1) for value in node.operands]
+    return ops.reshape(again(node, inputs)[0], shape)
+
+
+def _follows_layer(value: Value) -> bool:
+    """Whether it is the result of a convolution or a product, or of a few elementwise ops on one."""
+    for _ in range(_LONGEST_EPILOGUE):
+        if not value.node.op.elementwise:
+            break
+        value = value.node.input(0)
+    return value.node.op.name in ("conv", "deconv", "matmul")
 
 
 def dilate(node: Node, uses: Uses) -> tuple[Value, ...] | None:

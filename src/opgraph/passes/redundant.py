@@ -17,6 +17,14 @@ def reshape_once(node: Node, _: Uses) -> Value | None:
     return None if inner is None else ops.reshape(inner.input(0), node.outputs[0].type.dims)
 
 
+def is_never_negative(value: Value) -> bool:
+    return value.node.op.name == "relu" or (value.node.op.name == "clip" and value.node.attrs["low"] >= 0)
+
+
+def relu_once(node: Node, _: Uses) -> Value | None:
+    return node.input(0) if is_never_negative(node.input(0)) else None
+
+
 def times_one(node: Node, _: Uses) -> Value | None:
     for x, factor in (node.inputs, node.inputs[::-1]) if node.op.name == "multiply" else (node.inputs,):
         if x is not None and scalar_of(factor) == 1 and x.shape == node.outputs[0].shape:

@@ -18,6 +18,7 @@ _RULES: Mapping[str, Sequence[Rule]] = {
     "subtract": (convolutions.fold_scale_or_shift, activations.leaky_or_parametric_relu),
     "multiply": (redundant.times_one, convolutions.fold_scale_or_shift, activations.swish, activations.hard_swish),
     "divide": (redundant.times_one, convolutions.fold_scale_or_shift, activations.hard_swish),
+    "relu": (redundant.relu_once,),
     "maximum": (activations.leaky_or_parametric_relu,),
     **dict.fromkeys(("conv", "max_pool", "avg_pool"), (convolutions.absorb_padding,)),
     "batch_to_space": (convolutions.dilate,),
@@ -32,8 +33,8 @@ def simplify(graph: PlanGraph, outputs: Sequence[Value], layout: str | None) -> 
 
     def rules_for(node: Node) -> Sequence[Rule]:
         op, rules = node.op, list(_RULES.get(node.op.name, ()))
-        if op.elementwise and len(node.inputs) > 1 and op.file is None:
-            rules.append(redundant.broadcast_implicitly)
+        if op.elementwise and op.file is None:
+            rules += [redundant.broadcast_implicitly, convolutions.reshape_last]
         if layout is not None and op.file is None:
             if op.elementwise or op.name in _ORDER_BLIND:
                 rules.append(partial(layouts.sink_transpose, layout=layout))
