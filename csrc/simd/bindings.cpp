@@ -2,6 +2,7 @@
 
 #include "bindings.h"
 
+#include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
 #include <cstring>
@@ -9,6 +10,7 @@
 #include "simd/chain.h"
 #include "simd/instruction_sets.h"
 #include "simd/stages.h"
+#include "simd/winograd_weights.h"
 
 namespace py = pybind11;
 
@@ -128,6 +130,15 @@ py::list winograd_variants() {
   return variants;
 }
 
+template <typename T>
+using Matrix = py::array_t<T, py::array::c_style>;
+
+void winograd_weights(const Matrix<double>& transform, const Matrix<float>& filters, Matrix<float> result) {
+  const Index points = transform.shape(0), taps = transform.shape(1), count = filters.size() / taps;
+  if (result.size() != points * count) throw std::invalid_argument("the result has the wrong size");
+  transform_filters(transform.data(), filters.data(), result.mutable_data(), points, taps, count);
+}
+
 void bind(py::module_ module) {
   py::class_<Routines>(module, "InstructionSet")
       .def_readonly("name", &Routines::name)
@@ -138,7 +149,10 @@ void bind(py::module_ module) {
       .def("chain", &chain)
       .def("layer", &layer)
       .def("bands", &bands);
+  module.def("cache_bytes", &cache_bytes);
   module.def("instruction_sets", &usable_routines, py::return_value_policy::reference);
+  module.def("winograd_weights", &winograd_weights, py::arg("transform"), py::arg("filters"),
+             py::arg("result").noconvert());
   module.def("winograd_variants", &winograd_variants);
 }
 

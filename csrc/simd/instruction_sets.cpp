@@ -1,5 +1,9 @@
 #include "simd/instruction_sets.h"
 
+#include <unistd.h>
+
+#include <algorithm>
+
 #include "runtime/vectorize.h"
 #include "simd/scalar_operations.h"
 
@@ -27,6 +31,8 @@ const std::vector<const Routines*>& usable_routines() {
   }();
   return usable;
 }
+
+Index cache_bytes() { return std::clamp<Index>(sysconf(_SC_LEVEL2_CACHE_SIZE), 512 << 10, 2 << 20); }
 
 bool multiplies_bfloat16([[maybe_unused]] const Routines& routines) {
 #if defined(__x86_64__)

@@ -11,6 +11,9 @@ namespace opgraph::simd {
 // The widest comes first.
 const std::vector<const Routines*>& usable_routines();
 
+// The size of a core's second-level cache, within the range that the block sizes were tuned for.
+Index cache_bytes();
+
 bool multiplies_bfloat16(const Routines& routines);
 
 // Returns null if there is no such operation. scalar_operations.h explains the names.

@@ -1,6 +1,9 @@
 #include "simd/stages.h"
 
 #include <algorithm>
+#include <atomic>
+#include <limits>
+#include <new>
 
 #include "runtime/parallel.h"
 
@@ -13,34 +16,77 @@ const auto& routine_of(const Routines& routines, const Channelwise&) { return ro
 
 Index whole_lines(Index floats) { return (floats + 15) / 16 * 16; }
 
-// Gives each part to a thread, with its own scratch.
+// The largest piece of a part that a thread takes at once.
+struct Grain {
+  Index positions = std::numeric_limits<Index>::max() / 2, columns = positions;
+};
+
+// Pieces that cost no more apart than together.
+Grain grain_of(const Stage& stage, const Part& part) {
+  if (const auto* direct = std::get_if<Direct>(&stage.method)) {
+    const bool has_few_blocks = part.end - part.begin < 8 * direct->block_pixels;
+    return {direct->block_pixels, has_few_blocks && !direct->staged_units ? 1 : std::ssize(stage.panels)};
+  }
+  if (const auto* winograd = std::get_if<Winograd>(&stage.method)) {
+    return {winograd->block_tiles, std::ssize(stage.panels)};
+  }
+  return {};
+}
+
+// Each thread starts on its own part, whose inputs it most likely wrote, and then helps with what is left of the
+// others. Cores seldom run equally fast. No result depends on which thread computes it.
 class PartedKernel : public Kernel {
  public:
-  PartedKernel(std::vector<Part> parts, Index part_floats) : parts_(std::move(parts)), part_floats_(part_floats) {}
+  PartedKernel(const std::vector<Part>& parts, Grain grain, Index thread_floats) : thread_floats_(thread_floats) {
+    for (const auto& [begin, end, first_column, end_column] : parts) {
+      std::vector<Part>& pieces = pieces_.emplace_back();
+      for (Index position = begin; position < end; position += grain.positions) {
+        for (Index column = first_column; column < end_column; column += grain.columns) {
+          pieces.push_back({position, std::min(position + grain.positions, end), column,
+                            std::min(column + grain.columns, end_column)});
+        }
+      }
+    }
+  }
 
-  std::size_t scratch_bytes() const final { return parts_.size() * part_floats_ * sizeof(float); }
+  std::size_t scratch_bytes() const final { return pieces_.size() * (sizeof(Cursor) + thread_floats_ * sizeof(float)); }
 
   void run(void* const* addresses, void* scratch) const final {
-    parallel_for(parts_.size(), parts_.size(), [&](Index begin, Index end, int) {
-      for (Index i = begin; i < end; ++i) {
-        const Part& part = parts_[i];
-        if (part.begin == part.end || part.first_column == part.end_column) continue;
-        run_part(addresses, part, static_cast<float*>(scratch) + i * part_floats_);
+    const int threads = pieces_.size();
+    auto* cursors = static_cast<Cursor*>(scratch);
+    // A thread's first piece is left to it, so it need not wait to learn which that is.
+    for (int owner = 0; owner < threads; ++owner) new (cursors + owner) Cursor{1};
+    parallel_for(threads, threads, [&](Index begin, Index end, int) {
+      float* own = reinterpret_cast<float*>(cursors + threads) + begin * thread_floats_;
+      for (Index owner = begin; owner < end; ++owner) {
+        if (!pieces_[owner].empty()) run_part(addresses, pieces_[owner].front(), own);
+      }
+      for (int turn = 0; turn < threads; ++turn) {
+        const int owner = (begin + turn) % threads;
+        const std::vector<Part>& pieces = pieces_[owner];
+        if (pieces.size() <= 1) continue;
+        for (std::size_t next; (next = cursors[owner].next.fetch_add(1, std::memory_order_relaxed)) < pieces.size();) {
+          run_part(addresses, pieces[next], own);
+        }
       }
     });
   }
 
  private:
+  struct alignas(64) Cursor {
+    std::atomic<std::size_t> next;
+  };
+
   virtual void run_part(void* const* addresses, const Part& part, float* scratch) const = 0;
 
-  std::vector<Part> parts_;
-  Index part_floats_;
+  std::vector<std::vector<Part>> pieces_;  // for each thread
+  Index thread_floats_;
 };
 
 class OneLayer final : public PartedKernel {
  public:
-  OneLayer(Stage stage, std::vector<Part> parts)
-      : PartedKernel(std::move(parts), stage.scratch_floats()), stage_(std::move(stage)) {}
+  OneLayer(Stage stage, const std::vector<Part>& parts)
+      : PartedKernel(parts, grain_of(stage, parts.back()), stage.scratch_floats()), stage_(std::move(stage)) {}
 
  private:
   void run_part(void* const* addresses, const Part& part, float* scratch) const override {
@@ -58,8 +104,8 @@ struct BandSpace {
 class Bands final : public PartedKernel {
  public:
   Bands(std::optional<Stage> expand, Stage depthwise, std::optional<Stage> project, Index band_rows,
-        std::vector<Part> parts, BandSpace space)
-      : PartedKernel(std::move(parts), space.ring_floats + space.band_floats + space.stage_floats),
+        const std::vector<Part>& parts, BandSpace space)
+      : PartedKernel(parts, Grain{}, space.ring_floats + space.band_floats + space.stage_floats),
         expand_(std::move(expand)),
         depthwise_(std::move(depthwise)),
         project_(std::move(project)),
@@ -132,12 +178,12 @@ void Stage::run(const Operands& operands, const Part& part, float* scratch) cons
   std::visit([&](const auto& way) { routine_of(*routines, way).run(layer, way, operands, part, scratch); }, method);
 }
 
-KernelPtr make_layer(Stage stage, std::vector<Part> parts) {
-  return std::make_shared<OneLayer>(std::move(stage), std::move(parts));
+KernelPtr make_layer(Stage stage, const std::vector<Part>& parts) {
+  return std::make_shared<OneLayer>(std::move(stage), parts);
 }
 
 KernelPtr make_bands(std::optional<Stage> expand, Stage depthwise, std::optional<Stage> project, Index band_rows,
-                     std::vector<Part> parts) {
+                     const std::vector<Part>& parts) {
   Layer& layer = depthwise.layer;
   const Axis& axis = layer.vertical;
   const Index pitch = whole_lines(layer.channels);
@@ -154,8 +200,7 @@ KernelPtr make_bands(std::optional<Stage> expand, Stage depthwise, std::optional
     space.stage_floats = std::max(space.stage_floats, project->scratch_floats());
     project->layer.x_pitch = layer.y_pitch = pitch;
   }
-  return std::make_shared<Bands>(std::move(expand), std::move(depthwise), std::move(project), band_rows,
-                                 std::move(parts), space);
+  return std::make_shared<Bands>(std::move(expand), std::move(depthwise), std::move(project), band_rows, parts, space);
 }
 
 }  // namespace opgraph::simd

@@ -33,11 +33,11 @@ struct Stage {
 };
 
 // There is one thread for each part.
-KernelPtr make_layer(Stage stage, std::vector<Part> parts);
+KernelPtr make_layer(Stage stage, const std::vector<Part>& parts);
 
 // A depthwise convolution with the direct one that feeds it, the pointwise one that reads it, or both. Each thread
 // takes its rows through all of them, `band_rows` at a time, so that the pictures in between stay in its cache.
 KernelPtr make_bands(std::optional<Stage> expand, Stage depthwise, std::optional<Stage> project, Index band_rows,
-                     std::vector<Part> parts);
+                     const std::vector<Part>& parts);
 
 }  // namespace opgraph::simd

@@ -25,7 +25,6 @@ from opgraph.kernels.cpu.stages import (
 
 _DEPTH_AT_ONCE = 512  # a panel of this depth and the next, which is being prefetched, take a quarter of the cache
 _SHORT_BLOCK = 96  # pixels
-_LEAST_NARROWED_FILTERS = 16  # for fewer, converting the input costs more than bfloat16 saves
 
 
 class _Direct(NamedTuple):
@@ -39,7 +38,7 @@ class _Direct(NamedTuple):
 
 def plan(layer: Layer, threads: int, bfloat16: bool = False) -> Stage:
     """Return the direct stage, which can compute any layer with weights. `bfloat16` allows narrowing the factors."""
-    narrow = bfloat16 and instruction_set().bfloat16 and layer.groups == 1 and layer.filters >= _LEAST_NARROWED_FILTERS
+    narrow = bfloat16 and instruction_set().bfloat16 and _gains_from_bfloat16(layer)
     units = ceil_div(layer.channels, 2) if narrow else layer.channels
     is_staged = narrow or layer.is_padded or layer.scale is not None
     depth = layer.taps * units // layer.groups
@@ -61,6 +60,11 @@ def plan(layer: Layer, threads: int, bfloat16: bool = False) -> Stage:
     method = _Direct(panels, runs, runs_at_once, even_block(pixels, block), units if is_staged else 0, narrow)
     weights = partial(pack_panels, layer, ("direct", narrow), panels, depth, _fill_pairs if narrow else _fill)
     return Stage("simd direct bfloat16" if narrow else "simd direct", layer, method, weights, parts, estimate)
+
+
+def _gains_from_bfloat16(layer: Layer) -> bool:
+    """Return whether each input is used often enough to repay converting it."""
+    return layer.groups == 1 and layer.filters >= 16 and (layer.channels >= 8 or layer.taps >= 25)
 
 
 def _runs(layer: Layer, units: int, pitch: int) -> list[tuple[int, int]]:
@@ -87,12 +91,12 @@ def _block_pixels(layer: Layer, units: int, is_staged: bool, weight_bytes: float
     return block
 
 
-def _fill(panel: Array, filters: Array) -> None:
+def _fill(filters: Array, panel: Array) -> None:
     panel.reshape(filters.shape)[...] = filters
 
 
-def _fill_pairs(panel: Array, filters: Array) -> None:
+def _fill_pairs(filters: Array, panel: Array) -> None:
     """Put each two channels side by side as bfloat16, in the room of one float."""
     halves = np.zeros((*filters.shape[:2], ceil_div(filters.shape[2], 2) * 2, filters.shape[3]), np.uint32)
     halves[:, :, : filters.shape[2]] = filters.astype(BFLOAT16).view(np.uint16)
-    _fill(panel.view(np.uint32), halves[:, :, ::2] | halves[:, :, 1::2] << 16)
+    _fill(halves[:, :, ::2] | halves[:, :, 1::2] << 16, panel.view(np.uint32))

@@ -247,8 +247,9 @@ def _add_to_epilogue(layer: Layer, task: Task) -> None:
     y, op = layer.y, task.op
     can_activate = layer.activation == Activation.NONE and not layer.late_residual
     is_sum = can_activate and layer.y_bounds == UNBOUNDED
-    if op in ("relu", "clip") and is_sum:
-        layer.y_bounds = _bounds(task)
+    if op in ("relu", "clip") and can_activate:
+        low, high = _bounds(task)
+        layer.y_bounds = min(max(layer.y_bounds[0], low), high), min(max(layer.y_bounds[1], low), high)
     elif op in ("swish", "hard_swish", "sigmoid") and can_activate:
         layer.activation = Activation[op.upper()]
     elif op == "leaky_relu" and can_activate:

@@ -7,15 +7,18 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from opgraph.dtypes import FLOAT32, Array
 from opgraph.kernels.cpu.elementwise import overwritable
+from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.cpu.instruction_sets import instruction_set
 from opgraph.kernels.cpu.layers import Layer
 from opgraph.kernels.cpu.steps import aligned_empty, native_step, packed
 from opgraph.kernels.tasks import Step, Tensor
 
 LEAST_SHARED_CYCLES = 6000  # less work than this is over before a second thread has joined in
-CACHE_BYTES = 1 << 20  # of one core's second-level cache
+CACHE_BYTES = native.simd.cache_bytes()  # of one core's second-level cache
 _WEIGHT_BYTES_PER_CYCLE = 6
 
 
@@ -85,7 +88,7 @@ def cut_into_panels(layer: Layer, depth: int) -> list[Panel]:
 def pack_panels(
     layer: Layer, key: Hashable, panels: Sequence[Panel], depth: int, fill: Callable[[Array, Array], None]
 ) -> Tensor:
-    """Return the packed weights. `fill(panel, filters)` writes [depth, width] from [height, width, channel, filter]."""
+    """Return the packed weights. `fill(filters, panel)` makes [depth, filter] of [row, column, channel, filter]."""
     weights = layer.weights
     assert weights is not None
 
@@ -93,9 +96,11 @@ def pack_panels(
         filters = weights.arrange(values).transpose(1, 2, 3, 0)
         result = aligned_empty((panels[-1].weights_offset + depth * whole_vectors(panels[-1].filters),), FLOAT32)
         for first, count, _, offset in panels:
-            panel = result[offset : offset + depth * whole_vectors(count)].reshape(depth, -1)
-            panel[:, count:] = 0
-            fill(panel[:, :count], filters[..., first : first + count])
+            chosen, width = filters[..., first : first + count], whole_vectors(count)
+            if width > count:
+                chosen = np.zeros((*filters.shape[:-1], width), FLOAT32)
+                chosen[..., :count] = filters[..., first : first + count]
+            fill(chosen, result[offset : offset + depth * width])
         return result
 
     return packed(
@@ -107,7 +112,7 @@ def product_cycles(rows: int, depth: float, columns: float) -> float:
     """Estimate one thread's matrix product, whose weights arrive from memory while it computes."""
     arithmetic = rows * (depth + 4) * columns / (2 * instruction_set().lanes)
     loading = 4 * depth * columns / _WEIGHT_BYTES_PER_CYCLE
-    return max(arithmetic, loading) + min(arithmetic, loading) / 4
+    return max(arithmetic, loading) + min(arithmetic, loading) / 8
 
 
 def share_out(

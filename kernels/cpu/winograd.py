@@ -88,7 +88,7 @@ def _plan(layer: Layer, variant: int, threads: int) -> Stage:
     weight_bytes, tile_bytes = 4 * points * layer.channels * layer.filters, 4 * points * (channels + int(width))
     block = 12 if weight_bytes < CACHE_BYTES * 0.6 else max(CACHE_BYTES * 2 // 3 // tile_bytes, 30)
     block = even_block(max(part.end - part.begin for part in parts), block)
-    fill = partial(_fill, _weight_transform(variant))
+    fill = partial(native.simd.winograd_weights, _weight_transform(variant))
     weights = partial(pack_panels, layer, ("winograd", variant), panels, points * layer.channels, fill)
     name = f"simd winograd F({down.outputs}x{across.outputs}, {down.taps}x{across.taps})"
     return Stage(name, layer, _Winograd(panels, variant, block), weights, parts, estimate)
@@ -99,8 +99,3 @@ def _weight_transform(variant: int) -> Array:
     """Return [point, tap] for both axes together. The kernel numbers a tile's points column by column."""
     down, across = (tile.weight_transform() for tile in _VARIANTS[variant])
     return np.einsum("ia,jb->jiab", down, across).reshape(len(down) * len(across), -1)  # type: ignore[no-any-return]
-
-
-def _fill(transform: Array, panel: Array, filters: Array) -> None:
-    taps = np.array(filters, np.float64, order="C").reshape(transform.shape[1], -1)
-    panel[...] = (transform @ taps).reshape(panel.shape)

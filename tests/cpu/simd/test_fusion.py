@@ -9,6 +9,7 @@ LAST = {"layout": "channels_last"}
 ENDINGS = {
     "relu": lambda case, y: ops.relu(y),
     "residual, clip": lambda case, y: ops.clip(case.input(*y.shape) + y, 0, 1),
+    "two clips": lambda case, y: ops.relu(ops.clip(y, -1, 0.5)),
     "relu, residual": lambda case, y: ops.relu(y) + case.input(*y.shape),
     "prelu": lambda case, y: ops.prelu(y, case.constant(y.shape[-1])),
     "swish, residual": lambda case, y: y * ops.sigmoid(y) + case.input(*y.shape),

@@ -93,7 +93,7 @@ def test_convolution_along_one_axis(isa, case):
 
 
 @pytest.mark.skipif(not native.simd.instruction_sets()[0].bfloat16, reason="this CPU has no bfloat16")
-@pytest.mark.parametrize(("channels", "window"), [(3, (3, 3)), (33, (1, 1)), (600, (2, 2))])
+@pytest.mark.parametrize(("channels", "window"), [(3, (5, 5)), (33, (1, 1)), (600, (2, 2))])
 def test_bfloat16_is_exact_on_values_that_it_can_hold(case, channels, window):
     x = case.feed(case.rng.integers(-9, 9, (2, 9, 11, channels)).astype("float32"))
     w = case.graph.constant(case.rng.integers(-9, 9, (40, *window, channels)), "float32")
