@@ -1,0 +1,60 @@
+"""The product's own planning, against cuDNN's description of an H100. A plan says nothing of results or speed."""
+
+import runpy
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cuda_support.comparing import kernels_of, normal, session_of
+from cuda_support.described import H100
+from opgraph import ops
+from opgraph.kernels.cuda.device import CudaDevice
+
+ResNet = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks" / "cuda_resnet.py"))["ResNet"]
+SWITCHES = [{}, {"tf32": True}, {"precision": "float16"}, {"precision": "bfloat16", "deterministic": True}]
+
+
+@pytest.fixture(autouse=True)
+def _plan_for_an_h100(_emulate_unless_on_a_gpu, monkeypatch):
+    monkeypatch.setattr("opgraph.kernels.cuda.open_device", lambda options: CudaDevice(options, H100))
+
+
+def resnet_kernels(batch, training, switches):
+    network = ResNet(lambda _, shape: np.ones(shape, "float32"), batch, training=training)
+    kernels = kernels_of(network.session(device="cuda", **switches))
+    assert all(kernel.startswith(("cuda ", "cudnn ")) for kernel in kernels)
+    return Counter(kernel.partition(" (")[0] for kernel in kernels)
+
+
+@pytest.mark.parametrize("switches", SWITCHES, ids=str)
+@pytest.mark.parametrize("batch", [1, 64])
+def test_every_layer_of_a_resnet_is_one_cudnn_step(batch, switches):
+    kernels = resnet_kernels(batch, False, switches)
+    assert [kernels[f"cudnn {work}"] for work in ("conv", "conv + relu", "conv + add + relu")] == [4, 33, 16]
+    assert kernels.total() <= 53 + 8, kernels
+
+
+@pytest.mark.parametrize("switches", SWITCHES, ids=str)
+def test_a_training_step_of_a_resnet_is_fused_and_on_cudnn(switches):
+    kernels = resnet_kernels(64, True, switches)
+    assert [kernels[f"cudnn {op}"] for op in ("conv", "deconv", "conv_filter_grad")] == [53, 52, 53]
+    assert [kernels[f"cuda normalize{work}"] for work in ("", " + relu", " + add + relu")] == [4, 33, 16]
+    assert kernels["cuda transpose"] <= 3 * 17 + 2, kernels  # the filters of more than one tap, and no activation
+
+
+def conv_plan(**switches):
+    session, feeds = session_of(lambda x, w: ops.conv(x, w, pad=1), normal(8, 64, 28, 28), normal(64, 64, 3, 3), **switches)
+    return session.explain(feeds)
+
+
+def test_switches_reach_the_choice_of_engine():
+    assert conv_plan(optimize=False) != conv_plan(optimize=False, tf32=True)
+    assert conv_plan(optimize=False, tf32=True) != conv_plan(optimize=False, tf32=True, workspace_limit=0)
+    assert "[cuda conv (cudnn=False)]" in conv_plan(cudnn=False)
+
+
+def test_explain_says_why_cudnn_is_not_used():
+    session, feeds = session_of(ops.conv, *[normal(1, 1, 2, 2, 2, 2)] * 2)
+    assert kernels_of(session, feeds) == ["cuda conv (cuDNN takes at most three spatial axes)"]
