@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
 from opgraph.dtypes import Array
 from opgraph.kernels.cuda.card import Card
 from opgraph.kernels.cuda.executable import CudaExecutable
 from opgraph.kernels.cuda.fusion import fuse_tasks
-from opgraph.kernels.cuda.memory import Arena, download, upload
+from opgraph.kernels.cuda.memory import Arena, upload
 from opgraph.kernels.cuda.precision import narrow_activations, share_conversions
 from opgraph.kernels.device import Device, Executable, Schedule
 from opgraph.kernels.tasks import Task
@@ -38,8 +40,10 @@ class CudaDevice(Device):
         return CudaExecutable(schedule, self.card, self._arena)
 
     def to_host(self, array: Any) -> Array:
+        if isinstance(array, np.ndarray | np.generic):
+            return np.asarray(array)
         with self.card.selected():
-            return download(array)
+            return np.asarray(upload(array).get())
 
     def to_device(self, array: Any) -> Any:
         with self.card.selected():

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from opgraph.dtypes import STRING, Array, DType
+from opgraph.dtypes import STRING, DType
 from opgraph.kernels.constants import Constant
 from opgraph.kernels.cuda.card import Card
 from opgraph.kernels.cuda.compiler import THREADS, Kernel, load_kernel
@@ -34,10 +34,6 @@ def upload(array: Any) -> Any:
         array = cupy.from_dlpack(array)
     array = cupy.asarray(array, order="C")
     return array.copy() if array.data.ptr % PACK_BYTES else array
-
-
-def download(array: Any) -> Array:
-    return np.asarray(array if isinstance(array, np.ndarray | np.generic) else upload(array).get())
 
 
 def constant_on(card: Card, constant: Constant, dtype: DType) -> Any:

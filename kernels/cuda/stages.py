@@ -12,7 +12,7 @@ from opgraph.errors import Error
 from opgraph.kernels.cuda.card import Card
 from opgraph.kernels.cuda.launches import FAULT_FLAG
 from opgraph.kernels.cuda.libraries import cupy
-from opgraph.kernels.cuda.memory import constant_on, download, upload
+from opgraph.kernels.cuda.memory import constant_on, upload
 from opgraph.kernels.cuda.streams import Work, capture
 from opgraph.kernels.device import locate
 from opgraph.kernels.tasks import ArrayCall, Step, Tensor
@@ -42,9 +42,9 @@ class Frame:
         memory = cupy.cuda.UnownedMemory(self.address_of(tensor), tensor.nbytes, None, self.card.index)
         return cupy.ndarray(tensor.shape, tensor.dtype, cupy.cuda.MemoryPointer(memory, 0))
 
-    def on_host(self, tensor: Tensor) -> Array:
+    def on_host(self, tensor: Tensor) -> Any:
         constant = tensor.root.constant
-        return download(self.on_device(tensor)) if constant is None else constant.dense().reshape(tensor.shape)
+        return self.on_device(tensor).get() if constant is None else constant.dense().reshape(tensor.shape)
 
 
 class Launches:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 
 from cuda_support.comparing import ON_GPU
-from opgraph.registry.builtin import OPS
+from opgraph.registry.table import OPS
 from opgraph.testing import valid_calls
 from opgraph.testing.properties.devices import device_agrees
 
@@ -18,7 +18,7 @@ def examples_for(op):
 
 @pytest.mark.parametrize(
     "op",
-    [op for op in OPS if not op.structural and not any(port.is_list for port in (*op.inputs, *op.outputs))],
+    [op for op in OPS.values() if not op.structural and not any(port.is_list for port in (*op.inputs, *op.outputs))],
     ids=lambda op: op.name,
 )
 def test_op(op):

@@ -17,7 +17,6 @@ _POISON = 0xFF  # NaN in every float type, so that reading what nothing wrote sh
 
 
 class EmulatedDevice(CudaDevice):
-    to_host = Device.to_host
     to_device = Device.to_device
 
     def __init__(self, options):
