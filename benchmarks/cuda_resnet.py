@@ -17,7 +17,6 @@ class ResNet:
     def __init__(self, weights: Callable[[str, tuple[int, ...]], Any], batch: int, *, training: bool) -> None:
         self.graph, self._weights, self._training = og.Graph(), weights, training
         self.updates: dict[og.Value, og.Value] = {}
-        self._trained: list[og.Value] = []
         x = self.graph.input("images", (batch, 3, SIDE, SIDE), "float32")
         x = ops.relu(self._layer(x, "conv1", "bn1", 64, size=7, stride=2))
         x = ops.max_pool(x, size=3, stride=2, pad=1, cover_all=False)
@@ -29,11 +28,8 @@ class ResNet:
         self.output = logits + self._parameter("fc.bias", CLASSES)
         if training:
             labels = self.graph.input("labels", (batch,), "int64")
-            self.output = -ops.reduce_mean(ops.gather(ops.log_softmax(self.output), labels, axis=1, batch_dims=1))
-            for p, g in zip(self._trained, gradients(self.output, self._trained), strict=True):
-                v = self.graph.parameter(p.name[:-2] + ".v", __import__("numpy").zeros(p.shape, "f4"))
-                self.updates[v] = v * MOMENTUM + g
-                self.updates[p] = p - self.updates[v] * LEARNING_RATE
+            self.output = og.training.softmax_cross_entropy(self.output, labels)
+            self.updates |= og.training.sgd(self.output, learning_rate=LEARNING_RATE, momentum=MOMENTUM)
 
     def session(self, **options: Any) -> og.Session:
         """Return a session that gives the logits, or in training the loss."""
@@ -53,13 +49,9 @@ class ResNet:
         gamma, beta = (self._parameter(f"{norm}.{part}", channels) for part in ("weight", "bias"))
         mean, var = (self._parameter(f"{norm}.running_{part}", channels, trainable=False) for part in ("mean", "var"))
         if not self._training:
-            return ops.normalize(x, gamma, beta, mean, var, epsilon=1e-5, name=norm)
-        y, m, v = ops.normalize_batch(x, gamma, beta, epsilon=1e-5, name=norm)
-        self.updates[mean], self.updates[var] = mean * 0.9 + m * 0.1, var * 0.9 + v * 0.1
+            return ops.fixed_batch_norm(x, gamma, beta, mean, var, epsilon=1e-5, name=norm)
+        y, self.updates[mean], self.updates[var] = ops.batch_norm(x, gamma, beta, mean, var, epsilon=1e-5, name=norm)
         return y
 
     def _parameter(self, name: str, *shape: Any, trainable: bool = True) -> og.Value:
-        parameter = self.graph.parameter(name, self._weights(name, shape), trainable=trainable)
-        self._trained += [parameter] * trainable
-        return parameter
-from opgraph.gradients.backward import gradients
+        return self.graph.parameter(name, self._weights(name, shape), trainable=trainable)

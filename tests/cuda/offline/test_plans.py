@@ -2,17 +2,19 @@
 
 import runpy
 from collections import Counter
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pytest
 
+import opgraph as og
 from cuda_support.comparing import kernels_of, normal, session_of
 from cuda_support.described import H100
+from cuda_support.recorded import ROOT, VECTORS
 from opgraph import ops
 from opgraph.kernels.cuda.device import CudaDevice
 
-ResNet = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks" / "cuda_resnet.py"))["ResNet"]
+ResNet = runpy.run_path(str(ROOT / "benchmarks" / "cuda_resnet.py"))["ResNet"]
 SWITCHES = [{}, {"tf32": True}, {"precision": "float16"}, {"precision": "bfloat16", "deterministic": True}]
 
 
@@ -44,8 +46,24 @@ def test_a_training_step_of_a_resnet_is_fused_and_on_cudnn(switches):
     assert kernels["cuda transpose"] <= 3 * 17 + 2, kernels  # the filters of more than one tap, and no activation
 
 
+def test_cudnn_takes_each_convolution_of_the_vectors():
+    calls = [(case, data["in"]) for case, data in VECTORS if case["op"] in ("conv", "deconv")]
+    assert len(calls) == 48
+    for case, inputs in calls:
+        session, feeds = session_of(partial(with_gradients, getattr(ops, case["op"]), case["attrs"]), *inputs)
+        kernels = kernels_of(session, feeds)
+        assert sum(kernel.startswith("cudnn") for kernel in kernels) == (3 if inputs[0].ndim <= 5 else 0), case
+
+
+def with_gradients(op, attrs, *inputs):
+    y = op(*inputs, **attrs)
+    return y, *og.gradients(y, inputs, upstream=y)
+
+
 def conv_plan(**switches):
-    session, feeds = session_of(lambda x, w: ops.conv(x, w, pad=1), normal(8, 64, 28, 28), normal(64, 64, 3, 3), **switches)
+    session, feeds = session_of(
+        lambda x, w: ops.conv(x, w, pad=1), normal(8, 64, 28, 28), normal(64, 64, 3, 3), **switches
+    )
     return session.explain(feeds)
 
 
