@@ -2,8 +2,6 @@
 
 #include <string_view>
 
-#include "runtime/parallel.h"
-
 namespace opgraph::onednn {
 namespace {
 

@@ -1,6 +1,6 @@
 #include "onednn/primitive.h"
 
-#include "runtime/parallel.h"
+#include "runtime/crew.h"
 
 namespace opgraph::onednn {
 
@@ -26,6 +26,7 @@ void Primitive::run(void* const* addresses, void* scratch) const {
     memories.try_emplace(arguments_[i], layouts_[i], engine(), addresses[i]);
   }
   if (scratch) memories.try_emplace(DNNL_ARG_SCRATCHPAD, scratch_layout_, engine(), scratch);
+  if (uses_openmp()) rest_crew();
   const ThreadScope scope(threads_);
   primitive_.execute(stream, memories);
 }

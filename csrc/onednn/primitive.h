@@ -1,6 +1,8 @@
 // A oneDNN primitive as a kernel.
 #pragma once
 
+#include <omp.h>
+
 #include <memory>
 #include <oneapi/dnnl/dnnl.hpp>
 #include <string>
@@ -15,6 +17,18 @@ using Sizes = dnnl::memory::dims;
 
 const dnnl::engine& engine();
 
+// Sets the calling thread's OpenMP team size, which oneDNN reads, and then gives back the one that others chose.
+class ThreadScope {
+ public:
+  explicit ThreadScope(int threads) : previous_(omp_get_max_threads()) { omp_set_num_threads(threads); }
+  ~ThreadScope() { omp_set_num_threads(previous_); }
+  ThreadScope(const ThreadScope&) = delete;
+  ThreadScope& operator=(const ThreadScope&) = delete;
+
+ private:
+  int previous_;
+};
+
 class Primitive final : public Kernel {
  public:
   // `arguments` gives oneDNN's name for each address of a run. `description` was made under `threads` threads.
@@ -22,6 +36,7 @@ class Primitive final : public Kernel {
 
   void run(void* const* addresses, void* scratch) const override;
   std::size_t scratch_bytes() const override { return scratch_layout_.get_size(); }
+  bool uses_openmp() const override { return threads_ > 1; }
 
   const std::string& implementation() const { return implementation_; }
   // The layout that it needs at each address, which is oneDNN's choice wherever that was left open.

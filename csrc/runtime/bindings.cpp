@@ -51,7 +51,7 @@ void end_worker_threads() { omp_pause_resource_all(omp_pause_soft); }
 
 void bind_runtime(py::module_& module) {
   py::register_local_exception_translator(&raise_as_error);
-  pthread_atfork(&end_worker_threads, nullptr, nullptr);
+  pthread_atfork(&end_worker_threads, nullptr, &forget_crew);
 
   py::class_<Kernel, KernelPtr>(module, "Kernel")
       .def_property_readonly("scratch_bytes", &Kernel::scratch_bytes)

@@ -17,6 +17,7 @@ class Kernel {
   virtual void run(void* const* addresses, void* scratch) const = 0;
 
   virtual std::size_t scratch_bytes() const { return 0; }
+  virtual bool uses_openmp() const { return false; }
 };
 
 using KernelPtr = std::shared_ptr<Kernel>;

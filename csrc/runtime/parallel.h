@@ -1,9 +1,9 @@
 // Spreads work over a session's threads.
 #pragma once
 
-#include <omp.h>
-
 #include <cstdint>
+
+#include "runtime/crew.h"
 
 namespace opgraph {
 
@@ -14,29 +14,18 @@ inline int threads_for(std::int64_t elements, int threads) {
   return elements < kLeastShared ? 1 : threads;
 }
 
-// Calls `body(begin, end, thread)` on equal parts of [0, count). The body must not throw.
+// Calls `body(begin, end, part)` on one equal part of [0, count) for each thread. The parts may also run one after
+// another, so the body must not wait for another part. Nor may it throw.
 template <typename Body>
 void parallel_for(std::int64_t count, int threads, const Body& body) {
   if (count <= 0) return;
   if (threads == 1 || count == 1) return body(std::int64_t{0}, count, 0);
-#pragma omp parallel num_threads(threads)
-  {
-    const int thread = omp_get_thread_num(), team = omp_get_num_threads();
-    const std::int64_t begin = count * thread / team, end = count * (thread + 1) / team;
-    if (begin < end) body(begin, end, thread);
-  }
+  const auto run_part = [&](int part) {
+    const std::int64_t begin = count * part / threads, end = count * (part + 1) / threads;
+    if (begin < end) body(begin, end, part);
+  };
+  run_parts({[](const void* context, int part) { (*static_cast<decltype(&run_part)>(context))(part); }, &run_part},
+            threads);
 }
-
-// Sets the calling thread's team size, which oneDNN reads, and then gives back the one that other libraries chose.
-class ThreadScope {
- public:
-  explicit ThreadScope(int threads) : previous_(omp_get_max_threads()) { omp_set_num_threads(threads); }
-  ~ThreadScope() { omp_set_num_threads(previous_); }
-  ThreadScope(const ThreadScope&) = delete;
-  ThreadScope& operator=(const ThreadScope&) = delete;
-
- private:
-  int previous_;
-};
 
 }  // namespace opgraph

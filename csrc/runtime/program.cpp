@@ -6,12 +6,17 @@
 #include <ctime>
 #include <stdexcept>
 
+#include "runtime/crew.h"
+
 namespace py = pybind11;
 
 namespace opgraph {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+
+// With oneDNN steps closer together than this, the whole program stays on their threads.
+constexpr std::size_t kStepsPerChangeOfTeam = 16;
 
 // Lets Python's signal handlers run now and then, so that Ctrl-C stops a long run.
 class SignalPoll {
@@ -53,6 +58,7 @@ Program::Program(std::size_t arena_bytes, std::vector<ArrayType> inputs, std::ve
 void Program::add_kernel(std::string label, KernelPtr kernel, std::vector<Place> operands,
                          std::optional<Place> scratch) {
   most_operands_ = std::max(most_operands_, operands.size());
+  openmp_steps_ += kernel->uses_openmp();
   steps_.push_back({std::move(label), std::move(kernel), std::move(operands), scratch, {}});
 }
 
@@ -78,6 +84,7 @@ py::list Program::run(const py::array& arena, const py::sequence& inputs, std::v
   }
   const auto address = [&](const Place& at) { return reinterpret_cast<void*>(starts[at.first + 1] + at.second); };
   std::vector<void*> addresses(most_operands_);
+  const OpenMpScope team(openmp_steps_ * kStepsPerChangeOfTeam > steps_.size());
   SignalPoll poll_signals;
   std::optional<py::gil_scoped_release> unlocked;
 

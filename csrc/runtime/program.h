@@ -49,7 +49,7 @@ class Program {
   std::size_t arena_bytes_;
   std::vector<ArrayType> inputs_, results_;
   std::vector<Step> steps_;
-  std::size_t most_operands_ = 0;
+  std::size_t most_operands_ = 0, openmp_steps_ = 0;
 };
 
 }  // namespace opgraph

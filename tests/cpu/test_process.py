@@ -48,21 +48,38 @@ def test_threads_share_one_session():
     assert np.array_equal(together, alone * 10)
 
 
-def test_a_session_starts_the_threads_asked_for_and_a_forked_child_runs_it():
+@pytest.mark.parametrize("build", ["small_network", "og.ops.softmax"], ids=["with oneDNN", "without"])
+def test_a_session_starts_the_threads_asked_for_and_a_forked_child_runs_it(build):
     printed = in_new_process(
-        """
+        f"""
         before = thread_count()
         for threads in (1, 4):
-            session, feeds = session_for(small_network, [random(2, 16, 64, 64)], threads=threads)
+            session, feeds = session_for({build}, [random(2, 16, 64, 64)], threads=threads)
             (expected,) = session.run(feeds)
             print(thread_count() - before)
         if (child := os.fork()) == 0:
             signal.alarm(60)
-            os._exit(0 if np.array_equal(session.run(feeds)[0], expected) else 1)
+            right = np.array_equal(session.run(feeds)[0], expected)
+            sys.exit(0 if right and thread_count() == 4 else 1)
         print(os.waitpid(child, 0)[1], np.array_equal(session.run(feeds)[0], expected))
         """
     )
     assert printed.split() == ["0", "3", "0", "True"]
+
+
+def test_each_part_of_a_step_runs_once_however_the_threads_are_scheduled():
+    def many_steps(x):
+        for _ in range(50):
+            x = og.ops.transpose(x + 1)
+        return x
+
+    def matches(threads):
+        session, feeds = session_for(many_steps, [x], threads=threads)
+        return all(np.array_equal(session.run(feeds)[0], x + 50) for _ in range(10))
+
+    x = np.round(random(300, 301) * 100)
+    with ThreadPoolExecutor(3) as pool:
+        assert all(pool.map(matches, [2, 3, 7, 16, 2, 5]))
 
 
 def test_a_signal_stops_a_run_between_native_steps():
