@@ -1449,6 +1449,451 @@ ops:
       dbias: {type: P, shape: "C"}
     expand: batch_norm.cudnn_batch_norm_grad
 
+  # ---- Special functions and bits ----
+
+  log_gamma:
+    like: unary
+    doc: The logarithm of the absolute value of the gamma function. Needs SciPy.
+    domain: {x: positive}
+    gradient: special.$op
+    kernels: {reference: special.$op, cpu: null, cuda: null}
+
+  special:
+    like: log_gamma
+    doc: One of the rarer functions of one variable. A "scaled" Bessel function leaves out its exponential. Needs SciPy.
+    attrs:
+      function:
+        type: str
+        choices: [
+          bessel_i0, bessel_i1, bessel_j0, bessel_j1, bessel_k0, bessel_k1, bessel_y0, bessel_y1,
+          scaled_bessel_i0, scaled_bessel_i1, scaled_bessel_k0, scaled_bessel_k1,
+          dawson, exponential_integral, fresnel_cos, fresnel_sin, normal_quantile, spence
+        ]
+    gradient: null
+
+  atan2:
+    like: binary
+    doc: The angle whose sine and cosine are as x is to y, from -pi to pi.
+    types: {T: float}
+    domain: {x: nonzero, y: nonzero}
+    gradient: special.$op
+    kernels: {reference: special.$op, cpu: null, cuda: null}
+
+  next_after:
+    like: atan2
+    doc: The float that follows x in the direction of y.
+    gradient: null
+
+  polygamma:
+    like: atan2
+    doc: Derivative number x of the digamma function at y, and NaN unless x is a whole number from 0. Needs SciPy.
+    domain: {x: positive, y: positive}
+    gradient: null
+
+  zeta:
+    like: polygamma
+    doc: The Hurwitz zeta function, the sum of (k + y) ** -x over k from 0. Needs SciPy.
+    domain: {x: above_one}
+
+  lower_gamma:
+    like: polygamma
+    doc: The regularised lower incomplete gamma function of shape x, up to y. Needs SciPy.
+
+  upper_gamma:
+    like: polygamma
+    doc: 1 - lower_gamma(x, y), accurate for large y. Needs SciPy.
+
+  incomplete_beta:
+    doc: The regularised incomplete beta function of shapes a and b, up to x. Needs SciPy.
+    elementwise: true
+    types: {T: float}
+    inputs:
+      a: {type: T, shape: "*A"}
+      b: {type: T, shape: "*B"}
+      x: {type: T, shape: "*X"}
+    domain: {a: positive, b: positive, x: unit}
+    require:
+      shapes_broadcast: broadcastable(A, B, X)
+    let:
+      S: broadcast(A, B, X)
+    outputs:
+      y: {type: T, shape: "*S"}
+    kernels: {reference: special.incomplete_beta}
+
+  bitwise_and:
+    like: binary
+    doc: The bits that both have.
+    types: {T: integer}
+    gradient: null
+    kernels: {reference: bits.$op, cpu: null, cuda: null}
+
+  bitwise_or:
+    like: bitwise_and
+    doc: The bits that either has.
+
+  bitwise_xor:
+    like: bitwise_and
+    doc: The bits that one has and the other lacks.
+
+  shift_left:
+    like: bitwise_and
+    doc: The bits of x moved up by y places, where y is held between 0 and the last bit.
+
+  shift_right:
+    like: bitwise_and
+    doc: The bits of x moved down by y places, where y is held between 0 and the last bit. The sign stays.
+
+  bitcast:
+    doc: >-
+      The same bytes read as another dtype. A narrower one adds a last axis for the parts of each element,
+      and a wider one takes that axis away.
+    types: {T: number}
+    attrs:
+      dtype:
+        type: dtype
+        choices: [float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64]
+    inputs:
+      x: {type: T}
+    require:
+      parts_fill_element: {text: for a wider dtype the last axis holds the parts of one element}
+    outputs:
+      y: {type: dtype}
+    shape_fn: bits.bitcast
+    kernels: {reference: bits.bitcast}
+
+  # ---- Sequences and order ----
+
+  progression:
+    doc: The vector start, start + step, start + 2 * step and so on.
+    types: {T: number}
+    attrs:
+      count: {type: int, min: 0}
+    inputs:
+      start: {type: T, shape: ""}
+      step: {type: T, shape: ""}
+    outputs:
+      y: {type: T, shape: "count"}
+    values: reference
+    gradient: sequences.progression
+    kernels: {reference: sequences.progression}
+
+  cumsum:
+    like: along_axis
+    doc: The running sum along an axis.
+    types: {T: number}
+    attrs:
+      exclusive: {type: bool, default: false, doc: Leave each element out of its own result.}
+      reverse: {type: bool, default: false, doc: Run from the end.}
+    gradient: sequences.$op
+    kernels: {reference: sequences.$op, cpu: null, cuda: null}
+
+  cumprod:
+    like: cumsum
+    doc: The running product along an axis.
+
+  log_cumsum_exp:
+    like: cumsum
+    doc: log(cumsum(exp(x))), computed without overflow.
+    types: {T: float}
+    gradient: null
+
+  flip:
+    doc: Reverses the order of the elements along axes.
+    types: {T: any}
+    attrs:
+      axis: {type: ints}
+    inputs:
+      x: {type: T, shape: "*S"}
+    require:
+      axes_in_range: in_range(axis, len(S))
+      axes_distinct: distinct(axis, len(S))
+    outputs:
+      y: {type: T, shape: "*S"}
+    values: reference
+    expand: sequences.flip
+    kernels: {reference: sequences.flip}
+
+  split_evenly:
+    doc: Cuts x along an axis into `count` parts of one size.
+    types: {T: any}
+    attrs:
+      count: {type: int, min: 1}
+      axis: {type: int, default: 0}
+    inputs:
+      x: {type: T, shape: "*S"}
+    require:
+      axis_in_range: in_range(axis, len(S))
+      count_divides: S[axis] % count == 0
+    let:
+      P: joined(S[:axis % len(S)], (S[axis] // count,), S[axis % len(S) + 1:])
+    outputs:
+      parts: {type: T, shape: "*P", variadic: count}
+    values: reference
+    expand: sequences.split_evenly
+    kernels: {reference: sequences.split_evenly}
+
+  top_k:
+    doc: The k largest values along the last axis, falling, and their positions. The first wins a tie, and NaN is largest.
+    types: {T: number}
+    attrs:
+      k: {type: int, min: 0}
+    inputs:
+      x: {type: T, shape: "*B N"}
+    require:
+      enough_values: k <= N
+    outputs:
+      values: {type: T, shape: "*B k"}
+      indexes: {type: int64, shape: "*B k"}
+    gradient: sequences.top_k
+    kernels: {reference: sequences.top_k}
+
+  search_sorted:
+    doc: How many of a row's rising bounds lie below each value of the same row.
+    types: {T: number}
+    attrs:
+      inclusive: {type: bool, default: false, doc: Count the bounds that equal the value too.}
+    inputs:
+      bounds: {type: T, shape: "*B N"}
+      values: {type: T, shape: "*B M"}
+    outputs:
+      counts: {type: int64, shape: "*B M"}
+    kernels: {reference: sequences.search_sorted}
+
+  unique:
+    doc: >-
+      The distinct entries along the first axis in the order of their first appearance, the position among them of
+      each entry of x, and how often each appears. NaN equals nothing.
+    dynamic: true
+    types: {T: any}
+    inputs:
+      x: {type: T, shape: "N *S"}
+    outputs:
+      entries: {type: T}
+      indexes: {type: int64}
+      counts: {type: int64}
+    shape_fn: selection.unique
+    kernels: {reference: sequences.unique}
+
+  # ---- Coordinates and segments ----
+
+  nonzero:
+    doc: The coordinates of the elements that are not zero, one row for each, in row-major order.
+    dynamic: true
+    types: {T: any}
+    inputs:
+      x: {type: T}
+    outputs:
+      coordinates: {type: int64}
+    shape_fn: selection.nonzero
+    kernels: {reference: indexing.nonzero}
+
+  one_hot:
+    doc: Adds an axis of size `depth`, which is one at each index and zero elsewhere. An index outside it marks nothing.
+    types: {I: integer}
+    attrs:
+      depth: {type: int, min: 0}
+      axis: {type: int, default: -1, doc: The position of the new axis in the result.}
+      dtype: {type: dtype, default: float32, choices: [float32, float64, float16, bfloat16, int32, int64, bool]}
+    inputs:
+      indexes: {type: I, shape: "*S"}
+    require:
+      axis_in_range: in_range(axis, len(S) + 1)
+    let:
+      A: S[:axis % (len(S) + 1)]
+      B: S[axis % (len(S) + 1):]
+    outputs:
+      y: {type: dtype, shape: "*A depth *B"}
+    expand: indexing.one_hot
+
+  gather_nd:
+    doc: Picks by coordinates on the first K axes of x. One outside its axis, a negative one too, is an error.
+    types: {T: any, I: index}
+    inputs:
+      x: {type: T, shape: "*S"}
+      coordinates: {type: I, shape: "*J K"}
+    domain: {coordinates: "below(min(S[:K], 9))"}
+    require:
+      enough_axes: K <= len(S)
+    let:
+      R: S[K:]
+    outputs:
+      y: {type: T, shape: "*J *R"}
+    expand: indexing.gather_nd
+
+  scatter_nd:
+    doc: A copy of x, with each update combined into the place that gather_nd would read. The last replacement stays.
+    types: {T: any, I: index}
+    attrs:
+      combine: {type: str, choices: [replace, sum, prod, min, max], default: replace}
+    inputs:
+      x: {type: T, shape: "*S"}
+      coordinates: {type: I, shape: "*J K"}
+      updates: {type: T, shape: "*U"}
+    domain: {coordinates: "below(min(S[:K], 9))"}
+    require:
+      enough_axes: K <= len(S)
+      updates_match: U == joined(J, S[K:])
+    outputs:
+      y: {type: T, shape: "*S"}
+    gradient: indexing.scatter_nd
+    kernels: {reference: indexing.scatter_nd}
+
+  segment_reduce:
+    doc: >-
+      Combines the entries of x that have the same segment number, and leaves out those with a negative one.
+      An empty segment gives what the like reduction gives over no elements.
+    types: {T: number, I: index}
+    attrs:
+      count: {type: int, min: 0, doc: The number of segments.}
+      combine: {type: str, choices: [sum, prod, min, max], default: sum}
+    inputs:
+      x: {type: T, shape: "*S"}
+      segments: {type: I, shape: "*J"}
+    domain: {segments: below(count)}
+    require:
+      segments_match: S[:len(J)] == J
+    let:
+      R: S[len(J):]
+    outputs:
+      y: {type: T, shape: "count *R"}
+    expand: indexing.segment_reduce
+
+  # ---- Linear algebra, on the last two axes ----
+
+  einsum:
+    doc: >-
+      Sums products by an equation such as "bij,bjk->bik". One letter has one size, and the axes under "..." broadcast.
+    types: {T: [float, index]}
+    attrs:
+      equation: {type: str}
+    inputs:
+      xs: {type: T, variadic: true}
+    require:
+      well_formed: {text: 'the equation has a term for each tensor, "->", and a term of their letters, each once'}
+      ranks_match: {text: each term has a letter for each axis}
+      sizes_match: {text: 'a letter has one size, and the axes under "..." broadcast and are kept'}
+    outputs:
+      y: {type: T}
+    shape_fn: einsum.einsum
+    expand: einsum.einsum
+    kernels: {reference: linear_algebra.einsum}
+
+  solve:
+    doc: The x for which a @ x is b. The leading axes broadcast, and a singular matrix is an error.
+    types: {T: float}
+    inputs:
+      a: {type: T, shape: "*A N N"}
+      b: {type: T, shape: "*B N K"}
+    require:
+      batches_broadcast: broadcastable(A, B)
+    let:
+      L: broadcast(A, B)
+    outputs:
+      x: {type: T, shape: "*L N K"}
+    gradient: linear_algebra.solve
+    kernels: {reference: linear_algebra.solve}
+
+  log_determinant:
+    doc: The sign of the determinant, and the logarithm of its absolute value.
+    types: {T: float}
+    inputs:
+      x: {type: T, shape: "*B N N"}
+    outputs:
+      sign: {type: T, shape: "*B"}
+      log_abs: {type: T, shape: "*B"}
+    gradient: linear_algebra.log_determinant
+    kernels: {reference: linear_algebra.log_determinant}
+
+  cholesky:
+    doc: The lower triangle l for which l @ l.T is x. It reads the lower triangle of x, and is NaN unless x is positive definite.
+    types: {T: float}
+    inputs:
+      x: {type: T, shape: "*B N N"}
+    outputs:
+      lower: {type: T, shape: "*B N N"}
+    kernels: {reference: linear_algebra.cholesky}
+
+  lu:
+    doc: >-
+      Triangles l and u in one matrix, without l's diagonal of ones, for which l @ u is x[rows].
+      A singular matrix is an error. Needs SciPy.
+    types: {T: float}
+    inputs:
+      x: {type: T, shape: "*B N N"}
+    outputs:
+      triangles: {type: T, shape: "*B N N"}
+      rows: {type: int64, shape: "*B N"}
+    kernels: {reference: linear_algebra.lu}
+
+  qr:
+    doc: Orthonormal columns q and an upper triangle r, for which q @ r is x.
+    types: {T: float}
+    attrs:
+      full: {type: bool, default: false, doc: Make q square.}
+    inputs:
+      x: {type: T, shape: "*B M N"}
+    let:
+      K: M if full else min(M, N)
+    outputs:
+      q: {type: T, shape: "*B M K"}
+      r: {type: T, shape: "*B K N"}
+    kernels: {reference: linear_algebra.qr}
+
+  svd:
+    doc: Falling singular values s and orthonormal columns u and v, for which (u * s) @ v.T is x.
+    types: {T: float}
+    attrs:
+      full: {type: bool, default: false, doc: Make u and v square.}
+    inputs:
+      x: {type: T, shape: "*B M N"}
+    let:
+      K: min(M, N)
+      U: M if full else K
+      V: N if full else K
+    outputs:
+      s: {type: T, shape: "*B K"}
+      u: {type: T, shape: "*B M U"}
+      v: {type: T, shape: "*B N V"}
+    kernels: {reference: linear_algebra.svd}
+
+  symmetric_eigen:
+    doc: The rising eigenvalues of the symmetric matrix with x's lower triangle, and its eigenvectors as columns.
+    types: {T: float}
+    inputs:
+      x: {type: T, shape: "*B N N"}
+    outputs:
+      values: {type: T, shape: "*B N"}
+      vectors: {type: T, shape: "*B N N"}
+    kernels: {reference: linear_algebra.symmetric_eigen}
+
+  # ---- Random numbers ----
+
+  random_uniform:
+    doc: New numbers on each run, spread evenly from `low` up to but not including `high`.
+    effect: true
+    types: {T: [float, index]}
+    attrs:
+      shape: {type: ints, min: 0}
+    inputs:
+      low: {type: T, shape: ""}
+      high: {type: T, shape: ""}
+    outputs:
+      y: {type: T, shape: "*shape"}
+    kernels: {reference: random.random_uniform}
+
+  philox:
+    doc: >-
+      Random bits that the inputs decide: the Philox 4x32-10 block of each of `count` successive counters.
+      The low word of a key or a counter comes first.
+    attrs:
+      count: {type: int, min: 0}
+    inputs:
+      key: {type: uint32, shape: "2"}
+      counter: {type: uint32, shape: "4"}
+    outputs:
+      blocks: {type: uint32, shape: "count 4"}
+    kernels: {reference: random.philox}
+
   # ---- Pictures ----
 
   resize:

@@ -2930,6 +2930,863 @@ def cudnn_batch_norm_grad(
     )
 
 
+def log_gamma(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """The logarithm of the absolute value of the gamma function. Needs SciPy.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _typing.cast(_Tensor, _builders.build("log_gamma", [x], {}, name)[0])
+
+
+def special(x: _Tensor, function: str, *, name: str | None = None) -> _Tensor:
+    """One of the rarer functions of one variable. A "scaled" Bessel function leaves out its exponential. Needs
+    SciPy.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        function: bessel_i0 | bessel_i1 | bessel_j0 | bessel_j1 | bessel_k0 | bessel_k1 | bessel_y0 | bessel_y1 |
+            scaled_bessel_i0 | scaled_bessel_i1 | scaled_bessel_k0 | scaled_bessel_k1 | dawson |
+            exponential_integral | fresnel_cos | fresnel_sin | normal_quantile | spence
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _typing.cast(_Tensor, _builders.build("special", [x], {"function": function}, name)[0])
+
+
+def atan2(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """The angle whose sine and cosine are as x is to y, from -pi to pi.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: float
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _typing.cast(_Tensor, _builders.build("atan2", [x, y], {}, name)[0])
+
+
+def next_after(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """The float that follows x in the direction of y.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: float
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _typing.cast(_Tensor, _builders.build("next_after", [x, y], {}, name)[0])
+
+
+def polygamma(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """Derivative number x of the digamma function at y, and NaN unless x is a whole number from 0. Needs SciPy.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: float
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _typing.cast(_Tensor, _builders.build("polygamma", [x, y], {}, name)[0])
+
+
+def zeta(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """The Hurwitz zeta function, the sum of (k + y) ** -x over k from 0. Needs SciPy.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: float
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _typing.cast(_Tensor, _builders.build("zeta", [x, y], {}, name)[0])
+
+
+def lower_gamma(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """The regularised lower incomplete gamma function of shape x, up to y. Needs SciPy.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: float
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _typing.cast(_Tensor, _builders.build("lower_gamma", [x, y], {}, name)[0])
+
+
+def upper_gamma(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """1 - lower_gamma(x, y), accurate for large y. Needs SciPy.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: float
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _typing.cast(_Tensor, _builders.build("upper_gamma", [x, y], {}, name)[0])
+
+
+def incomplete_beta(a: _Tensor, b: _Operand, x: _Operand, *, name: str | None = None) -> _Tensor:
+    """The regularised incomplete beta function of shapes a and b, up to x. Needs SciPy.
+
+    Inputs:
+        a: T[*A]
+        b: T[*B]
+        x: T[*X]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+        S: broadcast(A, B, X)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B, X)
+    """
+    return _typing.cast(_Tensor, _builders.build("incomplete_beta", [a, b, x], {}, name)[0])
+
+
+def bitwise_and(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """The bits that both have.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: integer
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _typing.cast(_Tensor, _builders.build("bitwise_and", [x, y], {}, name)[0])
+
+
+def bitwise_or(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """The bits that either has.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: integer
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _typing.cast(_Tensor, _builders.build("bitwise_or", [x, y], {}, name)[0])
+
+
+def bitwise_xor(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """The bits that one has and the other lacks.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: integer
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _typing.cast(_Tensor, _builders.build("bitwise_xor", [x, y], {}, name)[0])
+
+
+def shift_left(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """The bits of x moved up by y places, where y is held between 0 and the last bit.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: integer
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _typing.cast(_Tensor, _builders.build("shift_left", [x, y], {}, name)[0])
+
+
+def shift_right(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """The bits of x moved down by y places, where y is held between 0 and the last bit. The sign stays.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: integer
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _typing.cast(_Tensor, _builders.build("shift_right", [x, y], {}, name)[0])
+
+
+def bitcast(x: _Tensor, dtype: _DTypeLike | None, *, name: str | None = None) -> _Tensor:
+    """The same bytes read as another dtype. A narrower one adds a last axis for the parts of each element, and a
+    wider one takes that axis away.
+
+    Inputs:
+        x: T
+
+    Attributes:
+        dtype: float32 | float64 | float16 | bfloat16 | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 |
+            uint64
+
+    Outputs:
+        y: dtype
+
+    Where:
+        T: number
+
+    Rules:
+        parts_fill_element: for a wider dtype the last axis holds the parts of one element
+    """
+    return _typing.cast(_Tensor, _builders.build("bitcast", [x], {"dtype": dtype}, name)[0])
+
+
+def progression(start: _Tensor, step: _Operand, count: _Int, *, name: str | None = None) -> _Tensor:
+    """The vector start, start + step, start + 2 * step and so on.
+
+    Inputs:
+        start: T[]
+        step: T[]
+
+    Attributes:
+        count: int, at least 0
+
+    Outputs:
+        y: T[count]
+
+    Where:
+        T: number
+    """
+    return _typing.cast(_Tensor, _builders.build("progression", [start, step], {"count": count}, name)[0])
+
+
+def cumsum(
+    x: _Tensor, axis: _Int = -1, *, exclusive: bool = False, reverse: bool = False, name: str | None = None
+) -> _Tensor:
+    """The running sum along an axis.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axis: int, default -1
+        exclusive: bool, default False. Leave each element out of its own result.
+        reverse: bool, default False. Run from the end.
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: number
+
+    Rules:
+        axis_in_range: in_range(axis, len(S))
+    """
+    return _typing.cast(
+        _Tensor, _builders.build("cumsum", [x], {"axis": axis, "exclusive": exclusive, "reverse": reverse}, name)[0]
+    )
+
+
+def cumprod(
+    x: _Tensor, axis: _Int = -1, *, exclusive: bool = False, reverse: bool = False, name: str | None = None
+) -> _Tensor:
+    """The running product along an axis.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axis: int, default -1
+        exclusive: bool, default False. Leave each element out of its own result.
+        reverse: bool, default False. Run from the end.
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: number
+
+    Rules:
+        axis_in_range: in_range(axis, len(S))
+    """
+    return _typing.cast(
+        _Tensor, _builders.build("cumprod", [x], {"axis": axis, "exclusive": exclusive, "reverse": reverse}, name)[0]
+    )
+
+
+def log_cumsum_exp(
+    x: _Tensor, axis: _Int = -1, *, exclusive: bool = False, reverse: bool = False, name: str | None = None
+) -> _Tensor:
+    """log(cumsum(exp(x))), computed without overflow.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axis: int, default -1
+        exclusive: bool, default False. Leave each element out of its own result.
+        reverse: bool, default False. Run from the end.
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+
+    Rules:
+        axis_in_range: in_range(axis, len(S))
+    """
+    return _typing.cast(
+        _Tensor,
+        _builders.build("log_cumsum_exp", [x], {"axis": axis, "exclusive": exclusive, "reverse": reverse}, name)[0],
+    )
+
+
+def flip(x: _Tensor, axis: _Ints, *, name: str | None = None) -> _Tensor:
+    """Reverses the order of the elements along axes.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axis: ints
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: any
+
+    Rules:
+        axes_in_range: in_range(axis, len(S))
+        axes_distinct: distinct(axis, len(S))
+    """
+    return _typing.cast(_Tensor, _builders.build("flip", [x], {"axis": axis}, name)[0])
+
+
+def split_evenly(x: _Tensor, count: _Int, *, axis: _Int = 0, name: str | None = None) -> tuple[_Tensor, ...]:
+    """Cuts x along an axis into `count` parts of one size.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        count: int, at least 1
+        axis: int, default 0
+
+    Outputs:
+        parts: T[*P], one or more
+
+    Where:
+        T: any
+        P: joined(S[:axis % len(S)], (S[axis] // count,), S[axis % len(S) + 1:])
+
+    Rules:
+        axis_in_range: in_range(axis, len(S))
+        count_divides: S[axis] % count == 0
+    """
+    return _builders.build("split_evenly", [x], {"count": count, "axis": axis}, name)
+
+
+class TopKOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    values: _Tensor
+    indexes: _Tensor
+
+
+def top_k(x: _Tensor, k: _Int, *, name: str | None = None) -> TopKOutputs[_Tensor]:
+    """The k largest values along the last axis, falling, and their positions. The first wins a tie, and NaN is
+    largest.
+
+    Inputs:
+        x: T[*B, N]
+
+    Attributes:
+        k: int, at least 0
+
+    Outputs:
+        values: T[*B, k]
+        indexes: int64[*B, k]
+
+    Where:
+        T: number
+
+    Rules:
+        enough_values: k <= N
+    """
+    return TopKOutputs(*_builders.build("top_k", [x], {"k": k}, name))
+
+
+def search_sorted(bounds: _Tensor, values: _Operand, inclusive: bool = False, *, name: str | None = None) -> _Tensor:
+    """How many of a row's rising bounds lie below each value of the same row.
+
+    Inputs:
+        bounds: T[*B, N]
+        values: T[*B, M]
+
+    Attributes:
+        inclusive: bool, default False. Count the bounds that equal the value too.
+
+    Outputs:
+        counts: int64[*B, M]
+
+    Where:
+        T: number
+    """
+    return _typing.cast(_Tensor, _builders.build("search_sorted", [bounds, values], {"inclusive": inclusive}, name)[0])
+
+
+class UniqueOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    entries: _Tensor
+    indexes: _Tensor
+    counts: _Tensor
+
+
+def unique(x: _Tensor, *, name: str | None = None) -> UniqueOutputs[_Tensor]:
+    """The distinct entries along the first axis in the order of their first appearance, the position among them of
+    each entry of x, and how often each appears. NaN equals nothing.
+
+    Inputs:
+        x: T[N, *S]
+
+    Outputs:
+        entries: T
+        indexes: int64
+        counts: int64
+
+    Where:
+        T: any
+    """
+    return UniqueOutputs(*_builders.build("unique", [x], {}, name))
+
+
+def nonzero(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """The coordinates of the elements that are not zero, one row for each, in row-major order.
+
+    Inputs:
+        x: T
+
+    Outputs:
+        coordinates: int64
+
+    Where:
+        T: any
+    """
+    return _typing.cast(_Tensor, _builders.build("nonzero", [x], {}, name)[0])
+
+
+def one_hot(
+    indexes: _Tensor, depth: _Int, *, axis: _Int = -1, dtype: _DTypeLike | None = "float32", name: str | None = None
+) -> _Tensor:
+    """Adds an axis of size `depth`, which is one at each index and zero elsewhere. An index outside it marks
+    nothing.
+
+    Inputs:
+        indexes: I[*S]
+
+    Attributes:
+        depth: int, at least 0
+        axis: int, default -1. The position of the new axis in the result.
+        dtype: float32 | float64 | float16 | bfloat16 | int32 | int64 | bool, default float32
+
+    Outputs:
+        y: dtype[*A, depth, *B]
+
+    Where:
+        I: integer
+        A: S[:axis % (len(S) + 1)]
+        B: S[axis % (len(S) + 1):]
+
+    Rules:
+        axis_in_range: in_range(axis, len(S) + 1)
+    """
+    return _typing.cast(
+        _Tensor, _builders.build("one_hot", [indexes], {"depth": depth, "axis": axis, "dtype": dtype}, name)[0]
+    )
+
+
+def gather_nd(x: _Tensor, coordinates: _Operand, *, name: str | None = None) -> _Tensor:
+    """Picks by coordinates on the first K axes of x. One outside its axis, a negative one too, is an error.
+
+    Inputs:
+        x: T[*S]
+        coordinates: I[*J, K]
+
+    Outputs:
+        y: T[*J, *R]
+
+    Where:
+        T: any
+        I: index
+        R: S[K:]
+
+    Rules:
+        enough_axes: K <= len(S)
+    """
+    return _typing.cast(_Tensor, _builders.build("gather_nd", [x, coordinates], {}, name)[0])
+
+
+def scatter_nd(
+    x: _Tensor, coordinates: _Operand, updates: _Operand, combine: str = "replace", *, name: str | None = None
+) -> _Tensor:
+    """A copy of x, with each update combined into the place that gather_nd would read. The last replacement stays.
+
+    Inputs:
+        x: T[*S]
+        coordinates: I[*J, K]
+        updates: T[*U]
+
+    Attributes:
+        combine: replace | sum | prod | min | max, default replace
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: any
+        I: index
+
+    Rules:
+        enough_axes: K <= len(S)
+        updates_match: U == joined(J, S[K:])
+    """
+    return _typing.cast(
+        _Tensor, _builders.build("scatter_nd", [x, coordinates, updates], {"combine": combine}, name)[0]
+    )
+
+
+def segment_reduce(
+    x: _Tensor, segments: _Operand, count: _Int, *, combine: str = "sum", name: str | None = None
+) -> _Tensor:
+    """Combines the entries of x that have the same segment number, and leaves out those with a negative one. An
+    empty segment gives what the like reduction gives over no elements.
+
+    Inputs:
+        x: T[*S]
+        segments: I[*J]
+
+    Attributes:
+        count: int, at least 0. The number of segments.
+        combine: sum | prod | min | max, default sum
+
+    Outputs:
+        y: T[count, *R]
+
+    Where:
+        T: number
+        I: index
+        R: S[len(J):]
+
+    Rules:
+        segments_match: S[:len(J)] == J
+    """
+    return _typing.cast(
+        _Tensor, _builders.build("segment_reduce", [x, segments], {"count": count, "combine": combine}, name)[0]
+    )
+
+
+def einsum(xs: _Sequence[_Tensor], equation: str, *, name: str | None = None) -> _Tensor:
+    """Sums products by an equation such as "bij,bjk->bik". One letter has one size, and the axes under "..."
+    broadcast.
+
+    Inputs:
+        xs: T, one or more
+
+    Attributes:
+        equation: str
+
+    Outputs:
+        y: T
+
+    Where:
+        T: float or index
+
+    Rules:
+        well_formed: the equation has a term for each tensor, "->", and a term of their letters, each once
+        ranks_match: each term has a letter for each axis
+        sizes_match: a letter has one size, and the axes under "..." broadcast and are kept
+    """
+    return _typing.cast(_Tensor, _builders.build("einsum", [xs], {"equation": equation}, name)[0])
+
+
+def solve(a: _Tensor, b: _Operand, *, name: str | None = None) -> _Tensor:
+    """The x for which a @ x is b. The leading axes broadcast, and a singular matrix is an error.
+
+    Inputs:
+        a: T[*A, N, N]
+        b: T[*B, N, K]
+
+    Outputs:
+        x: T[*L, N, K]
+
+    Where:
+        T: float
+        L: broadcast(A, B)
+
+    Rules:
+        batches_broadcast: broadcastable(A, B)
+    """
+    return _typing.cast(_Tensor, _builders.build("solve", [a, b], {}, name)[0])
+
+
+class LogDeterminantOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    sign: _Tensor
+    log_abs: _Tensor
+
+
+def log_determinant(x: _Tensor, *, name: str | None = None) -> LogDeterminantOutputs[_Tensor]:
+    """The sign of the determinant, and the logarithm of its absolute value.
+
+    Inputs:
+        x: T[*B, N, N]
+
+    Outputs:
+        sign: T[*B]
+        log_abs: T[*B]
+
+    Where:
+        T: float
+    """
+    return LogDeterminantOutputs(*_builders.build("log_determinant", [x], {}, name))
+
+
+def cholesky(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """The lower triangle l for which l @ l.T is x. It reads the lower triangle of x, and is NaN unless x is positive
+    definite.
+
+    Inputs:
+        x: T[*B, N, N]
+
+    Outputs:
+        lower: T[*B, N, N]
+
+    Where:
+        T: float
+    """
+    return _typing.cast(_Tensor, _builders.build("cholesky", [x], {}, name)[0])
+
+
+class LuOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    triangles: _Tensor
+    rows: _Tensor
+
+
+def lu(x: _Tensor, *, name: str | None = None) -> LuOutputs[_Tensor]:
+    """Triangles l and u in one matrix, without l's diagonal of ones, for which l @ u is x[rows]. A singular matrix
+    is an error. Needs SciPy.
+
+    Inputs:
+        x: T[*B, N, N]
+
+    Outputs:
+        triangles: T[*B, N, N]
+        rows: int64[*B, N]
+
+    Where:
+        T: float
+    """
+    return LuOutputs(*_builders.build("lu", [x], {}, name))
+
+
+class QrOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    q: _Tensor
+    r: _Tensor
+
+
+def qr(x: _Tensor, full: bool = False, *, name: str | None = None) -> QrOutputs[_Tensor]:
+    """Orthonormal columns q and an upper triangle r, for which q @ r is x.
+
+    Inputs:
+        x: T[*B, M, N]
+
+    Attributes:
+        full: bool, default False. Make q square.
+
+    Outputs:
+        q: T[*B, M, K]
+        r: T[*B, K, N]
+
+    Where:
+        T: float
+        K: M if full else min(M, N)
+    """
+    return QrOutputs(*_builders.build("qr", [x], {"full": full}, name))
+
+
+class SvdOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    s: _Tensor
+    u: _Tensor
+    v: _Tensor
+
+
+def svd(x: _Tensor, full: bool = False, *, name: str | None = None) -> SvdOutputs[_Tensor]:
+    """Falling singular values s and orthonormal columns u and v, for which (u * s) @ v.T is x.
+
+    Inputs:
+        x: T[*B, M, N]
+
+    Attributes:
+        full: bool, default False. Make u and v square.
+
+    Outputs:
+        s: T[*B, K]
+        u: T[*B, M, U]
+        v: T[*B, N, V]
+
+    Where:
+        T: float
+        K: min(M, N)
+        U: M if full else K
+        V: N if full else K
+    """
+    return SvdOutputs(*_builders.build("svd", [x], {"full": full}, name))
+
+
+class SymmetricEigenOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    values: _Tensor
+    vectors: _Tensor
+
+
+def symmetric_eigen(x: _Tensor, *, name: str | None = None) -> SymmetricEigenOutputs[_Tensor]:
+    """The rising eigenvalues of the symmetric matrix with x's lower triangle, and its eigenvectors as columns.
+
+    Inputs:
+        x: T[*B, N, N]
+
+    Outputs:
+        values: T[*B, N]
+        vectors: T[*B, N, N]
+
+    Where:
+        T: float
+    """
+    return SymmetricEigenOutputs(*_builders.build("symmetric_eigen", [x], {}, name))
+
+
+def random_uniform(low: _Tensor, high: _Operand, shape: _Ints, *, name: str | None = None) -> _Tensor:
+    """New numbers on each run, spread evenly from `low` up to but not including `high`.
+
+    Inputs:
+        low: T[]
+        high: T[]
+
+    Attributes:
+        shape: ints, at least 0
+
+    Outputs:
+        y: T[*shape]
+
+    Where:
+        T: float or index
+    """
+    return _typing.cast(_Tensor, _builders.build("random_uniform", [low, high], {"shape": shape}, name)[0])
+
+
+def philox(key: _Tensor, counter: _Operand, count: _Int, *, name: str | None = None) -> _Tensor:
+    """Random bits that the inputs decide: the Philox 4x32-10 block of each of `count` successive counters. The low
+    word of a key or a counter comes first.
+
+    Inputs:
+        key: uint32[2]
+        counter: uint32[4]
+
+    Attributes:
+        count: int, at least 0
+
+    Outputs:
+        blocks: uint32[count, 4]
+    """
+    return _typing.cast(_Tensor, _builders.build("philox", [key, counter], {"count": count}, name)[0])
+
+
 def resize(
     x: _Tensor,
     size: _Ints,

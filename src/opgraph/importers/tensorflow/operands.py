@@ -3,7 +3,7 @@
 from typing import Any
 
 from opgraph import ops
-from opgraph.dtypes import INT64, DType
+from opgraph.dtypes import INT32, INT64, DType
 from opgraph.graph.value import Value
 from opgraph.importers.tensorflow.translation import Untranslatable
 
@@ -45,3 +45,49 @@ def size_of(x: Value, axis: int | Value) -> Value:
 
 def filled_like(x: Value, number: Any) -> Value:
     return ops.broadcast_to(scalar_like(x, number), ops.shape_of(x))
+
+
+def as_indexes(x: Value) -> Value:
+    return x if x.dtype in (INT32, INT64) else ops.cast(x, INT64)
+
+
+def as_vector(x: Value) -> Value:
+    return ops.reshape(x, [-1])
+
+
+def element_count(x: Value) -> Value:
+    return ops.reduce_prod(ops.shape_of(x))
+
+
+def joined(*parts: Value | int) -> Value:
+    """Return one shape made of sizes and of vectors of them."""
+    graph = next(part for part in parts if isinstance(part, Value)).graph.innermost()
+    return ops.concat(
+        [as_vector(as_int64(part)) if isinstance(part, Value) else graph.constant([part]) for part in parts]
+    )
+
+
+def merge_leading(x: Value, count: int | Value) -> Value:
+    """Return x with its first `count` axes as one."""
+    shape = ops.shape_of(x)
+    return ops.reshape(x, joined(ops.reduce_prod(shape[:count]), shape[count:]))
+
+
+def align_leading(x: Value, other: Value) -> Value:
+    """Give x last axes of size one, so that it broadcasts against the first axes of `other`."""
+    ones = ops.broadcast_to(x.graph.innermost().constant(1), rank_of(other) - rank_of(x))
+    return ops.reshape(x, joined(ops.shape_of(x), ones))
+
+
+def counting(count: Value) -> Value:
+    """Return 0, 1, 2 and so on, in int64."""
+    return ops.progression(count.graph.innermost().constant(0), 1, count)
+
+
+def checked_below(indexes: Value, bound: Value) -> Value:
+    """Return the indexes in int64. A run fails if one is negative or reaches the bound."""
+    return ops.gather(counting(bound), as_indexes(indexes))
+
+
+def one_past_largest(indexes: Value) -> Value:
+    return ops.maximum(ops.reduce_max(as_int64(indexes)), -1) + 1

@@ -1,13 +1,12 @@
-"""Elementwise arithmetic, comparisons and casts."""
+"""Elementwise arithmetic and comparisons."""
 
 import functools
 from collections.abc import Callable, Mapping
 
 from opgraph import ops
-from opgraph.dtypes import FLOATS
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import is_integer
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.tensorflow.operands import align_leading, is_integer
+from opgraph.importers.tensorflow.translation import TfNode, translates
 from opgraph.shape_inference.helpers import broadcastable
 
 _DIRECT: Mapping[str, Callable[..., Value]] = {
@@ -19,6 +18,7 @@ _DIRECT: Mapping[str, Callable[..., Value]] = {
     "Asin": ops.asin,
     "Asinh": ops.asinh,
     "Atan": ops.atan,
+    "Atan2": ops.atan2,
     "Atanh": ops.atanh,
     "Ceil": ops.ceil,
     "Cos": ops.cos,
@@ -47,6 +47,7 @@ _DIRECT: Mapping[str, Callable[..., Value]] = {
     "Minimum": ops.minimum,
     "Mul": ops.multiply,
     "Neg": ops.negative,
+    "NextAfter": ops.next_after,
     "Pow": ops.power,
     "Reciprocal": ops.reciprocal,
     "Rint": ops.round,
@@ -150,22 +151,12 @@ def approximately_equal(node: TfNode, x: Value, y: Value) -> Value:
     return abs(x - y) < node.attr("tolerance", 1e-5)
 
 
-@translates("Cast")
-def cast(node: TfNode, x: Value) -> Value:
-    source, target = node.attr("SrcT", x.dtype), node.attr("DstT")
-    if node.attr("Truncate", False) and source in FLOATS and target in FLOATS and target.itemsize < source.itemsize:
-        raise Untranslatable("Truncate=True, which drops a float's last bits unrounded, is not supported")
-    return ops.cast(x, target)
-
-
 @translates("Select")
 def select(node: TfNode, condition: Value, x: Value, y: Value) -> Value:
     """A vector of conditions picks whole rows."""
     if condition.shape == () or (condition.shape is not None and x.shape and len(condition.shape) == len(x.shape)):
         return ops.where(condition, x, y)
-    sizes = ops.shape_of(condition)
-    ones = ops.broadcast_to(node.graph.constant(1), ops.shape_of(ops.shape_of(x)) - ops.shape_of(sizes))
-    return ops.where(ops.reshape(condition, ops.concat([sizes, ones])), x, y)
+    return ops.where(align_leading(condition, x), x, y)
 
 
 @translates("SqrtGrad")

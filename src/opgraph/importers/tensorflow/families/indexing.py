@@ -1,13 +1,40 @@
 """Ops that read or write elements by position."""
 
 from opgraph import ops
+from opgraph.dtypes import BOOL
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import as_int64, dtype_of, rank_of
-from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.tensorflow.operands import (
+    as_dtype,
+    as_indexes,
+    as_scalar,
+    as_vector,
+    checked_below,
+    counting,
+    dtype_of,
+    filled_like,
+    joined,
+    merge_leading,
+    one_past_largest,
+    rank_of,
+    scalar_like,
+    size_of,
+)
+from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+
+_SCATTERS = {
+    "ScatterNdNonAliasingAdd": "sum",
+    "TensorScatterAdd": "sum",
+    "TensorScatterMax": "max",
+    "TensorScatterMin": "min",
+    "TensorScatterSub": "sum",
+    "TensorScatterUpdate": "replace",
+}
 
 
-def _as_indexes(indexes: Value) -> Value:
-    return indexes if dtype_of(indexes).name in ("int32", "int64") else as_int64(indexes)
+def _coordinates(node: TfNode, indexes: Value) -> Value:
+    if (policy := node.attr("bad_indices_policy", "")) not in ("", "DEFAULT", "ERROR"):
+        raise Untranslatable(f"bad_indices_policy={policy!r} is not supported")
+    return as_indexes(indexes)
 
 
 @translates("Gather", "GatherV2")
@@ -15,4 +42,71 @@ def gather(node: TfNode, x: Value, indexes: Value, axis: Value | int = 0) -> Val
     node.ignore("validate_indices")
     batch_dims = node.attr("batch_dims", 0)
     batch_dims = batch_dims + rank_of(indexes) if batch_dims < 0 else batch_dims
-    return ops.gather(x, _as_indexes(indexes), axis=axis, batch_dims=batch_dims)
+    return ops.gather(x, as_indexes(indexes), axis=axis, batch_dims=batch_dims)
+
+
+@translates("GatherNd")
+def gather_nd(node: TfNode, x: Value, indexes: Value) -> Value:
+    return ops.gather_nd(x, _coordinates(node, indexes))
+
+
+@translates(*_SCATTERS)
+def scatter_into(node: TfNode, x: Value, indexes: Value, updates: Value) -> Value:
+    coordinates = _coordinates(node, indexes)
+    if coordinates.shape is None or len(coordinates.shape) == 1:
+        # To a scatter, a vector is many positions on the first axis, where to a gather it is one point.
+        lacking = ops.broadcast_to(node.graph.constant(1), ops.maximum(2 - size_of(ops.shape_of(indexes), 0), 0))
+        coordinates = ops.reshape(coordinates, joined(ops.shape_of(coordinates), lacking))
+    updates = 0 - updates if node.op == "TensorScatterSub" else updates
+    return ops.scatter_nd(x, coordinates, updates, combine=_SCATTERS.get(node.op, "sum"))
+
+
+@translates("ScatterNd")
+def scatter_into_zeros(node: TfNode, indexes: Value, updates: Value, shape: Value) -> Value:
+    return scatter_into(node, ops.broadcast_to(scalar_like(updates, 0), shape), indexes, updates)
+
+
+@translates("InplaceAdd", "InplaceSub", "InplaceUpdate")
+def update_rows(node: TfNode, x: Value, rows: Value, updates: Value) -> Value:
+    updates = 0 - updates if node.op == "InplaceSub" else updates
+    combine = "replace" if node.op == "InplaceUpdate" else "sum"
+    return ops.scatter_nd(x, (as_indexes(rows) % ops.shape_of(x, rows.dtype)[0])[:, None], updates, combine=combine)
+
+
+@translates("OneHot")
+def one_hot(node: TfNode, indexes: Value, depth: Value, on: Value, off: Value) -> Value:
+    return ops.where(ops.one_hot(indexes, depth, axis=node.attr("axis", -1), dtype=BOOL), as_scalar(on), as_scalar(off))
+
+
+@translates("Where")
+def where(node: TfNode, x: Value) -> Value:
+    return ops.nonzero(x)
+
+
+@translates("InvertPermutation")
+def invert_permutation(node: TfNode, order: Value) -> Value:
+    size = size_of(order, 0)
+    inverse = ops.scatter_nd(filled_like(counting(size), -1), order[:, None], counting(size))
+    return as_dtype(checked_below(inverse, size), dtype_of(order))
+
+
+@translates("UnravelIndex")
+def unravel_index(node: TfNode, indexes: Value, sizes: Value) -> Value:
+    strides = ops.cumprod(sizes, exclusive=True, reverse=True)
+    return ops.transpose(indexes[..., None] // strides % sizes)
+
+
+@translates("DynamicPartition")
+def partition(node: TfNode, x: Value, partitions: Value) -> list[Value]:
+    count = node.attr("num_partitions")
+    numbers = checked_below(partitions, node.graph.constant(count))
+    return [ops.gather_nd(x, ops.nonzero(ops.equal(numbers, number))) for number in range(count)]
+
+
+@translates("DynamicStitch", "ParallelDynamicStitch")
+def stitch(node: TfNode, *inputs: Value) -> Value:
+    indexes, parts = inputs[: len(inputs) // 2], inputs[len(inputs) // 2 :]
+    rows = ops.concat([as_vector(each) for each in indexes])
+    updates = ops.concat([merge_leading(part, rank_of(each)) for part, each in zip(parts, indexes, strict=True)])
+    zeros = ops.broadcast_to(scalar_like(updates, 0), joined(one_past_largest(rows), ops.shape_of(updates)[1:]))
+    return ops.scatter_nd(zeros, rows[:, None], updates)

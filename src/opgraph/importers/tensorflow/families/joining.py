@@ -1,11 +1,13 @@
 """Ops that join tensors, cut them into parts, or pad them."""
 
+import itertools
 from collections.abc import Sequence
 
 from opgraph import ops
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import size_of
+from opgraph.importers.tensorflow.operands import as_scalar, counting, size_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.shape_inference.tensor_type import MOST_TRACKED_VALUES
 
 
 @translates("Concat")
@@ -16,6 +18,14 @@ def concat(node: TfNode, axis: Value, *xs: Value) -> Value:
 @translates("ConcatV2")
 def concat_with_axis_last(node: TfNode, *inputs: Value) -> Value:
     return concat(node, inputs[-1], *inputs[:-1])
+
+
+@translates("ConcatOffset")
+def concat_offsets(node: TfNode, axis: Value, *shapes: Value) -> list[Value]:
+    node.ignore("shape_type")
+    rank = size_of(shapes[0], 0)
+    on_axis = ops.cast(ops.equal(counting(rank), counting(rank)[as_scalar(axis)]), shapes[0].dtype)
+    return list(itertools.accumulate((shape * on_axis for shape in shapes[:-1]), initial=shapes[0] * 0))
 
 
 @translates("ParallelConcat")
@@ -37,13 +47,15 @@ def unpack(node: TfNode, x: Value) -> list[Value]:
 
 @translates("Split")
 def split_evenly(node: TfNode, axis: Value, x: Value) -> Sequence[Value]:
-    count = node.attr("num_split")
-    return ops.split(x, ops.broadcast_to(size_of(x, axis) // count, [count]), axis=axis)
+    return ops.split_evenly(x, node.attr("num_split"), axis=axis)
 
 
 @translates("SplitV")
 def split(node: TfNode, x: Value, sizes: Value, axis: Value) -> Sequence[Value]:
-    return ops.split(x, ops.reshape(sizes, [node.attr("num_split")]), axis=axis)
+    count = node.attr("num_split")
+    if count > MOST_TRACKED_VALUES:
+        return ops.split(x, node.constant(sizes).tolist(), axis=axis)
+    return ops.split(x, ops.reshape(sizes, [count]), axis=axis)
 
 
 @translates("Pad", "PadV2")
@@ -54,3 +66,8 @@ def pad(node: TfNode, x: Value, widths: Value, fill: Value | None = None) -> Val
 @translates("MirrorPad")
 def mirror_pad(node: TfNode, x: Value, widths: Value) -> Value:
     return ops.pad(x, widths=widths, mode=node.attr("mode").lower())
+
+
+@translates("MirrorPadGrad")
+def mirror_pad_gradient(node: TfNode, dy: Value, widths: Value) -> Value:
+    return ops.pad_grad(dy, widths=widths, mode=node.attr("mode").lower())

@@ -1,4 +1,4 @@
-"""Matrix products."""
+"""Products of matrices and vectors."""
 
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, INT64, DType
@@ -25,3 +25,14 @@ def matmul(node: TfNode, a: Value, b: Value) -> Value:
 def batch_matmul(node: TfNode, a: Value, b: Value) -> Value:
     node.ignore("grad_x", "grad_y")
     return _product(a, b, node.attr("Tout", dtype_of(a)), node.attr("adj_x", False), node.attr("adj_y", False))
+
+
+@translates("Einsum")
+def einsum(node: TfNode, *xs: Value) -> Value:
+    return ops.einsum(xs, node.attr("equation"))
+
+
+@translates("Cross")
+def cross(node: TfNode, a: Value, b: Value) -> Value:
+    (a0, a1, a2), (b0, b1, b2) = (ops.split(x, [1, 1, 1], axis=-1) for x in (a, b))
+    return ops.concat([a1 * b2 - a2 * b1, a2 * b0 - a0 * b2, a0 * b1 - a1 * b0], -1)

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 
 from opgraph import ops
-from opgraph.dtypes import INT64
+from opgraph.dtypes import FLOAT64, INT64
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import as_dtype
+from opgraph.importers.tensorflow.operands import as_dtype, is_integer
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 _REDUCTIONS: Mapping[str, Callable[..., Value]] = {
@@ -17,6 +17,11 @@ _REDUCTIONS: Mapping[str, Callable[..., Value]] = {
     "Prod": ops.reduce_prod,
     "Sum": ops.reduce_sum,
 }
+_RUNNING: Mapping[str, Callable[..., Value]] = {
+    "Cumprod": ops.cumprod,
+    "Cumsum": ops.cumsum,
+    "CumulativeLogsumexp": ops.log_cumsum_exp,
+}
 
 
 @translates(*_REDUCTIONS)
@@ -26,7 +31,8 @@ def reduce(node: TfNode, x: Value, axes: Value) -> Value:
 
 @translates("EuclideanNorm")
 def euclidean_norm(node: TfNode, x: Value, axes: Value) -> Value:
-    return ops.sqrt(ops.reduce_sum(ops.square(x), axes, keepdims=node.attr("keep_dims", False)))
+    squares = ops.reduce_sum(ops.square(x), axes, keepdims=node.attr("keep_dims", False))
+    return ops.cast(ops.sqrt(ops.cast(squares, FLOAT64)), x.dtype) if is_integer(x) else ops.sqrt(squares)
 
 
 @translates("ArgMax", "ArgMin")
@@ -34,3 +40,8 @@ def position_of_extreme(node: TfNode, x: Value, axis: Value) -> Value:
     find = ops.argmax if node.op == "ArgMax" else ops.argmin
     dtype = node.attr("output_type", INT64)
     return find(x, axis, dtype=dtype) if dtype.itemsize >= 4 else as_dtype(find(x, axis), dtype)
+
+
+@translates(*_RUNNING)
+def running(node: TfNode, x: Value, axis: Value) -> Value:
+    return _RUNNING[node.op](x, axis, exclusive=node.attr("exclusive", False), reverse=node.attr("reverse", False))

@@ -3,7 +3,7 @@
 from opgraph import ops
 from opgraph.dtypes import INT32
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import as_scalar, filled_like
+from opgraph.importers.tensorflow.operands import as_scalar, filled_like, joined
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 
@@ -50,6 +50,27 @@ def broadcast_to(node: TfNode, x: Value, shape: Value) -> Value:
     return ops.broadcast_to(x, shape)
 
 
+def _without_elements(node: TfNode, shape: Value) -> Value:
+    """Return a tensor that broadcasts as the shape does, with a last axis of size zero so that it costs nothing."""
+    return ops.broadcast_to(node.graph.constant(0.0), joined(shape, 0))
+
+
+@translates("BroadcastArgs")
+def broadcast_shapes(node: TfNode, a: Value, b: Value) -> Value:
+    return ops.shape_of(_without_elements(node, a) + _without_elements(node, b), node.attr("T", INT32))[:-1]
+
+
+@translates("BroadcastGradientArgs")
+def broadcast_axes(node: TfNode, a: Value, b: Value) -> list[Value]:
+    """The axes on which each shape has size one or ends, but none if the two are the same."""
+    rank = ops.shape_of(broadcast_shapes(node, a, b))
+    left, right = (ops.pad(shape, 1, widths=joined(rank - ops.shape_of(shape), 0)[None]) for shape in (a, b))
+    differ = ops.reduce_any(ops.not_equal(left, right)) | ops.not_equal(ops.shape_of(a), ops.shape_of(b))
+    # As integers, the marks tell a plan how many axes there are.
+    marks = [ops.cast(ops.equal(shape, 1) & differ, INT32) for shape in (left, right)]
+    return [ops.cast(ops.nonzero(mark)[:, 0], node.attr("T", INT32)) for mark in marks]
+
+
 @translates("Tile")
 def tile(node: TfNode, x: Value, repeats: Value) -> Value:
     return ops.tile(x, repeats)
@@ -57,7 +78,14 @@ def tile(node: TfNode, x: Value, repeats: Value) -> Value:
 
 @translates("Fill")
 def fill(node: TfNode, shape: Value, value: Value) -> Value:
+    node.ignore("index_type")
     return ops.broadcast_to(as_scalar(value), shape)
+
+
+@translates("Empty")
+def empty(node: TfNode, shape: Value) -> Value:
+    node.ignore("init")
+    return ops.broadcast_to(node.graph.constant(0, node.attr("dtype")), shape)
 
 
 @translates("ZerosLike", "OnesLike")

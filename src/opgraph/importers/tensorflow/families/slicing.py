@@ -2,7 +2,7 @@
 
 from opgraph import ops
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import as_int64
+from opgraph.importers.tensorflow.operands import as_int64, as_vector, counting, element_count
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
 
 
@@ -32,3 +32,16 @@ def _form(node: TfNode, *vectors: Value) -> str:
 @translates("StridedSlice")
 def strided_slice(node: TfNode, x: Value, start: Value, stop: Value, step: Value) -> Value:
     return ops.subscript(x, _form(node, start, stop, step), start, stop, step)
+
+
+@translates("StridedSliceGrad")
+def strided_slice_gradient(node: TfNode, shape: Value, start: Value, stop: Value, step: Value, dy: Value) -> Value:
+    return ops.subscript_grad(dy, shape, _form(node, start, stop, step), start, stop, step)
+
+
+@translates("TensorStridedSliceUpdate")
+def strided_slice_update(node: TfNode, x: Value, start: Value, stop: Value, step: Value, update: Value) -> Value:
+    shape = ops.shape_of(x)
+    places = strided_slice(node, ops.reshape(counting(element_count(x)), shape), start, stop, step)
+    updates = ops.broadcast_to(update, ops.shape_of(places))
+    return ops.reshape(ops.scatter_nd(as_vector(x), places[..., None], updates), shape)

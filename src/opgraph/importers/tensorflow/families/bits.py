@@ -1,0 +1,54 @@
+"""Casts, and ops on the bits of numbers."""
+
+from collections.abc import Callable, Mapping
+
+import ml_dtypes
+import numpy as np
+
+from opgraph import ops
+from opgraph.dtypes import FLOATS, DType
+from opgraph.graph.value import Value
+from opgraph.importers.tensorflow.operands import dtype_of
+from opgraph.importers.tensorflow.translation import TfNode, translates
+
+_BITWISE: Mapping[str, Callable[..., Value]] = {
+    "BitwiseAnd": ops.bitwise_and,
+    "BitwiseOr": ops.bitwise_or,
+    "BitwiseXor": ops.bitwise_xor,
+    "LeftShift": ops.shift_left,
+    "RightShift": ops.shift_right,
+}
+
+
+@translates(*_BITWISE)
+def bitwise(node: TfNode, x: Value, y: Value) -> Value:
+    return _BITWISE[node.op](x, y)
+
+
+@translates("Invert")
+def invert(node: TfNode, x: Value) -> Value:
+    return ops.bitwise_xor(x, ~np.zeros((), dtype_of(x)))
+
+
+@translates("PopulationCount")
+def count_bits(node: TfNode, x: Value) -> Value:
+    bits = ops.shift_right(x[..., None], np.arange(8 * dtype_of(x).itemsize, dtype=x.dtype))
+    return ops.cast(ops.reduce_sum(ops.bitwise_and(bits, 1), -1), "uint8")
+
+
+@translates("Bitcast")
+def bitcast(node: TfNode, x: Value) -> Value:
+    return ops.bitcast(x, node.attr("type"))
+
+
+@translates("Cast")
+def cast(node: TfNode, x: Value) -> Value:
+    source, target = node.attr("SrcT"), node.attr("DstT")
+    if node.attr("Truncate", False) and source in FLOATS and target in FLOATS and target.itemsize < source.itemsize:
+        x = _without_last_bits(x, source, ml_dtypes.finfo(source).nmant - ml_dtypes.finfo(target).nmant)
+    return ops.cast(x, target)
+
+
+def _without_last_bits(x: Value, dtype: DType, count: int) -> Value:
+    bits = ops.bitwise_and(ops.bitcast(x, f"int{8 * dtype.itemsize}"), -1 << count)
+    return ops.where(ops.is_nan(x), x, ops.bitcast(bits, dtype))

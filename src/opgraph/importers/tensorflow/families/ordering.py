@@ -1,0 +1,69 @@
+"""Ops that rank values, search among them, or find the distinct ones."""
+
+import numpy as np
+
+from opgraph import ops
+from opgraph.dtypes import FLOAT32, FLOAT64, INT32
+from opgraph.graph.value import Value
+from opgraph.importers.tensorflow.operands import (
+    as_dtype,
+    as_int64,
+    as_scalar,
+    as_vector,
+    one_past_largest,
+    size_of,
+)
+from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+
+
+@translates("TopK", "TopKV2")
+def top_k(node: TfNode, x: Value, k: Value | None = None) -> list[Value]:
+    node.ignore("sorted")  # without it, any order is allowed
+    values, indexes = ops.top_k(x, node.attr("k") if k is None else k)
+    return [values, as_dtype(indexes, node.attr("index_type", INT32))]
+
+
+@translates("NthElement")
+def nth_element(node: TfNode, x: Value, n: Value) -> Value:
+    count = as_int64(n) + 1 if node.attr("reverse", False) else size_of(x, -1) - as_int64(n)
+    return ops.top_k(x, count).values[..., -1]
+
+
+@translates("LowerBound", "UpperBound")
+def search_sorted(node: TfNode, bounds: Value, values: Value) -> Value:
+    counts = ops.search_sorted(bounds, values, inclusive=node.op == "UpperBound")
+    return as_dtype(counts, node.attr("out_type", INT32))
+
+
+@translates("Bucketize")
+def bucketize(node: TfNode, x: Value) -> Value:
+    bounds = np.array(node.attr("boundaries"), FLOAT32)
+    if (np.diff(bounds) < 0).any():
+        raise Untranslatable("its boundaries are not sorted")
+    dtype = FLOAT64 if x.dtype == FLOAT64 else FLOAT32
+    counts = ops.search_sorted(node.graph.constant(bounds, dtype), as_vector(as_dtype(x, dtype)), inclusive=True)
+    return ops.reshape(ops.cast(counts, INT32), ops.shape_of(x))
+
+
+@translates("Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2")
+def unique(node: TfNode, x: Value, axes: Value | None = None) -> list[Value]:
+    axis = 0 if axes is None or axes.shape == (0,) else int(node.constant(as_scalar(axes)))
+    if axis == 0:
+        entries, *numbers = ops.unique(x)
+    elif x.shape is None or not -len(x.shape) <= axis < len(x.shape):
+        raise Untranslatable(f"its input, {x.type}, is not known to have an axis {axis}")
+    else:
+        order = list(range(len(x.shape)))
+        order[0], order[axis] = order[axis], order[0]
+        entries, *numbers = ops.unique(ops.transpose(x, order))
+        entries = ops.transpose(entries, order)
+    kept = numbers if "WithCounts" in node.op else numbers[:1]
+    return [entries, *(as_dtype(each, node.attr("out_idx", INT32)) for each in kept)]
+
+
+@translates("ListDiff")
+def difference(node: TfNode, x: Value, unwanted: Value) -> list[Value]:
+    numbers, count = ops.unique(ops.concat([unwanted, x])).indexes, size_of(unwanted, 0)
+    # The unwanted values come first, so they take the lowest numbers.
+    kept = ops.nonzero(ops.cast(numbers[count:] >= one_past_largest(numbers[:count]), INT32))[:, 0]
+    return [ops.gather(x, kept), as_dtype(kept, node.attr("out_idx", INT32))]

@@ -1,0 +1,114 @@
+"""Ops that combine the entries with equal segment numbers, or count them."""
+
+import ml_dtypes
+
+from opgraph import ops
+from opgraph.dtypes import FLOAT64, INT32, INT64
+from opgraph.graph.value import Value
+from opgraph.importers.tensorflow.operands import (
+    align_leading,
+    as_dtype,
+    as_indexes,
+    as_int64,
+    as_scalar,
+    as_vector,
+    checked_below,
+    counting,
+    dtype_of,
+    element_count,
+    filled_like,
+    is_integer,
+    joined,
+    one_past_largest,
+    scalar_like,
+    size_of,
+)
+from opgraph.importers.tensorflow.translation import TfNode, translates
+
+_COMBINATIONS = ("Sum", "Prod", "Min", "Max")
+_AVERAGES = ("Sum", "Mean", "SqrtN")
+
+
+def _combined(op: str, x: Value, segments: Value, count: Value) -> Value:
+    combine = next(word for word in _COMBINATIONS if word in op).lower()
+    y = ops.segment_reduce(x, as_indexes(segments), count, combine=combine)
+    if combine in ("sum", "prod") or is_integer(x):
+        return y
+    # TensorFlow starts from the largest finite number.
+    largest = float(ml_dtypes.finfo(dtype_of(x)).max)
+    return ops.minimum(y, largest) if combine == "min" else ops.maximum(y, -largest)
+
+
+def _sizes(segments: Value, count: Value, like: Value) -> Value:
+    """Return how many entries each segment has, shaped to broadcast against `like`."""
+    return align_leading(ops.gather_grad(filled_like(as_int64(segments), 1), as_indexes(segments), count), like)
+
+
+def _averaged(op: str, sums: Value, segments: Value, count: Value) -> Value:
+    if "Sum" in op:
+        return sums
+    sizes = ops.cast(ops.maximum(_sizes(segments, count, sums), 1), dtype_of(sums))
+    if is_integer(sums):
+        return ops.sign(sums) * (abs(sums) // sizes)
+    return sums / (ops.sqrt(sizes) if "SqrtN" in op else sizes)
+
+
+def _sums(x: Value, segments: Value, count: Value) -> Value:
+    return ops.gather_grad(x, as_indexes(segments), joined(count, ops.shape_of(x)[1:]))
+
+
+@translates(*(f"UnsortedSegment{word}" for word in _COMBINATIONS), *(f"Segment{word}V2" for word in _COMBINATIONS))
+def reduce_segments(node: TfNode, x: Value, segments: Value, count: Value) -> Value:
+    return _combined(node.op, x, segments, count)
+
+
+@translates("SegmentSum", "SegmentMean")
+def average_sorted_segments(node: TfNode, x: Value, segments: Value) -> Value:
+    count = one_past_largest(segments)
+    return _averaged(node.op, _sums(x, segments, count), segments, count)
+
+
+@translates("SegmentProd", "SegmentMin", "SegmentMax")
+def reduce_sorted_segments(node: TfNode, x: Value, segments: Value) -> Value:
+    count = one_past_largest(segments)
+    y = ops.segment_reduce(x, as_indexes(segments), count, combine=node.op.removeprefix("Segment").lower())
+    return ops.where(_sizes(segments, count, y) > 0, y, int(node.op == "SegmentProd"))
+
+
+@translates(*(f"SparseSegment{word}{ending}" for word in _AVERAGES for ending in ("", "WithNumSegments")))
+def average_picked_rows(node: TfNode, x: Value, rows: Value, segments: Value, count: Value | None = None) -> Value:
+    node.ignore("sparse_gradient")
+    count = one_past_largest(segments) if count is None else count
+    return _averaged(node.op, _sums(ops.gather(x, rows), segments, count), segments, count)
+
+
+@translates(*(f"SparseSegment{word}Grad" for word in _AVERAGES))
+def picked_rows_gradient(node: TfNode, dy: Value, rows: Value, segments: Value, row_count: Value) -> Value:
+    return _sums(ops.gather(_averaged(node.op, dy, segments, size_of(dy, 0)), segments), rows, row_count)
+
+
+@translates("Bincount", "DenseBincount")
+def bincount(node: TfNode, numbers: Value, size: Value, weights: Value) -> Value:
+    shape, size = ops.shape_of(numbers), as_scalar(as_int64(size))
+    batch = shape[:-1] if node.op == "DenseBincount" else shape[:0]
+    rows = ops.reduce_prod(batch)
+    # Each row has a last bin for the numbers that are too large, which is then cut off.
+    bins = checked_below(ops.minimum(as_int64(numbers), size), size + 1)
+    bins += ops.reshape(counting(rows) * (size + 1), joined(batch, 1))
+    # Where there are no weights, each number counts once.
+    lacking = element_count(numbers) * (1 - ops.minimum(element_count(weights), 1))
+    amounts = ops.concat([as_vector(weights), ops.broadcast_to(scalar_like(weights, 1), lacking)])
+    binary = node.attr("binary_output", False)
+    totals = ops.gather_grad(filled_like(amounts, 1) if binary else amounts, as_vector(bins), rows * (size + 1))
+    totals = ops.reshape(totals, joined(batch, size + 1))[..., :-1]
+    return ops.minimum(totals, 1) if binary else totals
+
+
+@translates("HistogramFixedWidth")
+def histogram(node: TfNode, x: Value, bounds: Value, count: Value) -> Value:
+    low, high = ops.split(bounds, [1, 1])
+    bins = ops.cast(count, FLOAT64)
+    width = ops.cast(high, FLOAT64) / bins - ops.cast(low, FLOAT64) / bins
+    offsets = ops.cast(ops.maximum(as_vector(x), low), FLOAT64) - ops.cast(low, FLOAT64)
+    numbers = ops.cast(ops.minimum(offsets / width, bins - 1), INT64)
+    return as_dtype(ops.gather_grad(filled_like(numbers, 1), numbers, count), node.attr("dtype", INT32))
