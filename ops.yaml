@@ -198,6 +198,145 @@ ops:
       results: {variadic: true}
     shape_fn: structure.while_loop
 
+  # ---- Checks and lists of tensors ----
+  # Importers make these nodes. An `element_shape` has -1 for a size that is left open, or is -1 for any shape.
+  # An element that was never set reads as zeros, if the list's shapes leave no size open.
+
+  check:
+    doc: Stops the run with the message unless the condition holds, and else gives the condition.
+    structural: true
+    effect: true
+    attrs:
+      message: {type: str}
+    inputs:
+      condition: {type: bool, shape: ""}
+    outputs:
+      y: {type: bool, shape: ""}
+    kernels: {reference: checks.check}
+
+  list_new:
+    doc: A list of `length` elements that are not set. Only a `growable` one can be set past its end.
+    structural: true
+    dynamic: true
+    types: {I: index, J: index}
+    attrs:
+      dtype: {type: dtype}
+      growable: {type: bool, default: false}
+    inputs:
+      length: {type: I, shape: ""}
+      element_shape: {type: J}
+    outputs:
+      y: {type: dtype, list: true}
+    shape_fn: lists.new
+    kernels: {reference: lists.new}
+
+  list_length:
+    doc: The number of elements.
+    structural: true
+    types: {T: [any, string]}
+    inputs:
+      items: {type: T, list: true}
+    outputs:
+      length: {type: int32, shape: ""}
+    kernels: {reference: lists.length}
+
+  list_resize:
+    doc: The list cut to a length, or filled up to it with elements that are not set.
+    structural: true
+    types: {T: [any, string], I: index}
+    inputs:
+      items: {type: T, list: true}
+      length: {type: I, shape: ""}
+    outputs:
+      y: {type: T, list: true}
+    shape_fn: lists.changed
+    kernels: {reference: lists.resize}
+
+  list_set:
+    doc: The list with x at an index. With `grow`, any list can be set past its end.
+    structural: true
+    types: {T: [any, string], I: index}
+    attrs:
+      grow: {type: bool, default: false}
+    inputs:
+      items: {type: T, list: true}
+      index: {type: I, shape: ""}
+      x: {type: T}
+    outputs:
+      y: {type: T, list: true}
+    shape_fn: lists.changed
+    kernels: {reference: lists.set_element}
+
+  list_scatter:
+    doc: The list with the rows of x at the indexes, which by default count from 0.
+    structural: true
+    types: {T: [any, string], I: index}
+    attrs:
+      grow: {type: bool, default: false}
+    inputs:
+      items: {type: T, list: true}
+      x: {type: T, shape: "N *E"}
+      indexes: {type: I, shape: "N", optional: true}
+    outputs:
+      y: {type: T, list: true}
+    shape_fn: lists.changed
+    kernels: {reference: lists.scatter}
+
+  list_split:
+    doc: The list with its elements replaced by runs of x's rows, of the given lengths.
+    structural: true
+    types: {T: [any, string], I: index}
+    inputs:
+      items: {type: T, list: true}
+      x: {type: T, shape: "N *E"}
+      lengths: {type: I, shape: "L"}
+    outputs:
+      y: {type: T, list: true}
+    shape_fn: lists.changed
+    kernels: {reference: lists.split}
+
+  list_get:
+    doc: The element at an index.
+    structural: true
+    dynamic: true
+    types: {T: [any, string], I: index, J: index}
+    inputs:
+      items: {type: T, list: true}
+      element_shape: {type: J}
+      index: {type: I, shape: ""}
+    outputs:
+      y: {type: T}
+    shape_fn: lists.get
+    kernels: {reference: lists.get}
+
+  list_gather:
+    doc: The elements at the indexes, or all of them, stacked along a new first axis.
+    structural: true
+    dynamic: true
+    types: {T: [any, string], I: index, J: index}
+    inputs:
+      items: {type: T, list: true}
+      element_shape: {type: J}
+      indexes: {type: I, shape: "N", optional: true}
+    outputs:
+      y: {type: T}
+    shape_fn: lists.gather
+    kernels: {reference: lists.gather}
+
+  list_concat:
+    doc: The elements joined along their first axis, and the size of each along it.
+    structural: true
+    dynamic: true
+    types: {T: [any, string], J: index}
+    inputs:
+      items: {type: T, list: true}
+      element_shape: {type: J}
+    outputs:
+      y: {type: T}
+      lengths: {type: int64}
+    shape_fn: lists.concat
+    kernels: {reference: lists.concat}
+
   # ---- Elementwise ----
 
   abs:

@@ -1,18 +1,22 @@
-"""Imports frozen TensorFlow graphs, without TensorFlow."""
+"""Imports frozen TensorFlow graphs, without TensorFlow.
+
+reader: the file becomes a GraphDef, or is refused with what it is instead.
+source, library: its nodes and functions are linked.
+contexts, blocks: TensorFlow 1's control flow is rebuilt as nested conds and loops.
+importer, families: each node is translated.
+top_level, control_edges, endpoints: the graph gets its names, its checks and its outputs.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from google.protobuf import text_format
-
 from opgraph.graph.graph import Graph
-from opgraph.importers.tensorflow import graphdef_pb2 as pb
-from opgraph.importers.tensorflow.importer import Importer
+from opgraph.importers.tensorflow.overrides import Overrides
+from opgraph.importers.tensorflow.reader import read_graph_def
+from opgraph.importers.tensorflow.top_level import import_graph
 from opgraph.options import Limits
 
 
 def import_file(path: Path, shapes: Mapping[str, Any], constants: Mapping[str, Any], limits: Limits) -> Graph:
-    if path.suffix == ".pbtxt":
-        return Importer(text_format.Parse(path.read_text(), pb.GraphDef(), allow_unknown_field=True), limits).graph
-    return Importer(pb.GraphDef.FromString(path.read_bytes()), limits).graph
+    return import_graph(read_graph_def(path), Overrides(shapes, constants), limits)

@@ -1,24 +1,16 @@
 """The arrays of a file: those that it holds, and those that a translation must know at import."""
 
 from opgraph.dtypes import Array
-from opgraph.errors import Error
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Node, Value
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
+from opgraph.importers.tensorflow.limits import LimitError
 from opgraph.importers.tensorflow.source import SourceNode, sources_first
 from opgraph.importers.tensorflow.tensors import decode_tensor, tensor_bytes
 from opgraph.importers.tensorflow.translation import Untranslatable
 from opgraph.kernels.constants import ConstantPool
 from opgraph.options import Limits, Options
 from opgraph.passes.plan_graph import PlanGraph, constant_of
-
-
-class LimitError(Error):
-    """The file is past one of the limits, so the whole import stops."""
-
-    def __init__(self, problem: str, limits: Limits, limit: str) -> None:
-        advice = f"Pass limits=opgraph.Limits({limit}=...) to allow more"
-        super().__init__(f"{problem}: past the limit of {getattr(limits, limit):,}. {advice}")
 
 
 class Constants:
@@ -37,7 +29,7 @@ class Constants:
         if self._bytes_left < 0:
             total = self._limits.constant_bytes - self._bytes_left
             raise LimitError(f'with "{node.name}", constants take {total:,} bytes', self._limits, "constant_bytes")
-        array = decode_tensor(tensor, node.content)
+        array = decode_tensor(tensor)
         if node.op == "Const":
             self._decoded[node] = array
         return array

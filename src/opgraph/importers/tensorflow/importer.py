@@ -1,52 +1,154 @@
-"""Translates a GraphDef's nodes, one after another."""
+"""Translates blocks of TensorFlow's nodes into a graph and its subgraphs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
 
+from opgraph.dtypes import INT32
 from opgraph.errors import Error
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Value
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
-from opgraph.importers.tensorflow.constants import Constants, LimitError
-from opgraph.importers.tensorflow.source import SourceNode, link_nodes, sources_first
+from opgraph.importers.tensorflow.blocks import Block, Cond, Loop, Unit
+from opgraph.importers.tensorflow.constants import Constants
+from opgraph.importers.tensorflow.library import Library
+from opgraph.importers.tensorflow.limits import LimitError
+from opgraph.importers.tensorflow.overrides import Overrides
+from opgraph.importers.tensorflow.source import SWITCHES, Edge, SourceNode
+from opgraph.importers.tensorflow.structures import either, loop, one_of
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translations
+from opgraph.importers.tensorflow.unsupported import why_unsupported
 from opgraph.options import Limits
 from opgraph.registry.table import find_op
 from opgraph.shape_inference.tensor_type import TensorType
 
 
-class Importer:
-    def __init__(self, graph_def: pb.GraphDef, limits: Limits) -> None:
-        self.graph = graph = Graph()
-        self.producer_version = graph_def.versions.producer
-        self.constants = Constants(graph, limits)
-        nodes: dict[str, SourceNode] = {}
-        link_nodes(graph_def.node, nodes)
-        values: dict[SourceNode, list[Value]] = {}
-        for node in sources_first(nodes.values(), lambda node: node.sources):
-            first = len(graph.nodes)
-            with graph.labelled(node.name):
-                results: list[Value] = []
-                for value in self._translate(node, [values[edge.node][edge.output] for edge in node.inputs]):
-                    is_own = value.node.position >= first and value not in results
-                    results.append(value if is_own else graph.apply("identity", [value]))
-            graph.name_values(node.name, results)
-            values[node] = results
-        graph.outputs = [values[n][0] for n in nodes.values() if n.inputs and values[n] and not n.outputs_read]
+@dataclass
+class Scope:
+    """The results so far of the graph's nodes, or of those of one call of a function."""
 
-    def _translate(self, source: SourceNode, inputs: Sequence[Value]) -> list[Value]:
-        node = TfNode(source, source.name, self.graph, self)
+    prefix: str = ""
+    values: dict[SourceNode, Sequence[Value]] = field(default_factory=dict)
+
+    def __getitem__(self, edge: Edge) -> Value:
+        return self.values[edge.node][edge.output]
+
+
+class Importer:
+    def __init__(self, graph_def: pb.GraphDef, root: Graph, overrides: Overrides, limits: Limits) -> None:
+        self.producer_version = graph_def.versions.producer
+        self.overrides, self.constants = overrides, Constants(root, limits)
+        self.library = Library(graph_def.library, limits)
+        self._root, self._limits = root, limits
+        self._depth = self._translated = 0
+        if (count := self.library.count_inlined(graph_def.node)) > limits.nodes:
+            raise LimitError(f"the graph has {count:,} nodes, counting those of each call", limits, "nodes")
+
+    @property
+    def is_at_top(self) -> bool:
+        return not self._depth
+
+    def call(self, function_name: str, caller: str, arguments: Sequence[Value]) -> list[Value]:
+        """Add a function's nodes in place of a call."""
+        function = self.library[function_name]
+        if len(arguments) != len(function.arguments):
+            raise Untranslatable(f"it gives {len(arguments)} inputs to a function of {len(function.arguments)}")
+        scope = Scope(f"{caller}/", {node: [value] for node, value in zip(function.arguments, arguments, strict=True)})
+        return self._run(function.body, scope, function.results)
+
+    def translate(self, unit: Unit, scope: Scope) -> None:
+        """Give a node, or the Merges or Exits of a structure, their values. What fails becomes `untranslated`."""
+        self._translated += 1
+        if self._translated > self._limits.nodes:
+            raise LimitError("with its loops and calls written out, the graph grows", self._limits, "nodes")
+        graph, name = self._root.innermost(), scope.prefix + unit.name
+        nodes = [unit] if isinstance(unit, SourceNode) else unit.results
+        with graph.labelled(name):
+            try:
+                results, problem = self._results(unit, scope, graph, name), ""
+            except LimitError:
+                raise
+            except Exception as error:
+                # A translation trusts a node to have the inputs and attributes that TensorFlow demands.
+                problem = str(error) if isinstance(error, Error) else f"it is malformed ({error!r})"
+                results = [[] for _ in nodes]
+            for node, values in zip(nodes, results, strict=True):
+                if (missing := max(node.outputs_read, bool(problem)) - len(values)) > 0:
+                    reason = problem or f"only its first {len(values)} outputs are supported"
+                    attrs = {"source_op": node.op, "reason": reason, "types": [TensorType(None, None)] * missing}
+                    is_plain = node is unit and not node.fault and node.op not in ("Merge", *SWITCHES)
+                    inputs = [scope[edge] for edge in node.inputs if is_plain and edge.node in scope.values]
+                    values = [*values, *graph.add(find_op("untranslated"), inputs, attrs)]
+                scope.values[node] = values
+
+    def _results(self, unit: Unit, scope: Scope, graph: Graph, name: str) -> Sequence[Sequence[Value]]:
+        if isinstance(unit, Cond):
+            return self._cond(unit, scope)
+        if isinstance(unit, Loop):
+            return self._loop(unit, scope)
+        if unit.fault:
+            raise Untranslatable(unit.fault)
+        if unit.op == "_Arg" or (unit.op == "Merge" and unit.inputs[1:]):
+            return [scope.values[unit]]  # a call or a turn of a loop has given it
+        if unit.op in (*SWITCHES, "Enter", "Merge"):
+            return [[scope[unit.inputs[0]]] * (unit.outputs_read if unit.op in SWITCHES else 1)]
+        inputs = [scope[edge] for edge in unit.inputs]
+        if unit.op in self.library:
+            return [self.call(unit.op, name, inputs)]
+        if unit.op not in translations():
+            raise Untranslatable(why_unsupported(unit.op))
+        node = TfNode(unit, name, graph, self)
+        returned = translations()[unit.op](node, *inputs)
+        node.refuse_unread()
+        return [[returned] if isinstance(returned, Value) else returned]
+
+    def _cond(self, cond: Cond, scope: Scope) -> list[list[Value]]:
+        counted = [merge for merge in cond.results if merge.outputs_read > 1]  # their second output tells the branch
+
+        def branch(block: Block, edges: list[Edge]) -> list[Value]:
+            places = [merge.inputs.index(edge) for merge, edge in zip(cond.results, edges, strict=True)]
+            told = [place for merge, place in zip(cond.results, places, strict=True) if merge.outputs_read > 1]
+            graph = self._root.innermost()
+            return [*self._run(block, scope, edges), *(graph.constant(place, INT32) for place in told)]
+
+        branches = [partial(branch, *pair) for pair in zip(cond.blocks, cond.returned, strict=True)]
+        selector = scope[cond.selector]
+        values = one_of(selector, branches) if cond.is_counted else either(selector, branches[1], branches[0])
+        for edge in cond.bypassed:
+            if scope[edge] is not selector:
+                self._root.pinned.setdefault(scope[edge], scope.prefix + cond.name)
+        results = {merge: [value] for merge, value in zip(cond.results, values, strict=False)}
+        for merge, value in zip(counted, values[len(results) :], strict=True):
+            results[merge].append(value)
+        return list(results.values())
+
+    def _loop(self, frame: Loop, scope: Scope) -> list[list[Value]]:
+        def run(block: Block, edges: list[Edge], state: Sequence[Value]) -> list[Value]:
+            scope.values.update((merge, [value]) for merge, value in zip(frame.merges, state, strict=True))
+            return self._run(block, scope, edges)
+
+        condition, body = frame.blocks
+        last = loop(
+            lambda state: run(condition, [Edge(frame.goes_on, 0)], state)[0],
+            partial(run, body, frame.following),
+            [scope[edge] for edge in frame.initial],
+            frame.unchanged,
+        )
+        return [[last[place]] for place in frame.exit_places]
+
+    def _run(self, block: Block, scope: Scope, results: Sequence[Edge]) -> list[Value]:
+        with self._nested():
+            for unit in block.units:
+                self.translate(unit, scope)
+        return [scope[edge] for edge in results]
+
+    @contextmanager
+    def _nested(self) -> Iterator[None]:
+        if self._depth >= self._limits.nesting:
+            raise LimitError(f"branches, loops and calls are nested {self._depth + 1} deep", self._limits, "nesting")
+        self._depth += 1
         try:
-            if source.op not in translations():
-                raise Untranslatable("it is an unknown op")
-            returned = translations()[source.op](node, *inputs)
-            node.refuse_unread()
-            results = [returned] if isinstance(returned, Value) else list(returned)
-            reason, count = f"only its first {len(results)} outputs are supported", source.outputs_read - len(results)
-        except LimitError:
-            raise
-        except Error as error:
-            results, reason, count = [], str(error), max(1, source.outputs_read)
-        if count > 0:
-            attrs = {"source_op": source.op, "reason": reason, "types": [TensorType(None, None)] * count}
-            results += self.graph.add(find_op("untranslated"), inputs, attrs)
-        return results
+            yield
+        finally:
+            self._depth -= 1

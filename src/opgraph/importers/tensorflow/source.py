@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from opgraph.dtypes import Array
 from opgraph.errors import Error
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
 
 Item = TypeVar("Item")
 
 _MOST_OUTPUTS = 1 << 16
+_PLAIN_OPS = {f"Ref{op}": op for op in ("Identity", "Switch", "Merge", "Enter", "Exit", "NextIteration")}
+
+SWITCHES = ("Switch", "_SwitchN")
 
 
 class Edge(NamedTuple):
@@ -26,11 +28,16 @@ class SourceNode:
     inputs: tuple[Edge, ...] = ()
     control: tuple["SourceNode", ...] = ()
     outputs_read: int = 0  # one more than the last output that an edge names
-    content: Array | None = None  # the bytes of a large constant, which the reader keeps out of its message
+    fault: str = ""  # why its place in the graph's control flow makes it untranslatable
 
     @property
     def sources(self) -> list["SourceNode"]:
         return [*(edge.node for edge in self.inputs), *self.control]
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether an Enter gives its tensor to every turn of the loop."""
+        return "is_constant" in self.attrs and self.attrs["is_constant"].b
 
     def edge(self, output: int) -> Edge:
         if output >= _MOST_OUTPUTS:
@@ -41,29 +48,34 @@ class SourceNode:
 
 class CycleError(Error):
     def __init__(self, members: list[object]) -> None:
+        self.members = members
         names = [f'"{getattr(member, "name", member)}"' for member in members]
         shown = " -> ".join([*names[:8], *["..."] * (len(names) > 8), names[0]])
         super().__init__(f"the graph has a cycle that is not a while loop: {shown}. Export the graph again")
 
 
-def link_nodes(definitions: Iterable[pb.NodeDef], nodes: dict[str, SourceNode]) -> None:
+def link_nodes(
+    definitions: Iterable[pb.NodeDef],
+    nodes: dict[str, SourceNode],
+    find: Callable[[str, Mapping[str, SourceNode], str], Edge],
+) -> None:
     """Add the nodes to those given, by name."""
     added = []
     for definition in definitions:
-        node = SourceNode(definition.name, definition.op, definition.attr)
+        node = SourceNode(definition.name, _PLAIN_OPS.get(definition.op, definition.op), definition.attr)
         if not node.name or node.name in nodes:
             problem = f'two nodes are named "{node.name}"' if node.name else f"a node ({node.op}) has no name"
             raise Error(f"{problem}. Export the graph again")
         nodes[node.name] = node
         added.append((node, list(definition.input)))
     for node, names in added:
-        node.inputs = tuple(find_edge(name, nodes, node.name) for name in names if not name.startswith("^"))
+        node.inputs = tuple(find(name, nodes, node.name) for name in names if not name.startswith("^"))
         node.control = tuple(find_node(name[1:], nodes, node.name) for name in names if name.startswith("^"))
 
 
 def find_node(name: str, nodes: Mapping[str, SourceNode], reader: str) -> SourceNode:
     if name not in nodes:
-        advice = "The graph was cut or edited by hand: export it again"
+        advice = "The file is truncated or was edited: export it again"
         raise Error(f'an input names no node: "{reader}" reads "{name}", which the graph lacks. {advice}')
     return nodes[name]
 
@@ -74,6 +86,18 @@ def find_edge(text: str, nodes: Mapping[str, SourceNode], reader: str) -> Edge:
     if not (output.isascii() and output.isdecimal() and len(output) < 10):
         name, output = text, "0"
     return find_node(name, nodes, reader).edge(int(output))
+
+
+def handed_on(edge: Edge) -> Edge | None:
+    """Return the input of which an output is a plain copy, if it is one."""
+    node = edge.node
+    if node.op in SWITCHES or node.op == "NextIteration" or (node.op == "Enter" and node.is_constant):
+        place = 0
+    elif node.op in ("Identity", "IdentityN"):
+        place = edge.output
+    else:
+        return None
+    return node.inputs[place] if place < len(node.inputs) and not node.fault else None
 
 
 def sources_first(targets: Iterable[Item], sources: Callable[[Item], Iterable[Item]]) -> list[Item]:

@@ -1,6 +1,7 @@
 """Decodes a GraphDef's dtypes, shapes and tensors."""
 
 import math
+from itertools import islice
 
 import numpy as np
 
@@ -55,11 +56,11 @@ def tensor_bytes(tensor: pb.Tensor) -> int:
     return math.prod(_sizes(tensor)) * decode_dtype(tensor.dtype).itemsize
 
 
-def decode_tensor(tensor: pb.Tensor, content: Array | None = None) -> Array:
-    """Return a read-only array. `content` holds the bytes that the reader took out of the message, if it did."""
+def decode_tensor(tensor: pb.Tensor) -> Array:
+    """Return a read-only array."""
     dtype, shape = decode_dtype(tensor.dtype), _sizes(tensor)
     count = math.prod(shape)
-    raw = np.frombuffer(tensor.tensor_content, np.uint8) if content is None else content
+    raw = np.frombuffer(tensor.tensor_content, np.uint8)
     if not raw.size:
         array = _listed(tensor, dtype, count)
     elif dtype == STRING:
@@ -89,14 +90,13 @@ def _sizes(tensor: pb.Tensor) -> tuple[int, ...]:
 
 def _listed(tensor: pb.Tensor, dtype: DType, count: int) -> Array:
     """A short list of values repeats its last one, and an empty list means zeros."""
-    field = getattr(tensor, _type_row(tensor.dtype)[1])[:count]
+    field = islice(getattr(tensor, _type_row(tensor.dtype)[1]), count)
     if dtype in (FLOAT16, BFLOAT16):
-        given = np.array(field, np.int32).astype(np.uint16).view(dtype)
+        given = np.fromiter(field, np.int32).astype(np.uint16).view(dtype)
     else:
-        given = np.array(field, STRING if dtype == STRING else None if dtype.itemsize < 4 else dtype).astype(dtype)
+        given = np.fromiter(field, np.int32 if dtype.itemsize < 4 else dtype).astype(dtype, copy=False)
     if len(given) == count:
         return given
-    array = np.empty(count, dtype)
-    array[: len(given)] = given
-    array[len(given) :] = given[-1] if len(given) else b"" if dtype == STRING else 0
-    return array
+    last = given[-1:] if len(given) else np.array([b"" if dtype == STRING else 0], dtype)
+    repeats = np.broadcast_to(last, count - len(given[:-1]))
+    return np.concatenate([given[:-1], repeats]) if len(given) > 1 else repeats
