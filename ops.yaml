@@ -1205,7 +1205,7 @@ ops:
       O: out_size if given(out_size) else spread(S, K, stride, dilation, pad)
     outputs:
       y: {type: T, shape: "N M *O", follows: layout}
-    kernels: {cpu: dnnl_convolution.deconv}
+    kernels: {cpu: deconvolution.deconv}
 
   conv_filter_grad:
     like: sliding_filter

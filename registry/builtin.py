@@ -1539,7 +1539,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
             ),
         ),
         lets={"M": "G * groups", "O": "out_size if given(out_size) else spread(S, K, stride, dilation, pad)"},
-        kernels={"reference": "convolution.deconv", "cuda": "convolution.convolve", "cpu": "dnnl_convolution.deconv"},
+        kernels={"reference": "convolution.deconv", "cuda": "convolution.convolve", "cpu": "deconvolution.deconv"},
         gradient="convolution.deconv",
     ),
     Op(

@@ -1,13 +1,12 @@
-"""Lets a kernel that is written for float32 serve the half-width floats, and tasks with an epilogue."""
+"""Lets a kernel that is written for float32 serve the half-width floats."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from opgraph.dtypes import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
-from opgraph.kernels.constants import Constant
 from opgraph.kernels.cpu.device import CpuDevice
 from opgraph.kernels.cpu.extension import native
-from opgraph.kernels.cpu.steps import native_step
+from opgraph.kernels.cpu.steps import derived, native_step
 from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor, Unsupported
 
 Prepare = Callable[[Task, CpuDevice], list[Step]]
@@ -50,7 +49,4 @@ def convert(x: Tensor, y: Tensor, device: CpuDevice) -> Step:
 def _widened(tensor: Tensor) -> Tensor:
     if tensor.constant is None:
         return Tensor(FLOAT32, tensor.shape)
-    wide = tensor.constant.form(
-        FLOAT32, lambda array: Constant(FLOAT32, array.shape, lambda: array.astype(FLOAT32), depth=1)
-    )
-    return Tensor(FLOAT32, tensor.shape, wide)
+    return derived(tensor, tensor.shape, "widened", lambda values: values.astype(FLOAT32))

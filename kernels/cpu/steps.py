@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 
 import numpy as np
 
-from opgraph.dtypes import Array, DType
+from opgraph.dtypes import FLOAT32, Array, DType
 from opgraph.kernels.constants import Constant
 from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.tasks import Step, Tensor
@@ -38,3 +38,10 @@ def constant_tensor(array: Array) -> Tensor:
 def packed(constant: Constant, key: Hashable, pack: Callable[[Array], Array]) -> Tensor:
     """Return a tensor that holds `pack(values)`, which is made once for each key and shared among plans."""
     return constant_tensor(constant.form(key, pack))
+
+
+def derived(tensor: Tensor, shape: tuple[int, ...], key: Hashable, make: Callable[[Array], Array]) -> Tensor:
+    """Return the float32 constant that `make` gives for a constant tensor. Plans share it, and its packed forms."""
+    assert tensor.constant is not None
+    constant = tensor.constant.form((key, shape), lambda values: Constant(FLOAT32, shape, lambda: make(values), 1))
+    return Tensor(FLOAT32, shape, constant)
