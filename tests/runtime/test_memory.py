@@ -4,6 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import opgraph as og
 from opgraph.kernels.tasks import Step, Tensor
 from opgraph.runtime.memory import place
 
@@ -38,3 +39,15 @@ def test_only_a_dying_tensor_is_overwritten():
     steps = [Step("", None, [], [a]), Step("", None, [a], [b], None, {b: a}), Step("", None, [a, b], [c], None, {c: a})]
     offsets, _ = place(steps, 64)
     assert offsets[b] != offsets[a] == offsets[c]
+
+
+def test_update_runs_right_after_its_gradient():
+    graph = og.Graph()
+    x = graph.input("x", (8, 8))
+    weights = [graph.parameter(f"w{number}", np.full((8, 8), number, "float32")) for number in range(6)]
+    products = [x @ w for w in weights]
+    updates = {w: w * 0.5 - product for w, product in zip(weights, products, strict=True)}
+    session = og.Session(graph, outputs=[], updates=updates, device="reference")
+    session.run({"x": np.ones((8, 8), "float32")})
+    assert "arena of 512 bytes" in session.explain()
+    assert (session.state["w4"] == 2 - 32).all()

@@ -266,6 +266,9 @@ def flattened_inputs(op: Op, arguments: Sequence[Any]) -> list[Any]:
 
 def _frozen_copy(given: Any, dtype: DTypeLike | None = None) -> Any:
     wanted = None if dtype is None else as_dtype(dtype)
-    array = np.array(as_array(given, wanted), dtype=wanted, order="C")
+    source = as_array(given, wanted)
+    if source.size > 1 and not any(source.strides):  # one repeated number, as an optimiser's state starts
+        return np.broadcast_to(np.array(source.flat[0], dtype=source.dtype if wanted is None else wanted), source.shape)
+    array = np.array(source, dtype=wanted, order="C")
     array.flags.writeable = False
     return array

@@ -19,6 +19,7 @@ from opgraph.registry.schema import Op
 from opgraph.registry.table import find_op
 from opgraph.shape_inference.tensor_type import TensorType
 
+_CHANGE_ONLY_TYPE = ("identity", "cast", "reshape", "broadcast_to")  # with the same type, the values are the same
 _FREE_GROWTH = 64  # elements by which any folded result may outgrow its largest operand
 _GROWTH_BUDGET = 1 << 22  # elements by which all the others together may
 
@@ -77,8 +78,10 @@ class PlanGraph(Graph):
         inferred = infer(op, types, {**attrs, **{key: value.type for key, value in late.items()}}, self._label)
         if op.expand and not late and all(type_ is None or is_ready(type_) for type_ in types):
             return self._expanded(op, inputs, inferred.attrs, inferred.types)
-        if op.name == "identity" and self.options.optimize and inputs[0] is not None:
-            return (inputs[0],)
+        if op.name in _CHANGE_ONLY_TYPE and self.options.optimize and inputs[0] is not None:
+            (result,) = inferred.types
+            if result.is_concrete and (result.dtype, result.shape) == (inputs[0].dtype, inputs[0].shape):
+                return (inputs[0],)
         return self.emit(op, inputs, {**inferred.attrs, **late}, inferred.types)
 
     def emit(

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Node, Value
 from opgraph.passes.plan_graph import PlanGraph, constant_of
+from opgraph.registry.schema import Op
 
 _MOST_SWEEPS = 4
 
@@ -14,7 +15,7 @@ _MOST_SWEEPS = 4
 Uses: TypeAlias = Mapping[Value, int]
 # Returns values equal to the node's results, built with `opgraph.ops`, or None if it does not apply.
 Rule: TypeAlias = Callable[[Node, Uses], Value | Sequence[Value] | None]
-Rules: TypeAlias = Callable[[Node], Sequence[Rule]]
+Rules: TypeAlias = Callable[[Op], Sequence[Rule]]
 
 
 def rewrite(graph: PlanGraph, outputs: Sequence[Value], rules_for: Rules) -> list[Value]:
@@ -75,7 +76,7 @@ def _sweep(graph: PlanGraph, outputs: Sequence[Value], rules_for: Rules) -> tupl
 
 
 def _first_match(node: Node, uses: Uses, rules_for: Rules) -> Sequence[Value] | None:
-    if (rules := rules_for(node)) and _is_settled(node):
+    if (rules := rules_for(node.op)) and _is_settled(node):
         for rule in rules:
             if (found := rule(node, uses)) is not None:
                 return [found] if isinstance(found, Value) else found

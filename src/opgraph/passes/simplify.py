@@ -1,12 +1,13 @@
 """Which rules apply to which ops."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 
-from opgraph.graph.value import Node, Value
+from opgraph.graph.value import Value
 from opgraph.passes import activations, convolutions, layouts, redundant
 from opgraph.passes.plan_graph import PlanGraph
 from opgraph.passes.rewriting import Rule, rewrite
+from opgraph.registry.schema import Op
 
 _RULES: Mapping[str, Sequence[Rule]] = {
     **dict.fromkeys(
@@ -31,8 +32,9 @@ _ORDER_BLIND = ("concat", "pad", "slice", "unslice", "reduce_sum", "reduce_mean"
 def simplify(graph: PlanGraph, outputs: Sequence[Value], layout: str | None) -> list[Value]:
     """Return what stands for the outputs in the simplified graph, whose ops use `layout` if one is given."""
 
-    def rules_for(node: Node) -> Sequence[Rule]:
-        op, rules = node.op, list(_RULES.get(node.op.name, ()))
+    @cache
+    def rules_for(op: Op) -> Sequence[Rule]:
+        rules = list(_RULES.get(op.name, ()))
         if op.elementwise and op.file is None:
             rules += [redundant.broadcast_implicitly, convolutions.reshape_last]
         if layout is not None and op.file is None:

@@ -12,6 +12,7 @@ from opgraph.passes.plan_graph import constant_of
 from opgraph.runtime.context import Part, Run, Timing
 from opgraph.runtime.lowering import lower
 from opgraph.runtime.memory import place
+from opgraph.runtime.ordering import in_running_order
 
 
 class Segment(Part):
@@ -21,7 +22,7 @@ class Segment(Part):
         self, nodes: Sequence[Node], inputs: Sequence[Value], outputs: Sequence[Value], device: Device
     ) -> None:
         tensors = {value: _tensor(value, external=True) for value in inputs}
-        tasks = [task for node in nodes if (task := _task(node, tensors, device.options.optimize))]
+        tasks = [task for node in in_running_order(nodes) if (task := _task(node, tensors, device.options.optimize))]
         results = []
         for value in outputs:
             result = tensors[value].root
