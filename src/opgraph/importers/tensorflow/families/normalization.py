@@ -78,11 +78,7 @@ def global_batch_norm_grad(
     )
     scale = inv_std * gamma if is_scaled else inv_std
     dbeta, spread = ops.reduce_sum(dy, (0, 1, 2)), ops.reduce_sum(dy * (x - mean), (0, 1, 2))
-    dgamma = (
-        spread * inv_std
-        if is_scaled
-        else ops.broadcast_to(node.graph.constant(0, element_type(node, x)), ops.shape_of(gamma))
-    )
+    dgamma = spread * inv_std if is_scaled else filled_like(gamma, 0)
     return [dy * scale, -dbeta * scale, spread * scale * ops.square(inv_std) * -0.5, dbeta, dgamma]
 
 

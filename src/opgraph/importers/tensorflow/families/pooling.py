@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from opgraph import ops
-from opgraph.dtypes import FLOAT64, INTEGERS
+from opgraph.dtypes import FLOAT64, INT64, INTEGERS
 from opgraph.graph.value import Value
 from opgraph.importers.tensorflow.formats import Format
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
@@ -77,3 +77,37 @@ def avg_pool(node: TfNode, x: Value) -> Value:
 def avg_pool_grad(node: TfNode, shape: Value, dy: Value) -> Value:
     form = Format.of(node)
     return ops.avg_pool_grad(dy, dims=shape[form.spatial], count_pad=False, **_window(form))
+
+
+def _flat_size(node: TfNode, x: Value) -> Value:
+    """Return the number of elements that an index counts through: those of one picture, or of them all."""
+    return ops.reduce_prod(ops.shape_of(x)[0 if node.attr("include_batch_in_index", False) else 1 :])
+
+
+def _in_rows(node: TfNode, x: Value) -> Value:
+    rows = 1 if node.attr("include_batch_in_index", False) else ops.shape_of(x)[0]
+    return ops.reshape(x, (rows, _flat_size(node, x)))
+
+
+@translates("MaxPoolWithArgmax")
+def max_pool_with_positions(node: TfNode, x: Value) -> list[Value]:
+    window = _window(Format.of(node))
+    y, winners = ops.max_pool_with_indexes(_as_float(x), cover_all=False, **window)
+    numbers = ops.progression(node.graph.constant(0, FLOAT64), 1, ops.reduce_prod(ops.shape_of(x)))
+    positions = ops.max_pool_gather(ops.reshape(numbers, ops.shape_of(x)), winners, cover_all=False, **window)
+    return [_like(y, x), ops.cast(ops.cast(positions, INT64) % _flat_size(node, x), node.attr("Targmax", INT64))]
+
+
+@translates("MaxPoolGradWithArgmax")
+def max_pool_grad_by_positions(node: TfNode, x: Value, dy: Value, positions: Value) -> Value:
+    node.ignore("ksize", "strides", "padding")
+    shape = ops.shape_of(_in_rows(node, x))
+    dx = ops.gather_grad(_in_rows(node, dy), _in_rows(node, positions), shape, axis=1, batch_dims=1)
+    return ops.reshape(dx, ops.shape_of(x))
+
+
+@translates("MaxPoolGradGradWithArgmax")
+def max_pool_grad_grad_by_positions(node: TfNode, x: Value, ddx: Value, positions: Value) -> Value:
+    node.ignore("ksize", "strides", "padding")
+    ddy = ops.gather(_in_rows(node, ddx), _in_rows(node, positions), axis=1, batch_dims=1)
+    return ops.reshape(ddy, ops.shape_of(positions))

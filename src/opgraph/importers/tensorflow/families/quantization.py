@@ -141,12 +141,8 @@ def _mode(node: TfNode) -> str:
 @translates("Dequantize")
 def dequantize(node: TfNode, q: Value, low: Value, high: Value) -> Value:
     axes, mode, is_narrow = _other_axes(node, q), _mode(node), node.attr("narrow_range", False)
-    (first, last), low, high, levels = (
-        _levels(element_type(node, q)),
-        _aligned(low, axes),
-        _aligned(high, axes),
-        ops.cast(q, FLOAT32),
-    )
+    (first, last), levels = _levels(element_type(node, q)), ops.cast(q, FLOAT32)
+    low, high = _aligned(low, axes), _aligned(high, axes)
     step = (high - low) / (last - first)
     if mode == "SCALED":
         y = levels * (ops.maximum(low / (first + is_narrow), high / last) if first else high / last)
