@@ -66,7 +66,9 @@ Stage read_stage(const Routines& routines, const py::tuple& described) {
   }
   stage.panels = records<Panel>(method.attr("panels"));
   if (py::hasattr(method, "variant")) {
-    stage.method = Winograd{stage.panels.data(), count(method, "variant"), count(method, "block_tiles")};
+    stage.untransform = method.attr("untransform").cast<std::vector<float>>();
+    stage.method =
+        Winograd{stage.panels.data(), count(method, "variant"), count(method, "block_tiles"), stage.untransform.data()};
     return stage;
   }
   stage.runs = records<Run>(method.attr("runs"));

@@ -83,6 +83,7 @@ struct Winograd {
   const Panel* panels;
   Index variant;  // a position in kWinogradVariants
   Index block_tiles;
+  const float* untransform;  // [tap][point], which gives the filters back from the packed weights
 };
 
 constexpr Tile kWinogradVariants[][2] = {

@@ -29,6 +29,7 @@ struct Stage {
   Slots slots;
   std::vector<Panel> panels;
   std::vector<Run> runs;
+  std::vector<float> untransform;
   std::variant<Direct, Winograd, Channelwise> method;
 };
 

@@ -58,6 +58,7 @@ class _Winograd(NamedTuple):
     panels: list[Panel]
     variant: int
     block_tiles: int
+    untransform: list[float]
 
 
 _VARIANTS = [(_Tile(*down), _Tile(*across)) for down, across in native.simd.winograd_variants()]
@@ -91,7 +92,12 @@ def _plan(layer: Layer, variant: int, threads: int) -> Stage:
     fill = partial(native.simd.winograd_weights, _weight_transform(variant))
     weights = partial(pack_panels, layer, ("winograd", variant), panels, points * layer.channels, fill)
     name = f"simd winograd F({down.outputs}x{across.outputs}, {down.taps}x{across.taps})"
-    return Stage(name, layer, _Winograd(panels, variant, block), weights, parts, estimate)
+    return Stage(name, layer, _Winograd(panels, variant, block, _untransform(variant)), weights, parts, estimate)
+
+
+@cache
+def _untransform(variant: int) -> list[float]:
+    return [float(factor) for factor in np.linalg.pinv(_weight_transform(variant)).flat]
 
 
 @cache

@@ -9,6 +9,7 @@ namespace opgraph::simd::OPGRAPH_ISA {
 namespace {
 
 constexpr Index kPanelWidth = kPanelVectors * kLanes;
+constexpr int kMostTileOutputs = 16;
 
 // A dilated convolution is a plain one on each of `dilation` interleaved pictures, whose tiles take turns.
 Index tiles_along(const Axis& axis, int outputs) {
@@ -23,6 +24,7 @@ Index tile_start(const Axis& axis, int outputs, Index tile) {
 // The first output of a tile.
 struct Corner {
   Index image, y, x;
+  bool is_finite;  // whether all of the tile's inputs are
 };
 
 // Where the pieces of a thread's working memory start. The transformed inputs are [point][tile][channel], and their
@@ -40,15 +42,16 @@ struct Workspace {
     zeros = products + points * product_pitch;
     rows = zeros + tile_pitch;
     corners = rows + 2 * tiles;
-    end = corners + 6 * tiles;
+    end = corners + sizeof(Corner) / sizeof(float) * tiles;
   }
 
   Index tile_pitch, input_pitch, product_pitch;
   Index products, zeros, rows, corners, end;
 };
 
+// Returns whether all the inputs are finite.
 template <int kHeight, int kWidth>
-[[gnu::noinline]] void transform_input(const Layer& layer, const float* x, const Corner& corner, const float* zeros,
+[[gnu::noinline]] bool transform_input(const Layer& layer, const float* x, const Corner& corner, const float* zeros,
                                        float* to, Index point_pitch) {
   const Axis &vertical = layer.vertical, &horizontal = layer.horizontal;
   const float* pixels[kHeight][kWidth];
@@ -61,6 +64,7 @@ template <int kHeight, int kWidth>
       pixels[i][j] = inside ? x + (row_start + column) * layer.x_pitch : zeros;
     }
   }
+  Vector zero_if_finite{};
   for (Index channel = 0, channels = layer.channels; channel < channels; channel += kLanes) {
     const Lanes lanes(channels - channel);
     Vector across[kHeight][kWidth];
@@ -75,6 +79,54 @@ template <int kHeight, int kWidth>
       OPGRAPH_UNROLL for (int i = 0; i < kHeight; ++i) column[i] = across[i][j];
       Transforms<kHeight>::input(column, both);
       OPGRAPH_UNROLL for (int i = 0; i < kHeight; ++i, advance(point, point_pitch)) store(point, both[i]);
+      // Every input has a share in one of the four corners.
+      if (j == 0 || j == kWidth - 1) zero_if_finite += (both[0] + both[kHeight - 1]) * 0;
+    }
+  }
+  return !has_nan(zero_if_finite);
+}
+
+// The transforms would spread a NaN or an infinity over the whole tile, so such a tile is summed tap by tap.
+[[gnu::cold]] void convolve_plainly(const Layer& layer, const Winograd& method, const Operands& operands,
+                                    const Panel& panel, const Corner& corner) {
+  const Axis &vertical = layer.vertical, &horizontal = layer.horizontal;
+  const auto& [down, across] = kWinogradVariants[method.variant];
+  const Index points = down.points * across.points, width = round_up(panel.filters, kLanes);
+  const auto pixel_at = [&](Index y, Index x, Index height, Index length) {
+    y = corner.y + y, x = corner.x + x;
+    return y < 0 || y >= height || x < 0 || x >= length ? -1 : (corner.image * height + y) * length + x;
+  };
+  for (Index done = 0; done < panel.filters; done += kLanes) {
+    Vector sums[kMostTileOutputs] = {};
+    for (Index tap = 0; tap < vertical.taps * horizontal.taps; ++tap) {
+      Index inputs[kMostTileOutputs];
+      for (int i = 0; i < down.outputs * across.outputs; ++i) {
+        inputs[i] = pixel_at((i / across.outputs + tap / horizontal.taps) * vertical.dilation - vertical.before,
+                             (i % across.outputs + tap % horizontal.taps) * horizontal.dilation - horizontal.before,
+                             vertical.size, horizontal.size);
+      }
+      for (Index channel = 0; channel < layer.channels; ++channel) {
+        const float* packed = operands.weights + panel.weights_offset + channel * width + done;
+        Vector weight{};
+        for (Index point = 0; point < points; ++point) {
+          weight += load(packed + point * layer.channels * width) * method.untransform[tap * points + point];
+        }
+        for (int i = 0; i < down.outputs * across.outputs; ++i) {
+          if (inputs[i] >= 0) sums[i] += weight * operands.x[inputs[i] * layer.x_pitch + channel];
+        }
+      }
+    }
+    const Index filter = panel.first_filter + done;
+    const Lanes lanes(panel.filters - done);
+    for (int i = 0; i < down.outputs * across.outputs; ++i) {
+      const Index pixel = pixel_at(i / across.outputs * vertical.dilation, i % across.outputs * horizontal.dilation,
+                                   vertical.outputs, horizontal.outputs);
+      if (pixel < 0) continue;
+      if (operands.bias) sums[i] += lanes.load(operands.bias + filter);
+      if (operands.residual) sums[i] += lanes.load(operands.residual + pixel * layer.residual_pitch + filter);
+      const Vector clipped = clip(sums[i], splat(layer.y_bounds.low), splat(layer.y_bounds.high));
+      lanes.store(operands.y + pixel * layer.y_pitch + filter, clipped);
+      activate(layer, operands, {pixel, 1, 1, filter, least(kLanes, panel.filters - done)});
     }
   }
 }
@@ -125,6 +177,7 @@ template <Tile kDown, Tile kAcross>
 
 template <Tile kDown, Tile kAcross>
 void convolve(const Layer& layer, const Winograd& method, const Operands& operands, const Part& part, float* scratch) {
+  static_assert(kDown.outputs * kAcross.outputs <= kMostTileOutputs);
   const Workspace space(layer, method);
   float *inputs = scratch, *products = scratch + space.products, *zeros = scratch + space.zeros;
   auto* rows = reinterpret_cast<Index*>(scratch + space.rows);
@@ -139,9 +192,9 @@ void convolve(const Layer& layer, const Winograd& method, const Operands& operan
     const Index tiles = least(method.block_tiles, part.end - first);
     for (Index i = 0; i < tiles; ++i) {
       corners[i] = {image, tile_start(layer.vertical, kDown.outputs, y),
-                    tile_start(layer.horizontal, kAcross.outputs, x)};
-      transform_input<kDown.points, kAcross.points>(layer, operands.x, corners[i], zeros, inputs + rows[i],
-                                                    space.input_pitch);
+                    tile_start(layer.horizontal, kAcross.outputs, x), true};
+      corners[i].is_finite = transform_input<kDown.points, kAcross.points>(layer, operands.x, corners[i], zeros,
+                                                                           inputs + rows[i], space.input_pitch);
       if (++x == across) x = 0, ++y;
       if (y == down) y = 0, ++image;
     }
@@ -169,8 +222,12 @@ void convolve(const Layer& layer, const Winograd& method, const Operands& operan
         product.out += space.product_pitch;
       }
       for (Index i = 0; i < tiles; ++i) {
-        transform_output<kDown, kAcross>(layer, operands, *panel, corners[i], products + i * width,
-                                         space.product_pitch);
+        if (corners[i].is_finite) {
+          transform_output<kDown, kAcross>(layer, operands, *panel, corners[i], products + i * width,
+                                           space.product_pitch);
+        } else {
+          convolve_plainly(layer, method, operands, *panel, corners[i]);
+        }
       }
     }
   }

@@ -18,6 +18,9 @@ class Case:
     def __init__(self, seed=0):
         self.graph, self.feeds, self.rng = og.Graph(), {}, np.random.default_rng(seed)
 
+    def pick(self, *choices):
+        return choices[self.rng.integers(len(choices))]
+
     def feed(self, array):
         value = self.graph.input(f"x{len(self.feeds)}", array.shape, array.dtype)
         self.feeds[value] = array

@@ -8,47 +8,43 @@ from opgraph.kernels.cpu import winograd
 from opgraph.kernels.cpu.extension import native
 
 
-def pick(case, *choices):
-    return choices[case.rng.integers(len(choices))]
-
-
 def random_window(case, channels):
     """Return a picture, a window that fits it, and the attributes of a convolution."""
-    window = pick(case, (1, 1), (3, 3), (3, 3), (5, 5), (7, 7), (1, 4), (2, 3))
-    attrs = {"stride": pick(case, 1, 1, 2, (1, 3)), "dilation": pick(case, 1, 1, 1, (2, 3))}
-    sizes = [pick(case, 1, 4, 9, 14, 23) for _ in window]
-    if pick(case, True, False):
+    window = case.pick((1, 1), (3, 3), (3, 3), (5, 5), (7, 7), (1, 4), (2, 3))
+    attrs = {"stride": case.pick(1, 1, 2, (1, 3)), "dilation": case.pick(1, 1, 1, (2, 3))}
+    sizes = [case.pick(1, 4, 9, 14, 23) for _ in window]
+    if case.pick(True, False):
         attrs |= {
-            "pad": case.rng.integers(0, pick(case, 1, 2, 5), (2, 2)).tolist(),
-            "cover_all": pick(case, True, False),
+            "pad": case.rng.integers(0, case.pick(1, 2, 5), (2, 2)).tolist(),
+            "cover_all": case.pick(True, False),
         }
         dilation = np.broadcast_to(attrs["dilation"], 2)
         sizes = [size + (taps - 1) * int(gap) for size, taps, gap in zip(sizes, window, dilation, strict=True)]
-    return case.input(pick(case, 1, 2, 3), *sizes, channels), window, attrs
+    return case.input(case.pick(1, 2, 3), *sizes, channels), window, attrs
 
 
 def test_direct_convolution(isa, new_case):
     for seed in range(30):
         case = new_case(seed)
-        groups = pick(case, 1, 1, 3)
-        x, window, attrs = random_window(case, groups * pick(case, 1, 3, 16, 21))
-        y = case.conv(x, groups * pick(case, 5, 16, 37, 70), window, groups=groups, bias=seed % 3 > 0, **attrs)
-        assert case.check(y, optimize=False, threads=pick(case, 1, 2, 3, 4)) == ["simd direct"]
+        groups = case.pick(1, 1, 3)
+        x, window, attrs = random_window(case, groups * case.pick(1, 3, 16, 21))
+        y = case.conv(x, groups * case.pick(5, 16, 37, 70), window, groups=groups, bias=seed % 3 > 0, **attrs)
+        assert case.check(y, optimize=False, threads=case.pick(1, 2, 3, 4)) == ["simd direct"]
 
 
 def test_depthwise_convolution(isa, new_case):
     for seed in range(40):
         case = new_case(seed)
-        x, window, attrs = random_window(case, pick(case, 2, 16, 43, 200))
+        x, window, attrs = random_window(case, case.pick(2, 16, 43, 200))
         y = ops.clip(case.depthwise(x, window, **attrs), -1, 1)
         y = y + case.input(*y.shape) if seed % 4 == 0 else y
-        assert case.check(y, threads=pick(case, 1, 2, 3)) == ["simd depthwise"]
+        assert case.check(y, threads=case.pick(1, 2, 3)) == ["simd depthwise"]
 
 
 def test_pooling(isa, new_case):
     for seed in range(15):
         case = new_case(seed)
-        x, size, attrs = random_window(case, pick(case, 1, 19, 70))
+        x, size, attrs = random_window(case, case.pick(1, 19, 70))
         case.feeds[x].flat[::97] = np.nan
         window = {"stride": attrs["stride"], "pad": attrs.get("pad", "same"), "layout": "channels_last"}
         means = [ops.avg_pool(x, size, count_pad=count, **window) for count in (True, False)]
@@ -68,9 +64,14 @@ def test_each_winograd_tile(isa, new_case, monkeypatch, variant):
     shapes = [((1, 1, 1, 8), 3, 1, "same"), ((2, 21, 18, 19), 70, 1, 0), ((1, 17, 26, 40), 33, (2, 3), "same")]
     for shape, filters, dilation, pad in shapes:
         case = new_case()
-        y = case.conv(case.input(*shape), filters, window, dilation=dilation, pad=pad)
-        (kernel,) = case.check(ops.leaky_relu(y + case.input(*y.shape)), threads=3)
+        x = case.input(*shape)
+        y = case.conv(x, filters, window, dilation=dilation, pad=pad)
+        y = ops.leaky_relu(y + case.input(*y.shape))
+        (kernel,) = case.check(y, threads=3)
         assert kernel.startswith("simd winograd")
+        # These reach only the outputs whose windows hold them.
+        case.feeds[x].flat[case.rng.integers(case.feeds[x].size, size=9)] = [np.nan, np.inf, -np.inf] * 3
+        case.check(y)
 
 
 def test_winograd_is_chosen_only_where_it_saves_work(case):
