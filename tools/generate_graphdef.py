@@ -15,3 +15,5 @@ subprocess.run([*protoc, str(PROTO)], check=True)
 module = PROTO.with_name("graphdef_pb2.py")
 version_check = r"from google.protobuf import runtime_version.*?\n|_runtime_version\.Validate.*?\n\)\n"
 module.write_text(re.sub(version_check, "", module.read_text(), flags=re.DOTALL))
+stub = module.with_suffix(".pyi")
+stub.write_text(f'# mypy: disable-error-code="type-arg"\n{stub.read_text()}')

@@ -64,7 +64,7 @@ def gather(items: TensorList, element_shape: Array, indexes: Array | None) -> Ar
         raise Error(f"cannot stack elements of different shapes: {' and '.join(map(str, sorted(shapes)[:3]))}")
     if not shapes:
         return _zeros(items, element_shape, len(chosen))
-    zeros = _filled(shapes.pop(), items.dtype) if any(element is None for element in chosen) else None
+    zeros: Any = _filled(shapes.pop(), items.dtype) if any(element is None for element in chosen) else None
     return np.stack([zeros if element is None else element for element in chosen])
 
 
@@ -73,7 +73,7 @@ def concat(items: TensorList, element_shape: Array) -> tuple[Array, Array]:
     if not chosen:
         shape = _merged(items.element_shape, _as_shape(element_shape))
         return _filled(shape and (0, *shape[1:]), items.dtype), np.zeros(0, np.int64)
-    zeros = _zeros(items, element_shape) if any(element is None for element in chosen) else None
+    zeros: Any = _zeros(items, element_shape) if any(element is None for element in chosen) else None
     parts = [zeros if element is None else element for element in chosen]
     shapes = {part.shape for part in parts}
     if () in shapes or len({shape[1:] for shape in shapes}) > 1:

@@ -15,6 +15,7 @@ from opgraph.importers.tensorflow.constants import Constants
 from opgraph.importers.tensorflow.library import Library
 from opgraph.importers.tensorflow.limits import LimitError
 from opgraph.importers.tensorflow.overrides import Overrides
+from opgraph.importers.tensorflow.signatures import input_dtypes
 from opgraph.importers.tensorflow.source import SWITCHES, Edge, SourceNode
 from opgraph.importers.tensorflow.structures import either, loop, one_of
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translations
@@ -98,6 +99,7 @@ class Importer:
             return [self.call(unit.op, name, inputs)]
         if unit.op not in translations():
             raise Untranslatable(why_unsupported(unit.op))
+        _type_untranslated(unit, inputs)
         node = TfNode(unit, name, graph, self)
         returned = translations()[unit.op](node, *inputs)
         node.refuse_unread()
@@ -152,3 +154,13 @@ class Importer:
             yield
         finally:
             self._depth -= 1
+
+
+def _type_untranslated(reader: SourceNode, inputs: Sequence[Value]) -> None:
+    """Give an untranslated node's results the dtypes that their reader states, so that they can be fed."""
+    untyped = [place for place, value in enumerate(inputs) if value.dtype is None]
+    stated = input_dtypes(reader) if untyped else {}
+    for place in untyped:
+        value = inputs[place]
+        if value.node.op.name == "untranslated" and place in stated:
+            value.type = value.node.attrs["types"][value.index] = TensorType(stated[place], None)

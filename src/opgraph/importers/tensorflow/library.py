@@ -1,14 +1,13 @@
 """The functions of a GraphDef."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, partial
-from importlib import resources
+from functools import partial
 
 from opgraph.errors import Error
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
 from opgraph.importers.tensorflow.blocks import Blocks
 from opgraph.importers.tensorflow.contexts import Contexts
+from opgraph.importers.tensorflow.signatures import output_ports
 from opgraph.importers.tensorflow.source import Edge, SourceNode, find_edge, find_node, link_nodes, sources_first
 from opgraph.importers.tensorflow.translation import translations
 from opgraph.options import Limits
@@ -71,12 +70,6 @@ class Library:
             yield from (name for name in (node.op, *named) if name and name in self._definitions)
 
 
-@cache
-def _output_ports() -> Mapping[str, list[str]]:
-    ports: Mapping[str, list[str]] = json.loads(resources.files(__package__).joinpath("output_ports.json").read_bytes())
-    return ports
-
-
 def _find_port(
     definitions: Mapping[str, pb.FunctionDef], text: str, nodes: Mapping[str, SourceNode], reader: str
 ) -> Edge:
@@ -88,7 +81,7 @@ def _find_port(
     if node.op in definitions:
         ports = [result.name for result in definitions[node.op].signature.output_arg]
     else:
-        ports = _output_ports().get(node.op, [port])
+        ports = output_ports(node.op) or [port]
     if port not in ports and (node.op in definitions or node.op in translations()):
         raise Error(f'"{reader}" reads {text}, but {node.op} has no output {port}')
     return node.edge(output + (ports.index(port) if port in ports else 0))

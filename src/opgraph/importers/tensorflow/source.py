@@ -10,9 +10,9 @@ from opgraph.importers.tensorflow import graphdef_pb2 as pb
 Item = TypeVar("Item")
 
 _MOST_OUTPUTS = 1 << 16
-_PLAIN_OPS = {f"Ref{op}": op for op in ("Identity", "Switch", "Merge", "Enter", "Exit", "NextIteration")}
-
+PLAIN_OPS = {f"Ref{op}": op for op in ("Identity", "Switch", "Merge", "Enter", "Exit", "NextIteration")}
 SWITCHES = ("Switch", "_SwitchN")
+FRAME_OPS = (*SWITCHES, "Merge", "Enter", "Exit")  # they become structure, and so have no translation
 
 
 class Edge(NamedTuple):
@@ -62,7 +62,7 @@ def link_nodes(
     """Add the nodes to those given, by name."""
     added = []
     for definition in definitions:
-        node = SourceNode(definition.name, _PLAIN_OPS.get(definition.op, definition.op), definition.attr)
+        node = SourceNode(definition.name, PLAIN_OPS.get(definition.op, definition.op), definition.attr)
         if not node.name or node.name in nodes:
             problem = f'two nodes are named "{node.name}"' if node.name else f"a node ({node.op}) has no name"
             raise Error(f"{problem}. Export the graph again")

@@ -1,0 +1,35 @@
+"""Regenerates the importer's tables of op signatures, which a GraphDef leaves out. It needs TensorFlow."""
+
+import json
+from pathlib import Path
+
+from tensorflow.core.framework import op_def_pb2
+from tensorflow.python.client import pywrap_tf_session
+
+from opgraph.importers import tensorflow
+from opgraph.importers.tensorflow.translation import translations
+
+
+def placed_ports(op):
+    """Past a port that is a list, the place of an output depends on the node."""
+    for port in op.output_arg:
+        yield port.name
+        if port.number_attr or port.type_list_attr:
+            return
+
+
+def input_type(port):
+    kind = port.type_attr or port.type_list_attr or port.type
+    return [port.number_attr, kind] if port.number_attr else kind
+
+
+def write(name, table):
+    rows = sorted(f'"{op}": {json.dumps(row)}' for op, row in table.items())
+    Path(tensorflow.__file__).with_name(name).write_text("{\n" + ",\n".join(rows) + "\n}\n")
+
+
+ops = op_def_pb2.OpList.FromString(pywrap_tf_session.TF_GetBuffer(pywrap_tf_session.TF_GetAllOpList())).op
+write("output_ports.json", {op.name: list(placed_ports(op)) for op in ops if len(op.output_arg) > 1})
+# A TensorArray's flow is a float to TensorFlow, and a list here.
+typed = [op for op in ops if op.name in translations() and op.input_arg and not op.name.startswith("TensorArray")]
+write("input_types.json", {op.name: list(map(input_type, op.input_arg)) for op in typed})
