@@ -4,7 +4,8 @@ BIN := $(VENV)/bin
 NATIVE := $(shell find csrc -name '*.cpp' -o -name '*.h')
 FORMATTED_BY_CLANG := $(NATIVE) $(shell find kernels examples tests -name '*.cu' -o -name '*.cuh' -o -name '*.cpp' -o -name '*.h')
 
-.PHONY: build demo test test-deep test-sanitized lint format generate clean
+.PHONY: build demo test test-deep test-sanitized test-cuda-offline test-cuda
+.PHONY: bench bench-train bench-cuda lint format generate clean
 
 # Installs the checkout into the virtual environment, which also compiles the extension.
 $(VENV)/.installed: pyproject.toml
@@ -15,6 +16,19 @@ $(VENV)/.installed: pyproject.toml
 $(VENV)/.built: $(NATIVE) setup.py | $(VENV)/.installed
 	[ -z "$$(find $^ -newer $@)" ] || $(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
+
+$(VENV)/.cuda: $(VENV)/.installed
+	$(BIN)/pip install --quiet --editable ".[cuda]"
+	touch $@
+
+# The peers are test oracles and yardsticks. OpenVINO's telemetry package would report each run.
+$(VENV)/.peers: benchmarks/requirements.txt $(VENV)/.installed
+	$(BIN)/pip install --quiet --requirement $<
+	$(BIN)/pip uninstall --quiet --yes openvino-telemetry
+	touch $@
+
+build/models/vgg16/case.json: | $(VENV)/.peers
+	$(BIN)/python benchmarks/make_models.py build/models
 
 build: $(VENV)/.built
 
@@ -30,6 +44,22 @@ test-deep: build
 test-sanitized: $(VENV)/.installed
 	PYTHON=$(BIN)/python tests/cpu/sanitize.sh
 
+test-cuda-offline: $(VENV)/.cuda
+	OPGRAPH_TEST_CUDA=offline $(BIN)/pytest --quiet --numprocesses auto tests/cuda
+
+test-cuda: $(VENV)/.cuda
+	OPGRAPH_TEST_CUDA=gpu $(BIN)/pytest --quiet --numprocesses auto tests/cuda
+
+bench: build build/models/vgg16/case.json
+	$(BIN)/python benchmarks/compare_speed.py build/models/*
+
+bench-train: build $(VENV)/.peers
+	$(BIN)/python benchmarks/train_step.py
+
+bench-cuda: $(VENV)/.cuda
+	$(BIN)/pip install --quiet torch torchvision
+	$(BIN)/python benchmarks/cuda_speed.py
+
 lint: build
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -37,6 +67,7 @@ lint: build
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m opgraph.registry.generate --check
+	$(BIN)/python -m opgraph.importers.tensorflow.op_table docs/tensorflow-ops.md --check
 
 format: build
 	$(BIN)/ruff check --quiet --fix-only .
@@ -45,6 +76,7 @@ format: build
 
 generate: build
 	$(BIN)/python -m opgraph.registry.generate
+	$(BIN)/python -m opgraph.importers.tensorflow.op_table docs/tensorflow-ops.md
 
 clean:
 	rm -rf $(VENV) build dist src/*.egg-info src/opgraph/_libs src/opgraph/_native*.so
