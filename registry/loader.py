@@ -251,7 +251,7 @@ def _check_names(op: Op, entry: Section) -> None:
             for end in domain.low, domain.high:
                 expressions.check_names(end, readable, optional)
     for port in op.outputs:
-        sources = [token.lstrip("*") for token in port.tokens] + [port.variadic] * isinstance(port.variadic, str)
+        sources = [token.lstrip("*") for token in port.tokens] + [str(port.variadic)] * isinstance(port.variadic, str)
         with _at(entry.section("outputs"), port.tag):
             for source in sources:
-                expressions.check_names(str(source), readable, optional)
+                expressions.check_names(source, readable, optional)

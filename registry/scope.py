@@ -72,10 +72,11 @@ class Scope:
         return ", ".join(f"{name} = {self._show(name)}" for name in expressions.names_in(rule.statement))
 
     def dtype_of(self, port: Port) -> DType | None:
-        if port.type in self.op.attr:
-            dtype: DType | None = self.attrs[port.type]
+        kind = port.type or ""
+        if kind in self.op.attr:
+            dtype: DType | None = self.attrs[kind]
             return dtype
-        return self._dtypes[port.type][0] if port.type in self._dtypes else BY_NAME.get(port.type or "")
+        return self._dtypes[kind][0] if kind in self._dtypes else BY_NAME.get(kind)
 
     def shape_of(self, port: Port) -> Shape | None:
         """Fill in an output's pattern."""
@@ -152,9 +153,10 @@ class Scope:
         for token in port.tokens:
             sizes, shape = shape[: lengths[token]], shape[lengths[token] :]
             name = token.lstrip("*")
-            known = int(token) if token.isdecimal() else self._sizes.get(name, sizes if token in runs else sizes[0])
+            found = sizes if token in runs else sizes[0]
+            known: Any = int(token) if token.isdecimal() else self._sizes.get(name, found)
             pairs = list(zip(known if token in runs else [known], sizes, strict=True))
             if any(equal(a, b) is False for a, b in pairs):
-                raise broken(f"{name} is {known}, but {port.tag} has {sizes if token in runs else sizes[0]}")
+                raise broken(f"{name} is {known}, but {port.tag} has {found}")
             best = tuple(b if isinstance(b, int) else a for a, b in pairs)
             self._sizes[name] = best if token in runs else best[0]

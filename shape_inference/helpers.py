@@ -91,7 +91,7 @@ def inside(shape: Shape, start: Shape, count: Shape, step: Shape) -> Truth:
     )
 
 
-def _length(run: Shape) -> int:
+def _len(run: Shape) -> int:
     """How many axes a run has."""
     return len(run)
 
@@ -116,10 +116,9 @@ def _max(*arguments: Size | Shape) -> Size:
     return sizes.maximum(*joined(*map(_listed, arguments)))
 
 
-HELPERS: Mapping[str, Callable[..., Any]] = {"len": _length, "prod": _prod, "sum": _sum, "min": _min, "max": _max} | {
-    helper.__name__: helper
-    for helper in (
-        *(joined, broadcastable, broadcast, stretches, in_range, distinct, reduced, padded, cropped, mirrors, inside),
-        *(windows.window, windows.fits, windows.spread, windows.maps_back),
-    )
-}
+_ALL: tuple[Callable[..., Any], ...] = (
+    *(_len, _prod, _sum, _min, _max),
+    *(joined, broadcastable, broadcast, stretches, in_range, distinct, reduced, padded, cropped, mirrors, inside),
+    *(windows.window, windows.fits, windows.spread, windows.maps_back),
+)
+HELPERS: Mapping[str, Callable[..., Any]] = {helper.__name__.lstrip("_"): helper for helper in _ALL}

@@ -152,7 +152,7 @@ class Expression:
         low: float = 0
         high: float = 0
         for monomial, factor in self.terms:
-            ends = reduce(_product_bounds, (atom.bounds for atom in monomial), (factor, factor))
+            ends = reduce(_product_bounds, (atom.bounds for atom in monomial), bounds(factor))
             low, high = low + ends[0], high + ends[1]
         return low, high
 
@@ -193,11 +193,11 @@ def equal(a: Size, b: Size) -> Truth:
 
 
 def product(sizes: Iterable[Size]) -> Size:
-    return reduce(lambda a, b: a * b, sizes, 1)
+    return reduce(lambda a, b: a * b, [1, *sizes])
 
 
 def total(sizes: Iterable[Size]) -> Size:
-    return reduce(lambda a, b: a + b, sizes, 0)
+    return reduce(lambda a, b: a + b, [0, *sizes])
 
 
 def minimum(*sizes: Size) -> Size:

@@ -16,7 +16,7 @@ class _Axis(NamedTuple):
     stride: Size
     padding: Size | None  # both ends together; None for "same"
 
-    def count(self, length: Size, cover_all: bool) -> Size:
+    def windows_in(self, length: Size, cover_all: bool) -> Size:
         if self.padding is None:
             return (length + self.stride - 1) // self.stride
         slack = self.stride - 1 if cover_all else 0
@@ -34,7 +34,7 @@ def _axes(rank: int, size: PerAxis, stride: PerAxis, dilation: PerAxis, pad: Pad
 def window(lengths: Shape, size: PerAxis, stride: PerAxis, dilation: PerAxis, pad: Padding, cover_all: bool) -> Shape:
     """How many windows each axis holds."""
     axes = _axes(len(lengths), size, stride, dilation, pad)
-    return tuple(axis.count(length, cover_all) for length, axis in zip(lengths, axes, strict=True))
+    return tuple(axis.windows_in(length, cover_all) for length, axis in zip(lengths, axes, strict=True))
 
 
 def fits(lengths: Shape, size: PerAxis, stride: PerAxis, dilation: PerAxis, pad: Padding, cover_all: bool) -> Truth:
@@ -60,7 +60,7 @@ def maps_back(lengths: Shape, counts: Shape, size: PerAxis, stride: PerAxis, dil
         for truth in (
             length >= 0,
             pad == "same" or count >= 1,
-            axis.count(length, cover_all=False) <= count,
-            count <= axis.count(length, cover_all=True),
+            axis.windows_in(length, cover_all=False) <= count,
+            count <= axis.windows_in(length, cover_all=True),
         )
     )

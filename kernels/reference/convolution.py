@@ -18,7 +18,7 @@ def _grouped(x: Array, groups: int, rows: int = 1) -> Array:
 
 
 def _filters(w: Array, groups: int) -> Array:
-    return _grouped(w[None], groups)[0]
+    return _grouped(w[None], groups).squeeze(0)
 
 
 def _biased(y: Array, bias: Array | None) -> Array:

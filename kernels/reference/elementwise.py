@@ -66,7 +66,7 @@ def elu(x: Array, *, alpha: float) -> Array:
 
 @widened
 def sigmoid(x: Array) -> Array:
-    return 1 / (1 + np.exp(-x))
+    return np.asarray(1 / (1 + np.exp(-x)))
 
 
 @widened

@@ -60,7 +60,7 @@ def _slices(start: Ints, size: Ints, step: Ints) -> tuple[Any, ...]:
 
 
 def slice(x: Array, *, start: Ints, size: Ints, step: Ints) -> Array:
-    return x[_slices(start, size, step)]
+    return np.asarray(x[_slices(start, size, step)])
 
 
 def unslice(x: Array, *, shape: Ints, start: Ints, step: Ints) -> Array:
@@ -108,7 +108,7 @@ def gather(x: Array, indexes: Array, *, axis: int, batch_dims: int) -> Array:
     folded, key = _gather_key(x.shape, indexes, axis, batch_dims)
     picked = np.swapaxes(x.reshape(folded)[key], 1, 2)
     axis %= x.ndim
-    return picked.reshape((*x.shape[:axis], *indexes.shape[batch_dims:], *x.shape[axis + 1 :]))
+    return np.reshape(picked, (*x.shape[:axis], *indexes.shape[batch_dims:], *x.shape[axis + 1 :]))
 
 
 def gather_grad(dy: Array, indexes: Array, *, shape: Ints, axis: int, batch_dims: int) -> Array:

@@ -8,4 +8,4 @@ from opgraph.kernels.reference.precision import widened
 
 @widened
 def matmul(a: Array, b: Array, *, transpose_a: bool, transpose_b: bool) -> Array:
-    return np.matmul(np.swapaxes(a, -1, -2) if transpose_a else a, np.swapaxes(b, -1, -2) if transpose_b else b)
+    return np.asarray((a.mT if transpose_a else a) @ (b.mT if transpose_b else b))

@@ -76,4 +76,4 @@ def sum_columns(columns: Array, sizes: Ints, stride: Ints, dilation: Ints, pad: 
     padded = np.zeros((*columns.shape[:2], *room), columns.dtype)
     for column, part in _taps(window, counts, stride, dilation):
         padded[part] += columns[column]
-    return padded[..., *(slice(first, first + size) for first, size in zip(before, sizes, strict=True))]
+    return padded[:, :, *(slice(first, first + size) for first, size in zip(before, sizes, strict=True))]

@@ -77,5 +77,7 @@ def _literal(array: Any) -> str:
     dtype = "bfloat16" if array.dtype == BFLOAT16 else "object" if array.dtype == STRING else repr(name_of(array.dtype))
     if not array.size:
         return f"np.zeros({array.shape}, {dtype})"
-    text = repr((array.astype(float) if array.dtype in FLOATS else array).tolist())
-    return f"np.array({text.replace('nan', 'np.nan').replace('inf', 'np.inf') if array.dtype in FLOATS else text}, {dtype})"
+    if array.dtype not in FLOATS:
+        return f"np.array({array.tolist()}, {dtype})"
+    text = str(array.astype(float).tolist()).replace("nan", "np.nan").replace("inf", "np.inf")
+    return f"np.array({text}, {dtype})"

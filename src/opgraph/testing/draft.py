@@ -113,7 +113,7 @@ def with_sketch(draft: Draft, sketch: Mapping[str, Any]) -> Draft:
             for place, tensor in enumerate(tensors):
                 if hasattr(tensor, "dtype"):
                     arrays[shape_of(port, place)] = tensor
-                    dtypes |= {port.type: tensor.dtype} if port.type in op.types else {}
+                    dtypes |= {port.type: tensor.dtype} if port.type and port.type in op.types else {}
                 shape = values[shape_of(port, place)] = tensor.shape if hasattr(tensor, "dtype") else tuple(tensor)
                 shapes[name] = TensorType(None, shape)
         elif name in op.types:

@@ -1,6 +1,5 @@
 """Hypothesis strategies for the calls to an op, derived from its declaration."""
 
-from collections.abc import Sequence
 from functools import cache
 from random import Random
 from typing import Any
@@ -18,23 +17,9 @@ from opgraph.testing.arrays import FLAVOURS, array_for
 from opgraph.testing.call import VIEWS, Call
 from opgraph.testing.draft import Draft, first_draft, with_sketch
 from opgraph.testing.solver import solve
+from opgraph.testing.tape import Tape
 
 _LAST_PICKS = 5  # the flavour, the view, the spelling of attributes and two seeds
-
-
-class _Tape:
-    """Turns bytes into choices, a smaller byte into a simpler one.
-
-    Hypothesis draws and shrinks the whole tape as one value, which costs far less than a draw for each choice.
-    """
-
-    def __init__(self, content: bytes) -> None:
-        self._content, self.used = content, 0
-
-    def pick(self, options: Sequence[Any]) -> Any:
-        byte = self._content[self.used] if self.used < len(self._content) else 0
-        self.used += 1
-        return options[byte * len(options) >> 8]
 
 
 def as_op(op: Op | str) -> Op:
@@ -63,7 +48,7 @@ def breaking_calls(op: Op | str, rule: str) -> st.SearchStrategy[Call]:
 def _calls(
     draw: st.DrawFn, op: Op, breaking: Rule | None, flavours: tuple[str, ...], favoured: tuple[DType, ...]
 ) -> Call:
-    tape = _Tape(draw(_tapes(op)))
+    tape = Tape(draw(_tapes(op)))
     draft = first_draft(op, tape.pick, favoured)
     flavour, view, is_brief = tape.pick(flavours), tape.pick(("dense",) * 2 + tuple(VIEWS)), tape.pick((True, False))
     search, values = Random(tape.pick(range(256))), np.random.default_rng(tape.pick(range(256)))
@@ -80,7 +65,7 @@ def _calls(
 
 @cache
 def _tapes(op: Op) -> st.SearchStrategy[bytes]:
-    blank = _Tape(b"")
+    blank = Tape(b"")
     first_draft(op, blank.pick)
     return st.binary(min_size=blank.used + _LAST_PICKS, max_size=blank.used + _LAST_PICKS)
 

@@ -23,7 +23,7 @@ def graph_inputs(
     feeds = {}
     for place, (array, type_) in enumerate(zip(call.inputs, call.types, strict=True)):
         if type_ is None or place in constant:
-            values.append(type_ and graph.constant(array))
+            values.append(None if array is None else graph.constant(array))
             continue
         if symbolic and type_.shape is not None:
             type_ = TensorType(type_.dtype, tuple(symbol(f"S{place}_{axis}") for axis in range(len(type_.shape))))

@@ -56,7 +56,7 @@ def subscript_grad(draw: st.DrawFn, breaking: str | None) -> Sketch:
     sketch = subscript(draw, breaking)
     shape = sketch.pop("x")
     try:
-        dy = cuts(shape, *(tuple(each) if isinstance(each, list) else each for each in sketch.values()))[1]
+        dy = cuts(shape, **sketch)[1]
     except BrokenRule:
         if breaking is None:
             reject()
