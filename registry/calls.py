@@ -21,6 +21,8 @@ def call_kernel(
     types: Sequence[TensorType],
 ) -> list[Any]:
     """Return the results of `kernel(*arrays, **attrs)`, which must have the given types."""
+    if op.file is not None:  # an input may be a feed, or a tensor that later steps still read
+        arrays = [_read_only(array) for array in arrays]
     try:
         with np.errstate(all="ignore"):  # NaN and infinity are results like any other
             returned = kernel(*arrays, **attrs)
@@ -38,6 +40,13 @@ def call_kernel(
             returned_type, tag = TensorType.of(result), op.output_port(place).tag
             raise Error(f"{node_title(op.name, name)}: its kernel returned {returned_type}, but {tag} is {type_}")
     return results
+
+
+def _read_only(array: Any) -> Any:
+    if isinstance(array, np.ndarray):
+        array = array.view()
+        array.flags.writeable = False
+    return array
 
 
 def has_type(array: Any, type_: TensorType) -> bool:

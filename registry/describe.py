@@ -9,6 +9,7 @@ def describe_port(port: Port) -> str:
     if port.shape is not None:
         text += f"[{', '.join(port.tokens)}]"
     notes = [f"follows {port.follows}"] * bool(port.follows) + ["optional"] * port.optional
+    notes += ["no gradient"] * (not port.differentiable)
     return ", ".join([text, *notes, *["one or more"] * bool(port.variadic)])
 
 

@@ -51,6 +51,13 @@ def resolve(op: Op, name: str, package: str) -> Any:
     return _resolve(op.file, name, package, op.name)
 
 
+def forget_users_code() -> None:
+    """Have users' modules imported anew, as they may have been edited."""
+    importlib.invalidate_caches()
+    _resolve.cache_clear()
+    _module_beside.cache_clear()
+
+
 def _function(op: Op, name: str | None, package: str) -> Callable[..., Any]:
     assert name is not None
     function: Callable[..., Any] = resolve(op, name, package)

@@ -21,7 +21,7 @@ BUILTIN_FILE = Path(__file__).parent.parent / "ops.yaml"
 _MAPPINGS = ("types", "attrs", "inputs", "require", "let", "outputs", "domain", "kernels")
 _CODE = ("shape_fn", "values", "expand", "gradient", "strategy")
 _FLAGS = ("elementwise", "effect", "dynamic", "structural")
-_OP_KEYS = ("doc", "like", *_MAPPINGS, *_CODE, *_FLAGS)
+_OP_KEYS = ("doc", "like", "stands_for", *_MAPPINGS, *_CODE, *_FLAGS)
 _SPECIAL_CODE = {"values": "reference", "gradient": "zero", "cpu": "reference", "cuda": "reference"}
 
 
@@ -94,6 +94,7 @@ def _op(name: str, entry: Section, file: str | None, line: int) -> Op:
         kernels={key: code for key in kernels if (code := _code(kernels, key, name, file))},
         **{key: _code(entry, key, name, file) for key in _CODE},
         **{key: entry.typed(key, bool, "true or false", False) for key in _FLAGS},
+        stands_for=entry.typed("stands_for", str, "the name of a TensorFlow op"),
         file=file,
         line=line,
     )
@@ -159,7 +160,7 @@ def _ports(ports: Section, types: dict[str, tuple[str, ...]], attrs: tuple[Attr,
     result: list[Port] = []
     for tag in ports:
         entry = ports.section(_identifier(ports, tag))
-        entry.allow(("type", "shape", "follows", "optional", "variadic", "list"), tag)
+        entry.allow(("type", "shape", "follows", "optional", "variadic", "list", "differentiable"), tag)
         shape = entry.typed("shape", (str, int), 'a pattern such as "N C *S"')
         port = Port(
             tag=tag,
@@ -169,6 +170,7 @@ def _ports(ports: Section, types: dict[str, tuple[str, ...]], attrs: tuple[Attr,
             optional=entry.typed("optional", bool, "true or false", False),
             variadic=entry.typed("variadic", (bool, str), "true, or an expression that counts the outputs", False),
             is_list=entry.typed("list", bool, "true or false", False),
+            differentiable=entry.typed("differentiable", bool, "true or false", True),
         )
         if port.type not in (None, *known_types):
             raise entry.error(

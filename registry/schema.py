@@ -33,6 +33,7 @@ class Port:
     optional: bool = False
     variadic: bool | str = False  # for outputs, it may be an expression that counts them
     is_list: bool = False
+    differentiable: bool = True  # False for a float input whose gradient the op's rule refuses
 
     @cached_property
     def tokens(self) -> tuple[str, ...]:
@@ -71,6 +72,7 @@ class Op:
     expand: str | None = None
     gradient: str | None = None
     strategy: str | None = None
+    stands_for: str | None = None  # the TensorFlow op whose place a user's op takes on import
     elementwise: bool = False
     effect: bool = False
     dynamic: bool = False  # the sizes of its results may depend on the values of its inputs

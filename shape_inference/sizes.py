@@ -154,7 +154,8 @@ class Expression:
         for monomial, factor in self.terms:
             ends = reduce(_product_bounds, (atom.bounds for atom in monomial), bounds(factor))
             low, high = low + ends[0], high + ends[1]
-        return low, high
+        closer = _bounds_without_quotient(self)
+        return max(low, closer[0]), min(high, closer[1])
 
 
 Size: TypeAlias = int | Expression
@@ -188,8 +189,11 @@ def bounds(size: Size) -> Bounds:
 def equal(a: Size, b: Size) -> Truth:
     if a == b:
         return True
-    low, high = bounds(a - b)
-    return False if low > 0 or high < 0 else UNDECIDED
+    low, high = bounds(gap := a - b)
+    factors = dict(_terms(gap))
+    offset = factors.pop((), 0)
+    is_between_steps = factors and offset % math.gcd(*factors.values())  # as 2 * H is never 7
+    return False if low > 0 or high < 0 or is_between_steps else UNDECIDED
 
 
 def product(sizes: Iterable[Size]) -> Size:
@@ -297,6 +301,18 @@ def _sum(terms: Iterable[tuple[Monomial, int]]) -> Size:
 def _product_bounds(a: Bounds, b: Bounds) -> Bounds:
     corners = [x * y if x and y else 0 for x in a for y in b]
     return min(corners), max(corners)
+
+
+def _bounds_without_quotient(size: Expression) -> Bounds:
+    """Write one `a // d` as `(a - remainder) / d`, so that it can cancel: `H - H // 2` is then never negative."""
+    for monomial, factor in size.terms:
+        if len(size.terms) > 1 + (not size.terms[-1][0]) and (parts := _as_quotient(monomial)):
+            dividend, divisor = parts
+            low, high = bounds((size - _of_atom(monomial[0]) * factor) * divisor + dividend * factor)
+            slack = -factor * (divisor - 1)
+            low, high = low + min(slack, 0), high + max(slack, 0)
+            return low if math.isinf(low) else -(-low // divisor), high if math.isinf(high) else high // divisor
+    return -math.inf, math.inf
 
 
 def _quotient(dividend: Size, divisor: Size) -> Size:

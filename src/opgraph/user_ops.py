@@ -19,6 +19,7 @@ def load_ops(path: str | os.PathLike[str]) -> list[str]:
     if not isinstance(path, str | os.PathLike):
         raise Error(f"load_ops needs the path of a YAML file, not {path!r}")
     ops = load_declarations(Path(path), builtin=False)
+    dispatch.forget_users_code()
     for op in ops:
         _find_code(op)
     register(ops)

@@ -58,7 +58,7 @@ def build_graph(recipe: Sequence[bytes]) -> RandomGraph:
         back, also_fetched = (site.pick(*[None] * 8, 1, 2, 3, 5) for _ in range(2))
         if back is not None:
             fetched.append(x)
-            x = site.pictures()[:back + 1][-1]
+            x = site.pictures()[: back + 1][-1]
         x = site.pick(*POINTWISE, *LAYERS, *STRUCTURES)(site, x)
         fetched += site.pictures()[also_fetched : also_fetched + 1] if also_fetched else []
         if len(list(computing_nodes(site.graph))) > MOST_NODES or math.prod(x.type.sizes[1:]) > _MOST_ELEMENTS:

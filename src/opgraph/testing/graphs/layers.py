@@ -85,7 +85,9 @@ def residual(site: Site, x: Value) -> Value:
 def downsampling(site: Site, x: Value) -> Value:
     """Where ResNet halves a picture, which only strided pointwise convolutions read."""
     x, filters = residual(site, x), site.pick(*CHANNELS)
-    return convolve(site, x, filters, 1, stride=2) + convolve(site, x, filters, site.pick(1, 1, 3), stride=2, pad="same")
+    return convolve(site, x, filters, 1, stride=2) + convolve(
+        site, x, filters, site.pick(1, 1, 3), stride=2, pad="same"
+    )
 
 
 def inverted_residual(site: Site, x: Value) -> Value:
@@ -122,7 +124,14 @@ def dense(site: Site, x: Value) -> Value:
     return any_pointwise(site, y + site.along(y, len(y.type.sizes) - 1))
 
 
+def reshaped_layer(site: Site, x: Value) -> Value:
+    y = site.pick(convolution, dense)(site, x)
+    sizes = y.type.sizes
+    merged = site.pick((1, math.prod(sizes[1:-1]), sizes[-1]), (sizes[1], 1, math.prod(sizes[2:])))
+    return activation(site, scale_or_shift(site, ops.reshape(y, [-1, *merged])))
+
+
 LAYERS = (
     *(convolution, normalized_layer, normalized_layer, preactivated_layer, padded_layer, padded_layer, pooling),
-    *(residual, downsampling, inverted_residual, inverted_residual, atrous, deconvolution, dense),
+    *(residual, downsampling, inverted_residual, inverted_residual, atrous, deconvolution, dense, reshaped_layer),
 )

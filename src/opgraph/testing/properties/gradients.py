@@ -28,7 +28,8 @@ def is_differentiable(op: Op) -> bool:
 def gradients_agree(call: Call) -> None:
     graph, random = Graph(), call.random()
     inputs, feeds = graph_inputs(call, graph, symbolic=random.random() < 0.5)
-    labels = {value: call.op.input_port(place).tag for place, value in enumerate(inputs) if value is not None}
+    ports = {value: call.op.input_port(place) for place, value in enumerate(inputs) if value is not None}
+    labels = {value: port.tag for value, port in ports.items() if port.differentiable}
     outputs = graph.add(call.op, inputs, call.attrs)
     directions = np.random.default_rng(random.getrandbits(32))
     for order in "gradient", "second-order gradient":
@@ -42,9 +43,9 @@ def _check_order(
     random: np.random.Generator,
     order: str,
 ) -> tuple[Value, ...]:
-    """Check and return the gradients of a weighted sum of the outputs. The weights join the feeds."""
+    """Check and return the gradients of a weighted sum of the outputs, for the labelled values. The weights join those."""
     outputs = [value for value in outputs if value.dtype in FLOATS]
-    sources = [value for value in feeds if value.dtype in FLOATS]
+    sources = [value for value in labels if value.dtype in FLOATS]
     if not outputs or not sources or any(value.dtype not in _STEPS for value in outputs):
         return ()
     graph = outputs[0].graph

@@ -1,0 +1,116 @@
+"""A file of declarations is read as people save it, and each mistake is refused with its line."""
+
+import dataclasses
+
+import pytest
+
+import opgraph as og
+from opgraph.registry.builtin import BUILTIN_OPS
+from opgraph.registry.loader import load_declarations
+from pair_sum import DECLARATION, adding, saved
+
+
+def loaded(path):
+    (op,) = load_declarations(path, builtin=False)
+    return op
+
+
+def fields(op):
+    return {**dataclasses.asdict(op), "line": None}
+
+
+def test_the_generated_table_is_what_the_file_declares():
+    assert list(map(fields, load_declarations())) == list(map(fields, BUILTIN_OPS))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        DECLARATION.replace("\n", "\r\n").encode(),
+        DECLARATION.encode("utf-8-sig"),
+        DECLARATION.replace("\n", "\r\n").encode("utf-16"),
+        DECLARATION.replace("\n", "  \n\n").encode(),
+        DECLARATION.replace("\n", "\t\n").encode(),
+        DECLARATION.replace(": ", ":\t").encode(),
+        DECLARATION.rstrip().encode(),
+        f"# Mes opérations\n---\n{DECLARATION}".encode(),
+    ],
+    ids=["crlf", "bom", "utf-16", "spaces", "tab at the end", "tab after a colon", "no last newline", "comment"],
+)
+def test_a_file_as_people_save_it_gives_the_same_op(tmp_path, content):
+    path = saved(tmp_path)
+    clean = fields(loaded(path))
+    path.write_bytes(content)
+    assert fields(loaded(path)) == clean
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (DECLARATION.replace("  ", "\t").encode(), r":2: .*tab.*spaces"),
+        (DECLARATION.replace("pairs", "pairés").encode("cp1252"), "not UTF-8"),
+        (b"", "must hold a mapping"),
+        (b"ops:\n", "declares no op"),
+        (b"[" * 5000, "nested too deeply"),
+        (b"ops: !!python/object/apply:os.getcwd []", ":1: not valid YAML"),
+    ],
+    ids=["tabs", "cp1252", "empty", "no ops", "deep", "python tag"],
+)
+def test_an_unreadable_file_names_the_cause(tmp_path, content, message):
+    (tmp_path / "ops.yaml").write_bytes(content)
+    with pytest.raises(og.Error, match=message):
+        loaded(tmp_path / "ops.yaml")
+
+
+def test_words_and_numbers_are_read_as_written(tmp_path):
+    attrs = "attrs: {eps: {type: float, default: 1e-5}, mode: {type: str, choices: [on, 2024-13-45, no], default: no}}"
+    eps, mode = loaded(saved(tmp_path, adding(attrs))).attrs
+    assert (eps.default, mode.choices, mode.default) == (1e-5, ("on", "2024-13-45", "no"), "no")
+
+
+def test_yaml_anchors_and_merges_work(tmp_path):
+    changes = ("x: {type: T,", "x: &port {type: T,"), ("y: {type: T,", "y: {<<: *port,")
+    assert fields(loaded(saved(tmp_path, *changes))) == fields(loaded(saved(tmp_path)))
+
+
+@pytest.mark.parametrize(
+    ("change", "line", "message"),
+    [
+        (adding("doc: Again."), 13, "'doc' is repeated; it also stands on line 3"),
+        (("require:", "requires:"), 7, "no key 'requires'. Did you mean 'require'"),
+        (("float64", "flaot64"), 4, "no dtype or group. Did you mean 'float64'"),
+        (("x: {type: T", "x: {type: U"), 6, "'U' is no type variable"),
+        (('"N L"', "*S"), 6, "in quotes"),
+        (('"N L"', '"N, L"'), 6, "Separate axes with spaces"),
+        (('"N L"', "[N, L]"), 6, "shape must be a pattern"),
+        (('"N L"', '"*N *L"'), 6, "cannot be told apart"),
+        (('"N H"', '"N M"'), 12, "names M"),
+        (('"N H"', '"*N H"'), 12, "N is a single axis"),
+        (("L // 2", "L / 2"), 10, "Use // to divide"),
+        (("L // 2", "L * 0.5"), 10, "whole numbers"),
+        (("L // 2", "H + 1"), 10, "names H"),
+        (("L // 2", "reduced(L)"), 10, "reduced takes"),
+        (("H: L // 2", "L: 4"), 10, "L has a value already"),
+        (("L % 2 == 0", "L % 2 = 0"), 8, "is not an expression"),
+        (("L % 2 == 0", "L % 2"), 8, "is a number, not a condition"),
+        (("L % 2 == 0", "__import__('os').getcwd()"), 8, "no helper"),
+        (("L % 2 == 0", "L.real == 0"), 8, "uses Attribute"),
+        (("L % 2 == 0", "9 ** 9 ** 9 > L"), 8, "uses Pow"),
+        (("L % 2 == 0", "{text: L is even}"), 8, "no shape_fn checks length_is_even"),
+        (("my_kernels:pair_sum", "my_kernels.pair_sum"), 13, "must have the form module:function"),
+        (("reference", "cpu"), 13, "needs a reference kernel, or expand"),
+        (("reference", "gpu"), 13, "no key 'gpu'"),
+        (adding("attrs: {n: {type: int, min: 1, default: 0}}"), 13, "default breaks the rule that n >= 1"),
+        (adding("attrs: {n: {type: integer}}"), 13, "no attribute type"),
+        (adding("attrs: {n: {type: ints, per: S}}"), 13, r"no input's shape has the run \*S"),
+        (adding("attrs: {n: {type: str, min: 1}}"), 13, "cannot have min"),
+        (adding("attrs: {n: {type: int, choices: [1, 2]}}"), 13, "cannot have choices"),
+        (adding("domain: {x: postive}"), 13, "no domain. Did you mean 'positive'"),
+        (adding("domain: {x: below(M)}"), 13, "names M"),
+        (adding("like: unknown"), 13, "no template or op 'unknown'"),
+        (("  pair_sum:", "  pair-sum:"), 2, "cannot be a name"),
+    ],
+)
+def test_a_mistake_is_refused_with_its_line(tmp_path, change, line, message):
+    with pytest.raises(og.Error, match=rf"my_ops\.yaml:{line}: .*{message}"):
+        loaded(saved(tmp_path, change))

@@ -1,0 +1,20 @@
+"""Sizes stay readable through a whole network."""
+
+import numpy as np
+
+import opgraph as og
+
+
+def test_resnet_halves_its_picture_five_times():
+    def layer(x, size, **attrs):
+        w = np.ones((3, size, size, 3), "float32")
+        return og.ops.conv(x, w, layout="channels_last", filter_layout="channels_last", **attrs)
+
+    def padded(x, width):
+        return og.ops.pad(x, widths=[0, width, width, 0])
+
+    x = layer(padded(og.Graph().input("x", ("B", "H", "W", 3)), 3), 7, stride=2)
+    x = og.ops.max_pool(padded(x, 1), 3, stride=2, cover_all=False, layout="channels_last")
+    for _ in range(3):
+        x = layer(x, 1, stride=2) + layer(layer(x, 1, stride=2), 3, pad="same")
+    assert list(map(str, x.shape)) == ["B", "(H + 31) // 32", "(W + 31) // 32", "3"]
