@@ -34,6 +34,8 @@ def call_kernel(
     if len(results) != len(types):
         raise Error(f"{node_title(op.name, name)}: its kernel returned {len(results)} results, not {len(types)}")
     for place, (result, type_) in enumerate(zip(results, types, strict=True)):
+        if result is None:
+            raise Error(f"{node_title(op.name, name)}: its kernel returned None for {op.output_port(place).tag}")
         if isinstance(result, np.generic) or not hasattr(result, "dtype"):
             result = results[place] = np.asarray(result, dtype=object if isinstance(result, bytes) else None)
         if not has_type(result, type_):

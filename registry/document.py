@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from opgraph.errors import Error, suggestion
+from opgraph.shape_inference.rules import BrokenRule
 
 
 class Section(dict[str, Any]):
@@ -22,6 +24,16 @@ class Section(dict[str, Any]):
 
     def error(self, key: str | None, message: str) -> Error:
         return Error(f"{self.file}:{self.lines.get(key or '', self.line)}: {message}")
+
+    @contextmanager
+    def at(self, key: str) -> Iterator[None]:
+        """Give errors from other modules the line of a key."""
+        try:
+            yield
+        except BrokenRule as broken:
+            raise self.error(key, f"{key} breaks the rule that {broken.statement}: {broken.detail}") from None
+        except Error as error:
+            raise self.error(key, str(error)) from None
 
     def allow(self, keys: Collection[str], owner: str) -> None:
         for key in self:
@@ -50,23 +62,36 @@ class Section(dict[str, Any]):
 
 
 class _Loader(yaml.SafeLoader):
-    """Reads numbers and truth values as YAML 1.2 does: `1e-5` is a number, and `on` is a word."""
+    """Reads numbers and truth values as YAML 1.2 does: `1e-5` is a number, and `on` and a date are words."""
 
 
 def _construct_section(loader: _Loader, node: yaml.MappingNode) -> Section:
     section = Section(loader.name, node.start_mark.line + 1)
+    merged: list[Any] = []
     for key_node, value_node in node.value:
         key, line = key_node.value, key_node.start_mark.line + 1
         if not isinstance(key, str):
             raise Error(f"{section.file}:{line}: a key must be a word")
+        if key == "<<":
+            models = loader.construct_object(value_node, deep=True)
+            merged += models if isinstance(models, list) else [models]
+            continue
         if key in section:
             raise Error(f"{section.file}:{line}: {key!r} is repeated; it also stands on line {section.lines[key]}")
         section[key], section.lines[key] = loader.construct_object(value_node, deep=True), line
+    for model in merged:
+        if not isinstance(model, Section):
+            raise section.error(None, "<< takes a mapping, or a list of them")
+        section.update({key: value for key, value in model.items() if key not in section})
     return section
 
 
 _Loader.yaml_implicit_resolvers = {
-    first: [(tag, pattern) for tag, pattern in resolvers if not (tag.endswith(":bool") and first in "yYnNoO")]
+    first: [
+        (tag, pattern)
+        for tag, pattern in resolvers
+        if not tag.endswith((":timestamp", ":value")) and not (tag.endswith(":bool") and first in "yYnNoO")
+    ]
     for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
 }
 _Loader.add_implicit_resolver(

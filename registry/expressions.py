@@ -4,6 +4,7 @@ Arithmetic on a run works on each of its sizes. A comparison with a run must hol
 """
 
 import ast
+import inspect
 import operator
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
@@ -64,12 +65,23 @@ def parse(source: str) -> ast.expr:
             hint = " Use // to divide." if isinstance(node, ast.Div) else ""
             raise Error(f"{source!r} uses {type(node).__name__}, which expressions do not allow.{hint}")
         if isinstance(node, ast.Call):
-            called = ast.unparse(node.func)
-            if called != "given" and called not in HELPERS:
-                raise Error(f"{source!r} calls {called}, which is no helper.{suggestion(called, [*HELPERS, 'given'])}")
-            if called == "given" and [type(argument) for argument in node.args] != [ast.Name]:
-                raise Error(f"in {source!r}, given takes the name of one input or attribute")
+            _check_call(source, node)
     return tree
+
+
+def _check_call(source: str, call: ast.Call) -> None:
+    called = ast.unparse(call.func)
+    if called == "given":
+        if [type(argument) for argument in call.args] != [ast.Name]:
+            raise Error(f"in {source!r}, given takes the name of one input or attribute")
+        return
+    if called not in HELPERS:
+        raise Error(f"{source!r} calls {called}, which is no helper.{suggestion(called, [*HELPERS, 'given'])}")
+    signature = inspect.signature(HELPERS[called])
+    try:
+        signature.bind(*call.args)
+    except TypeError:
+        raise Error(f"in {source!r}, {called} takes ({', '.join(signature.parameters)})") from None
 
 
 @cache

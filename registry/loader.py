@@ -2,19 +2,15 @@
 
 import keyword
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from opgraph.dtypes import BY_NAME, GROUPS
-from opgraph.errors import Error, suggestion
-from opgraph.registry import attributes, expressions
+from opgraph.errors import suggestion
+from opgraph.registry import attributes, consistency
 from opgraph.registry.dispatch import DEVICES
 from opgraph.registry.document import Section, read_document
-from opgraph.registry.domains import parse_domain
 from opgraph.registry.schema import Attr, Op, Port, Rule
-from opgraph.shape_inference.rules import BrokenRule
 
 BUILTIN_FILE = Path(__file__).parent.parent / "ops.yaml"
 
@@ -23,6 +19,11 @@ _CODE = ("shape_fn", "values", "expand", "gradient", "strategy")
 _FLAGS = ("elementwise", "effect", "dynamic", "structural")
 _OP_KEYS = ("doc", "like", "stands_for", *_MAPPINGS, *_CODE, *_FLAGS)
 _SPECIAL_CODE = {"values": "reference", "gradient": "zero", "cpu": "reference", "cuda": "reference"}
+_TYPES_WITH_KEY = {
+    "per": ("ints", "pairs", "padding"),
+    "choices": ("str", "dtype"),
+    **dict.fromkeys(("min", "max"), (*attributes.SIZE_TYPES, "float", "floats")),
+}
 
 
 def load_declarations(path: Path = BUILTIN_FILE, *, builtin: bool = True) -> list[Op]:
@@ -57,17 +58,6 @@ def _filled_in(name: str, entry: Section, models: dict[str, Section]) -> Section
     return merged
 
 
-@contextmanager
-def _at(section: Section, key: str) -> Iterator[None]:
-    """Give errors from other modules the line of a key."""
-    try:
-        yield
-    except BrokenRule as broken:
-        raise section.error(key, f"{key} breaks the rule that {broken.statement}: {broken.detail}") from None
-    except Error as error:
-        raise section.error(key, str(error)) from None
-
-
 def _identifier(section: Section, name: str) -> str:
     if not name.isidentifier() or keyword.iskeyword(name) or name == "name" or name.startswith("_"):
         raise section.error(name, f"{name!r} cannot be a name: use letters, digits and _, and no reserved word")
@@ -98,8 +88,8 @@ def _op(name: str, entry: Section, file: str | None, line: int) -> Op:
         file=file,
         line=line,
     )
-    _check_parts(op, entry)
-    _check_names(op, entry)
+    for check in consistency.check_parts, consistency.check_names, consistency.check_kinds:
+        check(op, entry)
     return op
 
 
@@ -129,8 +119,9 @@ def _attr(attrs: Section, name: str) -> Attr:
     if kind not in attributes.TYPES:
         hint = suggestion(kind, attributes.TYPES) or f" They are: {', '.join(attributes.TYPES)}"
         raise entry.error("type", f"{kind!r} is no attribute type.{hint}")
-    if "per" in entry and kind not in ("ints", "pairs", "padding"):
-        raise entry.error("per", f"an attribute of type {kind} cannot have an entry for each axis")
+    for key, kinds in _TYPES_WITH_KEY.items():
+        if entry.get(key) is not None and kind not in kinds:
+            raise entry.error(key, f"an attribute of type {kind} cannot have {key}, which is for: {', '.join(kinds)}")
     default = entry.get("default")
     attr = Attr(
         name=name,
@@ -145,7 +136,7 @@ def _attr(attrs: Section, name: str) -> Attr:
     if attr.default_from not in (None, *attrs):
         raise entry.error("default_from", f"there is no attribute {attr.default_from!r}")
     if default is not None:
-        with _at(entry, "default"):
+        with entry.at("default"):
             attributes.read(attr, default)
     return attr
 
@@ -198,62 +189,3 @@ def _rule(rules: Section, name: str) -> Rule:
     if ("holds" in entry) == ("text" in entry):
         raise rules.error(name, f"{name} needs either holds (an expression) or text (for a rule of the shape_fn)")
     return Rule(name, **{key: entry.typed(key, str, "text", "") for key in entry})
-
-
-def _check_parts(op: Op, entry: Section) -> None:
-    """Refuse an op that lacks something which it needs to be built or run."""
-    if not op.outputs:
-        raise entry.error("outputs", f"{op.name} needs an output")
-    if op.structural:
-        if op.file is not None:
-            raise entry.error("structural", "only a built-in op can be structural")
-        return
-    if not op.inputs:
-        raise entry.error("inputs", f"{op.name} needs an input")
-    if op.expand is None and "reference" not in op.kernels:
-        raise entry.error("kernels", f"{op.name} needs a reference kernel, or expand")
-    bound = {port.type for port in op.inputs}
-    for key, ports in ("inputs", op.inputs), ("outputs", op.outputs):
-        for port in ports:
-            if port.type is None or (port.type in op.types and port.type not in bound):
-                raise entry.section(key).error(port.tag, f"{port.tag} needs a dtype, or a type variable of an input")
-            if port.shape is None and op.shape_fn is None:
-                raise entry.section(key).error(port.tag, f"{port.tag} needs a shape, as {op.name} has no shape_fn")
-            if port.tag in op.attr and key == "inputs":
-                raise entry.section(key).error(port.tag, f"{port.tag} is the name of an attribute too")
-    for rule in op.rules:
-        if rule.holds is None and op.shape_fn is None:
-            raise entry.section("require").error(rule.name, f"no shape_fn checks {rule.name}, so it needs holds")
-
-
-def _check_names(op: Op, entry: Section) -> None:
-    """Refuse a letter that nothing defines, or that is defined twice."""
-    tokens = list(dict.fromkeys(token for port in op.inputs for token in port.tokens if not token.isdecimal()))
-    letters = [token.lstrip("*") for token in tokens]
-    for letter in letters:
-        if letters.count(letter) > 1 or letter in op.attr:
-            raise entry.error("inputs", f"{letter} is more than one of: a single axis, a run, an attribute")
-    for attr in op.attrs:
-        if attr.per is not None and f"*{attr.per}" not in tokens:
-            raise entry.section("attrs").error(attr.name, f"no input's shape has the run *{attr.per}")
-    readable, optional = [*letters, *op.attr], [*(port.tag for port in op.inputs), *op.attr]
-    for name, source in op.lets.items():
-        with _at(entry.section("let"), name):
-            if name in readable:
-                raise Error(f"{name} has a value already")
-            expressions.check_names(source, readable, optional)
-        readable.append(name)
-    for rule in op.rules:
-        with _at(entry.section("require"), rule.name):
-            for source in ([] if rule.holds is None else [rule.holds]) + re.findall(r"\{(\w+)\}", rule.says):
-                expressions.check_names(source, readable, optional)
-    for name, source in op.domains.items():
-        with _at(entry.section("domain"), name):
-            domain = parse_domain(source)
-            for end in domain.low, domain.high:
-                expressions.check_names(end, readable, optional)
-    for port in op.outputs:
-        sources = [token.lstrip("*") for token in port.tokens] + [str(port.variadic)] * isinstance(port.variadic, str)
-        with _at(entry.section("outputs"), port.tag):
-            for source in sources:
-                expressions.check_names(source, readable, optional)

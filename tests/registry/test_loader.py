@@ -30,12 +30,10 @@ def test_the_generated_table_is_what_the_file_declares():
         DECLARATION.encode("utf-8-sig"),
         DECLARATION.replace("\n", "\r\n").encode("utf-16"),
         DECLARATION.replace("\n", "  \n\n").encode(),
-        DECLARATION.replace("\n", "\t\n").encode(),
-        DECLARATION.replace(": ", ":\t").encode(),
         DECLARATION.rstrip().encode(),
         f"# Mes opérations\n---\n{DECLARATION}".encode(),
     ],
-    ids=["crlf", "bom", "utf-16", "spaces", "tab at the end", "tab after a colon", "no last newline", "comment"],
+    ids=["crlf", "bom", "utf-16", "spaces", "no last newline", "comment"],
 )
 def test_a_file_as_people_save_it_gives_the_same_op(tmp_path, content):
     path = saved(tmp_path)
@@ -48,13 +46,14 @@ def test_a_file_as_people_save_it_gives_the_same_op(tmp_path, content):
     ("content", "message"),
     [
         (DECLARATION.replace("  ", "\t").encode(), r":2: .*tab.*spaces"),
+        (DECLARATION.replace("doc: ", "doc:\t").encode(), r":3: .*tab.*spaces"),
         (DECLARATION.replace("pairs", "pairés").encode("cp1252"), "not UTF-8"),
         (b"", "must hold a mapping"),
         (b"ops:\n", "declares no op"),
         (b"[" * 5000, "nested too deeply"),
         (b"ops: !!python/object/apply:os.getcwd []", ":1: not valid YAML"),
     ],
-    ids=["tabs", "cp1252", "empty", "no ops", "deep", "python tag"],
+    ids=["tabs", "one tab", "cp1252", "empty", "no ops", "deep", "python tag"],
 )
 def test_an_unreadable_file_names_the_cause(tmp_path, content, message):
     (tmp_path / "ops.yaml").write_bytes(content)

@@ -1,7 +1,8 @@
 """One call to an op, and the Python that makes it again."""
 
+import math
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
@@ -28,6 +29,7 @@ class Call:
     values: tuple[Any, ...]  # an array for each input, or None for an optional one that is not given
     attrs: Mapping[str, Any]
     view: str = "dense"
+    neighbours: Callable[[], Iterable["Call"]] = tuple  # calls of its kind, in which one size or rank is lower
 
     @cached_property
     def inputs(self) -> tuple[Any, ...]:
@@ -41,6 +43,12 @@ class Call:
     @property
     def has_lists(self) -> bool:
         return any(port.is_list for port in (*self.op.inputs, *self.op.outputs))
+
+    @property
+    def size(self) -> float:
+        """Orders calls by their elements and ranks, with an empty axis just after one of size 1."""
+        shapes = (type_.dims if type_.shape else () for type_ in self.types if type_)
+        return sum(math.prod((size or 1.5) + 0.01 for size in shape) for shape in shapes)
 
     def random(self) -> Random:
         """Return the source of a check's own choices. It depends on the call alone, so that a failure repeats."""

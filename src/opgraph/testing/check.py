@@ -20,7 +20,7 @@ from opgraph.testing.properties.gradients import gradients_agree, is_differentia
 from opgraph.testing.properties.rules import kernel_objects, refused_by_name
 from opgraph.testing.properties.shapes import shapes_match_kernel, symbols_match_numbers
 from opgraph.testing.report import CheckError, Failure, Report
-from opgraph.testing.search import search
+from opgraph.testing.search import Search
 
 EXAMPLES = 20
 _FEWEST_CASES = 4
@@ -56,8 +56,9 @@ def check_op(
 
     def run(subject: str, calls: st.SearchStrategy[Call], check: Callable[[Call], object], count: float) -> int:
         own_seed = zlib.crc32(f"{op.name} {subject} {seed}".encode())
+        outcome = Search(check, shrink_seconds)
         try:
-            outcome = search(calls, check, max(round(count), _FEWEST_CASES), own_seed, shrink_seconds, _size)
+            outcome.run(calls, max(round(count), _FEWEST_CASES), own_seed)
         except Exception as error:
             report.failures.append(Failure(subject, f"no call could be drawn: {type(error).__name__}: {error}"))
             return 0
@@ -117,14 +118,3 @@ def _properties(op: Op, devices: Sequence[str], gradients: bool) -> Iterator[_Pr
 def _breaks_rule(call: Call, rule: Rule, objections: list[bool]) -> None:
     refused_by_name(call, rule)
     objections.append(kernel_objects(call, rule))
-
-
-def _size(call: Call) -> float:
-    """Order calls by their elements, with an empty axis just after one of size 1."""
-    total = 0.0
-    for type_ in call.types:
-        elements = 1.0
-        for size in type_.dims if type_ and type_.shape else ():
-            elements *= (size or 1.5) + 0.01
-        total += elements
-    return total

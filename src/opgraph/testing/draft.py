@@ -17,7 +17,7 @@ from opgraph.shape_inference.tensor_type import TensorType
 from opgraph.testing.variables import LONGEST_RUN, Pick, count_of, shape_of, variables_of
 
 # What may take the place of one size: nothing, an empty axis, or one that fills vector registers and leaves a tail.
-_TWISTS = (*[None] * 11, 0, 0, 8, 17, 33)
+_TWISTS = (*[None] * 13, 0, 0, 0, 0, 8, 17, 33)
 
 
 @dataclass(frozen=True)

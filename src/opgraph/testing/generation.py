@@ -1,5 +1,6 @@
 """Hypothesis strategies for the calls to an op, derived from its declaration."""
 
+from collections.abc import Iterator
 from functools import cache
 from random import Random
 from typing import Any
@@ -16,6 +17,7 @@ from opgraph.registry.table import find_op
 from opgraph.testing.arrays import FLAVOURS, array_for
 from opgraph.testing.call import VIEWS, Call
 from opgraph.testing.draft import Draft, first_draft, with_sketch
+from opgraph.testing.moves import shrinking_moves
 from opgraph.testing.solver import solve
 from opgraph.testing.tape import Tape
 
@@ -51,7 +53,7 @@ def _calls(
     tape = Tape(draw(_tapes(op)))
     draft = first_draft(op, tape.pick, favoured)
     flavour, view, is_brief = tape.pick(flavours), tape.pick(("dense",) * 2 + tuple(VIEWS)), tape.pick((True, False))
-    search, values = Random(tape.pick(range(256))), np.random.default_rng(tape.pick(range(256)))
+    search, seed = Random(tape.pick(range(256))), tape.pick(range(256))
     if op.strategy is not None:
         strategy = dispatch.resolve(op, op.strategy, "testing.strategies")
         draft = with_sketch(draft, strategy(draw, breaking and breaking.name))
@@ -60,7 +62,16 @@ def _calls(
     solved = solve(draft, search, breaking)
     if solved is None:
         reject()
-    return Call(op, _arrays(solved, flavour, values), _brief(solved) if is_brief else solved.attrs, view)
+
+    def finished(draft: Draft) -> Call:
+        def neighbours() -> Iterator[Call]:
+            mended = (solve(draft.changed(move), Random(0), breaking) for move in shrinking_moves(draft))
+            return (finished(each) for each in mended if each is not None)
+
+        arrays = _arrays(draft, flavour, np.random.default_rng(seed))
+        return Call(op, arrays, _brief(draft) if is_brief else draft.attrs, view, neighbours)
+
+    return finished(solved)
 
 
 @cache

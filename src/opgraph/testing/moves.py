@@ -115,3 +115,18 @@ def _moved_run(variable: Variable, run: tuple[Any, ...], other: tuple[int, ...],
             axes = random.sample(range(len(other)), random.choice((len(other), min(len(run), len(other)))))
             return tuple(axis - len(other) * (random.random() < 0.3) for axis in axes)
     return (*run, fresh[0]) if random.random() < 0.5 else (*run[:place], *run[place + 1 :])
+
+
+def shrinking_moves(draft: Draft) -> Iterator[dict[str, Any]]:
+    """Yield each way to drop an axis or to lower one size, the boldest first."""
+    sizes = {name: draft[name] for name, variable in variables_of(draft.op).items() if variable.is_size}
+    runs = {name: value for name, value in sizes.items() if isinstance(value, tuple)}
+    for name, run in runs.items():
+        for place in range(len(run)):
+            alike = {other: value for other, value in runs.items() if len(value) == len(run)}
+            for group in [alike] * (len(alike) > 1) + [{name: run}]:
+                yield {other: (*value[:place], *value[place + 1 :]) for other, value in group.items()}
+    for name, value in sizes.items():
+        for place, size in enumerate(value if name in runs else [value]):
+            for lower in (1, 0, *range(2, min(size, 9))) if size > 1 else (1,) * (not size):
+                yield {name: with_entry(value, place, lower) if name in runs else lower}
