@@ -3,11 +3,14 @@
 from abc import ABC, abstractmethod
 from dataclasses import replace
 
+import numpy as np
+
 from opgraph.dtypes import DType
 from opgraph.kernels.cuda.cudnn_plans import Layout, Problem, cudnn_step
 from opgraph.kernels.cuda.device import CudaDevice
 from opgraph.kernels.cuda.elementwise import finish_program
-from opgraph.kernels.cuda.epilogue import channel_shape, own_bias, read_epilogue
+from opgraph.kernels.cuda.epilogue import Epilogue, channel_shape, own_bias, read_epilogue
+from opgraph.kernels.cuda.launches import constant_tensor
 from opgraph.kernels.cuda.maps import Program, broadcast, convert_step
 from opgraph.kernels.cuda.precision import product_type
 from opgraph.kernels.tasks import Step, Task, Tensor
@@ -50,9 +53,12 @@ class Product(ABC):
         tensors = {"left": left, "right": right, "result": result}
         if epilogue.residual:
             problem, tensors["residual"] = replace(problem, residual=problem.result), epilogue.residual
-        if epilogue.bias:
-            problem = replace(problem, bias=self.bias_layout(problem.result))
-            tensors["bias"] = self._converted(epilogue.bias, steps)
+        if epilogue != Epilogue():  # The precompiled engines do nothing after a product unless they add a bias.
+            bias = epilogue.bias or constant_tensor(np.zeros(channel_shape(self.task), self.dtype))
+            problem, tensors["bias"] = (
+                replace(problem, bias=self.bias_layout(problem.result)),
+                self._converted(bias, steps),
+            )
         label = " + ".join(task.op for task in self.task.members)
         step = cudnn_step(replace(problem, relu=epilogue.relu), tensors, label, self.device.options, self.device.card)
         return [*steps, step] if step else None

@@ -1,8 +1,9 @@
 """OPGRAPH_TEST_CUDA chooses what runs: "offline" needs CuPy and cuDNN, and "gpu" a GPU too. Unset, nothing does.
 
-The files in this folder run in both. Offline they check our own kernels' text, compiled for the host.
+The files in this folder run in both. Offline they check the runtime and our own kernels' text on the host.
 """
 
+import importlib
 import os
 
 import pytest
@@ -13,8 +14,13 @@ collect_ignore_glob = {None: ["*"], "offline": ["gpu"], "gpu": ["offline"]}[MODE
 
 
 @pytest.fixture(autouse=True)
-def _emulate_unless_on_a_gpu(monkeypatch):
-    if MODE == "offline":
-        from cuda_support.emulated import EmulatedDevice
+def cupy(monkeypatch):
+    """CuPy on a GPU, or offline the host's stand-in for it."""
+    if MODE == "gpu":
+        yield importlib.import_module("cupy")
+        return
+    from cuda_support import emulated, host_cupy
 
-        monkeypatch.setattr("opgraph.kernels.cuda.open_device", EmulatedDevice)
+    emulated.emulate(monkeypatch)
+    yield host_cupy
+    host_cupy.check_guards()

@@ -39,8 +39,6 @@ def check_arguments(launch):
     assert given == declared[:count], f"the launcher and {launch.kernel.instance} disagree on the arguments"
 
 
-def launch_on_host(launch, address_of):
-    check_arguments(launch)
-    arguments = b"".join(value.tobytes() for value in launch.bind(address_of))
-    diverged = _library(launch.kernel).launch(*launch.blocks, arguments)
-    assert not diverged, f"some threads of {launch.kernel.instance} miss a barrier"
+def launch_on_host(kernel, blocks, values):
+    diverged = _library(kernel).launch(*blocks, b"".join(value.tobytes() for value in values))
+    assert not diverged, f"some threads of {kernel.instance} miss a barrier"

@@ -1,4 +1,4 @@
-"""Graph replay, arrays that are on the GPU already, streams, threads and memory."""
+"""Arrays that are on the GPU already, streams, threads and memory."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,72 +7,10 @@ import numpy as np
 import pytest
 
 import opgraph as og
-from cuda_support.comparing import assert_close, normal, session_of
+from cuda_support.comparing import assert_close, normal
+from cuda_support.small_network import W, check, sessions
 from opgraph import ops
-from opgraph.kernels.cuda import formulas, memory, stages
-
-W = normal(8, 8, 3, 3) / 8
-
-
-def network(x):
-    y = ops.max_pool(ops.relu(ops.conv(ops.tanh(ops.conv(x, W, pad=1)), W, pad=1)), size=2)
-    return ops.softmax(ops.reduce_mean(y, (2, 3))), y
-
-
-def sessions(build=network, **options):
-    graph = og.Graph()
-    outputs = build(graph.input("x", ("N", 8, 8, 8), "float32"))
-    return [og.Session(graph, outputs=outputs, device=device, **options) for device in ("cuda", "reference")]
-
-
-def check(session, reference, x):
-    expected = reference.run({"x": cupy.asnumpy(x)})
-    for got, want in zip(session.run({"x": x}), expected, strict=True):
-        assert isinstance(got, type(x))
-        assert_close(cupy.asnumpy(got), want)
-
-
-def test_a_plan_is_captured_once_and_replayed_on_new_inputs(monkeypatch):
-    captured, capture = [], stages.capture
-    monkeypatch.setattr(stages, "capture", lambda works: captured.append(works) or capture(works))
-    session, reference = sessions()
-    for seed in range(5):
-        check(session, reference, normal(2, 8, 8, 8, seed=seed))
-    assert len(captured) == 1
-
-
-def test_replay_survives_a_growing_arena():
-    session, reference = sessions()
-    for seed, batch in enumerate([1, 1, 1, 300, 300, 1, 1, 300]):
-        check(session, reference, normal(batch, 8, 8, 8, seed=seed))
-        cupy.get_default_memory_pool().free_all_blocks()
-
-
-def test_results_outlive_later_runs():
-    session, reference = sessions()
-    inputs = [normal(2, 8, 8, 8, seed=seed) for seed in range(4)]
-    kept = [session.run({"x": cupy.asarray(x)})[1] for x in inputs]
-    for x, got in zip(inputs, kept, strict=True):
-        assert_close(got.get(), reference.run({"x": x})[1])
-
-
-@pytest.mark.parametrize(
-    "view",
-    [
-        lambda x: x[:2],
-        lambda x: x[::-2],
-        lambda x: x[:2].transpose(0, 3, 2, 1),
-        lambda x: x.ravel()[1:1025].reshape(2, 8, 8, 8),
-        lambda x: cupy.broadcast_to(x[0], (2, 8, 8, 8)),
-        lambda x: x[:0],
-    ],
-)
-def test_cupy_feeds_may_be_any_view_and_stay_unchanged(view):
-    session, reference = sessions()
-    whole = cupy.asarray(normal(4, 8, 8, 8))
-    for _ in range(3):
-        check(session, reference, view(whole))
-    np.testing.assert_array_equal(whole.get(), normal(4, 8, 8, 8))
+from opgraph.kernels.cuda import memory
 
 
 def test_a_dlpack_tensor_goes_in_without_a_copy():
@@ -107,36 +45,6 @@ def test_threads_on_their_own_streams_share_a_session():
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(4)))
-
-
-def test_a_fault_in_a_replayed_graph_spoils_no_later_run():
-    x, good = normal(2, 8, 8, 8), np.array([1, 0])
-    session, feeds = session_of(lambda x, indexes: ops.gather(network(x)[1], indexes), x, good)
-    want = [session.run(feeds) for _ in range(3)][-1]
-    with pytest.raises(og.Error, match="outside an axis of size 2"):
-        session.run({"x0": x, "x1": good + 1})
-    np.testing.assert_array_equal(session.run(feeds), want)
-
-
-def test_a_host_step_runs_between_graphs_unless_strict(monkeypatch):
-    monkeypatch.delitem(formulas.FORMULAS, "tanh")
-    session, reference = sessions()
-    for seed in range(3):
-        check(session, reference, normal(2, 8, 8, 8, seed=seed))
-    assert "[numpy: tanh has no CUDA formula]" in session.explain()
-    with pytest.raises(og.Error, match="strict=True"):
-        sessions(strict=True)[0].explain()
-
-
-def test_hundreds_of_parameters_stay_on_the_gpu():
-    graph = og.Graph()
-    parameters = [graph.parameter(f"p{size}", normal(size)) for size in [*range(1, 300), 3_000_001]]
-    session = og.Session(graph, outputs=[], updates={p: p * 2 for p in parameters}, device="cuda")
-    for _ in range(4):
-        session.run()
-    for parameter in parameters:
-        assert isinstance(session.state.stored(parameter), cupy.ndarray)
-        np.testing.assert_array_equal(session.state[parameter], normal(*parameter.shape) * 16)
 
 
 def test_a_profile_times_every_step():

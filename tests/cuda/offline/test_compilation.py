@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from cuda_support.comparing import session_of
-from cuda_support.emulated import EmulatedDevice
 from cuda_support.host_kernels import check_arguments
 from opgraph import ops
 from opgraph.dtypes import BOOL, FLOATS, GROUPS
 from opgraph.kernels.cuda.compiler import SOURCE_FOLDER, compile_kernel
+from opgraph.kernels.cuda.device import CudaDevice
 from opgraph.kernels.cuda.formulas import FORMULAS
 from opgraph.kernels.cuda.memory import COPY_KERNEL
 from opgraph.registry.table import find_op
@@ -53,7 +53,7 @@ def every_kernel(x, indexes, channels):
 
 def launches_for(dtype, monkeypatch):
     steps = []
-    monkeypatch.setattr(EmulatedDevice, "link", lambda self, schedule: steps.extend(schedule.steps))
+    monkeypatch.setattr(CudaDevice, "link", lambda self, schedule: steps.extend(schedule.steps))
     arrays = np.zeros((8, 8, 8, 8), dtype), np.zeros(8, "int32"), np.zeros(8, "float32")
     session, feeds = session_of(lambda *inputs: list(every_kernel(*inputs)), *arrays)
     session.explain(feeds)

@@ -19,7 +19,7 @@ SWITCHES = [{}, {"tf32": True}, {"precision": "float16"}, {"precision": "bfloat1
 
 
 @pytest.fixture(autouse=True)
-def _plan_for_an_h100(_emulate_unless_on_a_gpu, monkeypatch):
+def _plan_for_an_h100(cupy, monkeypatch):
     monkeypatch.setattr("opgraph.kernels.cuda.open_device", lambda options: CudaDevice(options, H100))
 
 
