@@ -1616,18 +1616,20 @@ ops:
     types: {T: float}
     domain: {x: nonzero, y: nonzero}
     gradient: special.$op
-    kernels: {reference: special.$op, cpu: null, cuda: null}
+    kernels: {reference: special.$op, cpu: null, cuda: elementwise.chain}
 
   next_after:
     like: atan2
     doc: The float that follows x in the direction of y.
     gradient: null
+    kernels: {cuda: null}
 
   polygamma:
     like: atan2
     doc: Derivative number x of the digamma function at y, and NaN unless x is a whole number from 0. Needs SciPy.
     domain: {x: positive, y: positive}
     gradient: null
+    kernels: {cuda: null}
 
   zeta:
     like: polygamma
@@ -1664,7 +1666,7 @@ ops:
     doc: The bits that both have.
     types: {T: integer}
     gradient: null
-    kernels: {reference: bits.$op, cpu: null, cuda: null}
+    kernels: {reference: bits.$op, cpu: null, cuda: elementwise.chain}
 
   bitwise_or:
     like: bitwise_and
@@ -1698,7 +1700,7 @@ ops:
     outputs:
       y: {type: dtype}
     shape_fn: bits.bitcast
-    kernels: {reference: bits.bitcast}
+    kernels: {reference: bits.bitcast, cuda: manipulation.bitcast}
 
   # ---- Sequences and order ----
 
@@ -1724,7 +1726,7 @@ ops:
       exclusive: {type: bool, default: false, doc: Leave each element out of its own result.}
       reverse: {type: bool, default: false, doc: Run from the end.}
     gradient: sequences.$op
-    kernels: {reference: sequences.$op, cpu: null, cuda: null}
+    kernels: {reference: sequences.$op, cpu: null, cuda: reduction.accumulate}
 
   cumprod:
     like: cumsum
@@ -1735,6 +1737,7 @@ ops:
     doc: log(cumsum(exp(x))), computed without overflow.
     types: {T: float}
     gradient: null
+    kernels: {cuda: null}
 
   flip:
     doc: Reverses the order of the elements along axes.

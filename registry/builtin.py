@@ -2134,7 +2134,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         rules=(Rule(name="shapes_broadcast", holds="broadcastable(A, B)"),),
         lets={"S": "broadcast(A, B)"},
         domains={"x": "nonzero", "y": "nonzero"},
-        kernels={"reference": "special.atan2"},
+        kernels={"reference": "special.atan2", "cuda": "elementwise.chain"},
         gradient="special.atan2",
         elementwise=True,
     ),
@@ -2222,7 +2222,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("integer",)},
         rules=(Rule(name="shapes_broadcast", holds="broadcastable(A, B)"),),
         lets={"S": "broadcast(A, B)"},
-        kernels={"reference": "bits.bitwise_and"},
+        kernels={"reference": "bits.bitwise_and", "cuda": "elementwise.chain"},
         elementwise=True,
     ),
     Op(
@@ -2233,7 +2233,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("integer",)},
         rules=(Rule(name="shapes_broadcast", holds="broadcastable(A, B)"),),
         lets={"S": "broadcast(A, B)"},
-        kernels={"reference": "bits.bitwise_or"},
+        kernels={"reference": "bits.bitwise_or", "cuda": "elementwise.chain"},
         elementwise=True,
     ),
     Op(
@@ -2244,7 +2244,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("integer",)},
         rules=(Rule(name="shapes_broadcast", holds="broadcastable(A, B)"),),
         lets={"S": "broadcast(A, B)"},
-        kernels={"reference": "bits.bitwise_xor"},
+        kernels={"reference": "bits.bitwise_xor", "cuda": "elementwise.chain"},
         elementwise=True,
     ),
     Op(
@@ -2255,7 +2255,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("integer",)},
         rules=(Rule(name="shapes_broadcast", holds="broadcastable(A, B)"),),
         lets={"S": "broadcast(A, B)"},
-        kernels={"reference": "bits.shift_left"},
+        kernels={"reference": "bits.shift_left", "cuda": "elementwise.chain"},
         elementwise=True,
     ),
     Op(
@@ -2266,7 +2266,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("integer",)},
         rules=(Rule(name="shapes_broadcast", holds="broadcastable(A, B)"),),
         lets={"S": "broadcast(A, B)"},
-        kernels={"reference": "bits.shift_right"},
+        kernels={"reference": "bits.shift_right", "cuda": "elementwise.chain"},
         elementwise=True,
     ),
     Op(
@@ -2297,7 +2297,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         ),
         types={"T": ("number",)},
         rules=(Rule(name="parts_fill_element", text="for a wider dtype the last axis holds the parts of one element"),),
-        kernels={"reference": "bits.bitcast"},
+        kernels={"reference": "bits.bitcast", "cuda": "manipulation.bitcast"},
         shape_fn="bits.bitcast",
     ),
     Op(
@@ -2323,7 +2323,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         ),
         types={"T": ("number",)},
         rules=(Rule(name="axis_in_range", holds="in_range(axis, len(S))"),),
-        kernels={"reference": "sequences.cumsum"},
+        kernels={"reference": "sequences.cumsum", "cuda": "reduction.accumulate"},
         gradient="sequences.cumsum",
     ),
     Op(
@@ -2338,7 +2338,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         ),
         types={"T": ("number",)},
         rules=(Rule(name="axis_in_range", holds="in_range(axis, len(S))"),),
-        kernels={"reference": "sequences.cumprod"},
+        kernels={"reference": "sequences.cumprod", "cuda": "reduction.accumulate"},
         gradient="sequences.cumprod",
     ),
     Op(

@@ -1,10 +1,11 @@
 """A GPU as the planner sees it."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
-from opgraph.dtypes import Array
+from opgraph.dtypes import FLOAT32, FLOAT64, Array, DType
 from opgraph.kernels.cuda.card import Card
 from opgraph.kernels.cuda.executable import CudaExecutable
 from opgraph.kernels.cuda.fusion import fuse_tasks
@@ -28,6 +29,12 @@ class CudaDevice(Device):
 
     def describe(self) -> str:
         return f"cuda: {self.card.name}"
+
+    def layout_for(self, dtypes: Collection[DType]) -> str:
+        """cuDNN's engines for tensor cores want the channels last, and its other engines want them first."""
+        narrowed = self.options.tf32 or self.options.precision != "float32"
+        exact = FLOAT64 in dtypes or (FLOAT32 in dtypes and not narrowed)
+        return "channels_first" if exact and self.options.cudnn else "channels_last"
 
     def fuse(self, tasks: list[Task]) -> list[Task]:
         tasks = fuse_tasks(tasks)

@@ -27,8 +27,17 @@ def own_bias(head: Task) -> Tensor | None:
     return head.inputs[2] if len(head.inputs) > 2 else None
 
 
+def is_depthwise(task: Task) -> bool:
+    """cuDNN's engines that are made for such a convolution add nothing to it, not even a bias."""
+    if task.op != "conv" or task.attrs["groups"] == 1:
+        return False
+    return task.input(1).shape[-1 if task.attrs["filter_layout"] == "channels_last" else 1] == 1
+
+
 def read_epilogue(head: Task, followers: Sequence[Task]) -> Epilogue | None:
     """Return what a product and the chain of tasks after it amount to, or None if that is no epilogue."""
+    if is_depthwise(head):
+        return None
     epilogue, value = Epilogue(bias=own_bias(head)), head.outputs[0]
     for task in followers:
         others = [tensor for tensor in task.operands if tensor is not value]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from opgraph.kernels.cuda.epilogue import read_epilogue
+from opgraph.kernels.cuda.epilogue import is_depthwise, read_epilogue
 from opgraph.kernels.cuda.formulas import FORMULAS, INTEGER_FAULTS
 from opgraph.kernels.fusion import fuse_chains, readers_by_root
 from opgraph.kernels.tasks import Task, Tensor
@@ -12,7 +12,7 @@ _LARGEST_GROUP = 16  # ops; their operands must fit a kernel's registers and its
 
 
 def fuse_tasks(tasks: Sequence[Task]) -> list[Task]:
-    return _join_batch_norms(_group_elementwise(fuse_chains(tasks, _extends_epilogue)))
+    return _join_last_passes(_group_elementwise(fuse_chains(tasks, _extends_epilogue)))
 
 
 def _extends_epilogue(head: Task, task: Task) -> bool:
@@ -56,14 +56,18 @@ def _reads_in_step(reader: Task, tensor: Tensor) -> bool:
     return reader.outputs[0].shape == tensor.shape and not through_view
 
 
-def _join_batch_norms(tasks: Sequence[Task]) -> list[Task]:
-    """Move a group into the batch norm whose result only it reads, if its other operands are ready by then."""
+def _ends_elementwise(task: Task) -> bool:
+    return task.op in ("normalize_batch", "normalize_batch_grad") or is_depthwise(task)
+
+
+def _join_last_passes(tasks: Sequence[Task]) -> list[Task]:
+    """Move a group into the last pass of the task whose result only it reads, if its other operands are ready."""
     readers = readers_by_root(tasks)
     written_at = {tensor: place for place, task in enumerate(tasks) for m in task.members for tensor in m.outputs}
     joined: dict[Task, Task] = {}
     absorbed: set[Task] = set()
     for place, task in enumerate(tasks):
-        if task.op not in ("normalize_batch", "normalize_batch_grad") or len(readers[task.outputs[0]]) != 1:
+        if not _ends_elementwise(task) or len(readers[task.outputs[0]]) != 1:
             continue
         result = task.outputs[0]
         (group,) = readers[result]

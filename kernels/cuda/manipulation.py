@@ -50,6 +50,12 @@ def copy(task: Task, device: CudaDevice) -> list[Step]:
 
 
 @NativeKernel
+def bitcast(task: Task, device: CudaDevice) -> list[Step]:
+    x, y = task.input(0), task.outputs[0]
+    return [convert_step(*(Tensor(np.dtype("uint8"), (x.nbytes,), base=tensor) for tensor in (x, y)))]
+
+
+@NativeKernel
 def transpose(task: Task, device: CudaDevice) -> list[Step]:
     x, axes = task.input(0), task.attrs["axes"]
     return [transpose_step(x, range(len(x.shape))[::-1] if axes is None else axes, task.outputs[0])]

@@ -3,16 +3,18 @@
 import math
 from typing import NamedTuple
 
-from opgraph.dtypes import FLOATS
+from opgraph.dtypes import FLOATS, accumulator
 from opgraph.kernels.cuda.compiler import THREADS
 from opgraph.kernels.cuda.cudnn_plans import Layout, Problem
 from opgraph.kernels.cuda.device import CudaDevice
 from opgraph.kernels.cuda.launches import Arguments, divide_up, instance, kernel_step
 from opgraph.kernels.cuda.maps import broadcast, copy_step, dense_strides
 from opgraph.kernels.cuda.products import Product
+from opgraph.kernels.cuda.reduction import reduce_steps
+from opgraph.kernels.cuda.teams import count_chunks
 from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor
 
-_TILE = 64  # as in source/matmul.cu
+_TILE, _SLAB = 64, 16  # the lines and the depth that a block of source/matmul.cu loads at once
 
 
 class _Factor(NamedTuple):
@@ -70,9 +72,12 @@ class _Matmul(Product):
             steps.append(copy_step(whole.shape, broadcast(tensor, whole.shape), broadcast(whole, whole.shape)))
             factors.append(whole)
         tiles = self.batches * divide_up(self.rows.lines, _TILE) * divide_up(self.columns.lines, _TILE)
-        arguments: Arguments = (*factors, result, self.rows, self.columns, self.depth)
-        name = instance("matmul", self.dtype)
-        return [*steps, kernel_step("matmul.cu", name, arguments, writes=[result], threads=tiles * THREADS)]
+        chunks = count_chunks(divide_up(self.depth, _SLAB), tiles * THREADS, members=1)
+        sums = Tensor(accumulator(self.dtype), (chunks, result.size)) if chunks > 1 else result
+        arguments: Arguments = (*factors, sums, result.size, self.rows, self.columns, self.depth)
+        name = instance("matmul", self.dtype, sums.dtype)
+        steps.append(kernel_step("matmul.cu", name, arguments, writes=[sums], threads=tiles * THREADS, chunks=chunks))
+        return steps if sums is result else steps + reduce_steps("sum", sums, [0], result, sums.dtype)
 
 
 @NativeKernel

@@ -37,15 +37,15 @@ def narrow_activations(tasks: Sequence[Task], options: Options) -> None:
     for task in tasks:
         if task.op not in _TAKES_ANY_FLOAT:
             continue
-        follows = not narrowed.isdisjoint(task.operands)
-        keeps_range = all(member.op in _KEEPS_RANGE for member in task.members)
+        follows = _is_narrow_product(task, options) or not narrowed.isdisjoint(task.operands)
+        keeps_range = all(member.op in _KEEPS_RANGE or member.op in _PRODUCTS for member in task.members)
         for result in task.results:
             if result.dtype != FLOAT32 or len(result.shape) < 2 or result.external or result.base or result in viewed:
                 continue
             if any(reader.op not in _TAKES_ANY_FLOAT for reader in readers[result]):
                 continue
             rounders = [_rounds(reader, result, options) for reader in readers[result]]
-            if _is_narrow_product(task, options) or all(rounders) or (follows and (keeps_range or any(rounders))):
+            if all(rounders) or (follows and (keeps_range or any(rounders))):
                 result.dtype = BY_NAME[options.precision]
                 narrowed.add(result)
 

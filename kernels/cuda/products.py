@@ -42,11 +42,12 @@ class Product(ABC):
         bias = own_bias(self.task)
         bias, raw = bias and self._converted(bias, steps), self._raw_result(bias=None)
         own = self.own_steps(left, right, bias, raw)
-        own[-1].kernel += f" ({problem})"
+        for step in own:
+            step.kernel += f" ({problem})"
         return steps + own + self._finish(raw, bias=None)
 
     def _fused(self, problem: Problem, left: Tensor, right: Tensor) -> list[Step] | None:
-        epilogue, (result,) = read_epilogue(self.task, self.task.after), self.task.results
+        epilogue, result = read_epilogue(self.task, self.task.after), self.task.members[-1].outputs[0]
         if epilogue is None or any(t and t.dtype != self.dtype for t in (result, epilogue.residual)):
             return None
         steps: list[Step] = []

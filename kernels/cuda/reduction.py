@@ -1,4 +1,4 @@
-"""Reductions, softmax, and the positions of extremes."""
+"""Reductions, softmax, running totals and the positions of extremes."""
 
 import math
 from collections.abc import Collection
@@ -19,6 +19,8 @@ _MERGES = {
     "reduce_prod": "product",
     "reduce_max": "largest",
     "reduce_min": "smallest",
+    "cumsum": "sum",
+    "cumprod": "product",
     "reduce_any": "largest",
     "reduce_all": "smallest",
 }
@@ -82,11 +84,16 @@ def _neutral(merge: str, dtype: DType) -> Array:
     return np.array(lowest if merge == "largest" else highest, dtype)
 
 
+def _lines(task: Task) -> tuple[int, int, int]:
+    x = task.input(0)
+    axis = task.attrs["axis"] % len(x.shape)
+    return x.size // x.shape[axis], x.shape[axis], math.prod(x.shape[axis + 1 :])
+
+
 def _along_axis(task: Task, name: str) -> list[Step]:
     x, y = task.input(0), task.outputs[0]
-    axis = task.attrs["axis"] % len(x.shape)
-    length, inner = x.shape[axis], math.prod(x.shape[axis + 1 :])
-    lines, team = x.size // length, form_team(length, inner)
+    lines, length, inner = _lines(task)
+    team = form_team(length, inner)
     arguments = (x, y, (lines, length, inner), team)
     return [kernel_step("reduction.cu", name, arguments, writes=[y], threads=lines * team.members)]
 
@@ -99,3 +106,11 @@ def softmax(task: Task, device: CudaDevice) -> list[Step]:
 @NativeKernel
 def find_extreme(task: Task, device: CudaDevice) -> list[Step]:
     return _along_axis(task, instance("find_extreme", task.op == "argmax", task.input(0).dtype, task.outputs[0].dtype))
+
+
+@NativeKernel
+def accumulate(task: Task, device: CudaDevice) -> list[Step]:
+    x, y, lines = task.input(0), task.outputs[0], _lines(task)
+    arguments = (x, y, lines, int(task.attrs["exclusive"]), int(task.attrs["reverse"]))
+    name = instance("accumulate", _MERGES[task.op], x.dtype)
+    return [kernel_step("reduction.cu", name, arguments, writes=[y], threads=lines[0])]

@@ -49,6 +49,7 @@ def test_random_graphs(seed):
             lambda a, b: a - ops.reduce_mean(b, 0),
             lambda a, b: ops.conv(a, w, pad=1),
             lambda a, b: ops.relu(ops.conv(a, w, gamma, pad=1) + b),
+            lambda a, b: ops.swish(ops.conv(a, W[:, :1], gamma, pad=1, groups=8)) * b,
             lambda a, b: ops.normalize_batch(a, gamma, gamma).y,
             lambda a, b: (norm := ops.normalize_batch(a, gamma, gamma)).y + ops.reshape(norm.mean, (8, 1, 1)),
         ]

@@ -54,7 +54,9 @@ def test_pooling(layout, channels, dtype):
 
 
 @pytest.mark.parametrize("cudnn", [True, False])
-@pytest.mark.parametrize(("a", "b"), [((70, 33), (33, 130)), ((2, 1, 70, 20), (3, 20, 65)), ((4, 40, 24), (24, 8))])
+@pytest.mark.parametrize(
+    ("a", "b"), [((70, 33), (33, 130)), ((2, 1, 70, 20), (3, 20, 65)), ((4, 40, 24), (24, 8)), ((3, 700), (700, 9))]
+)
 @pytest.mark.parametrize("transposed", [False, True])
 def test_matmul(a, b, transposed, cudnn):
     arrays = [np.swapaxes(normal(*shape), -1, -2) if transposed else normal(*shape) for shape in (a, b)]

@@ -29,7 +29,9 @@ def test_float_formula(name):
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint16", "int64"])
-@pytest.mark.parametrize("name", ["abs", "sign", "square", "multiply", "floor_divide", "mod", "power"])
+@pytest.mark.parametrize(
+    "name", ["abs", "sign", "square", "multiply", "floor_divide", "mod", "power", "shift_left", "shift_right"]
+)
 def test_integer_formula(name, dtype):
     limits = np.iinfo(dtype)
     x = np.array([limits.min, limits.max, 0, 1, -1, 7, -7]).astype(dtype)

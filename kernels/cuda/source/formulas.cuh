@@ -27,6 +27,11 @@ __device__ T sigmoid(T x) {
   return 1 / (1 + exp(-x));
 }
 
+template <class T>
+__device__ int places(T count) {
+  return minimum(maximum(count, T(0)), T(8 * sizeof(T) - 1));
+}
+
 // Floats reach the narrow integers through int64, so that they wrap as on the host and do not saturate.
 template <class To, class From>
 __device__ To convert(From x) {

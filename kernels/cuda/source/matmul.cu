@@ -24,8 +24,9 @@ struct Factor {
   }
 };
 
-template <class X>
-__global__ void matmul(const X* __restrict__ a, const X* __restrict__ b, X* y, Factor rows, Factor columns,
+// The grid's second axis shares out the depth, and y has a leading axis for it.
+template <class X, class Y>
+__global__ void matmul(const X* __restrict__ a, const X* __restrict__ b, Y* y, Word count, Factor rows, Factor columns,
                        Word depth) {
   using T = Wide<X>;
   __shared__ T left[SIDE][TILE + 1], right[SIDE][TILE + 1];
@@ -33,8 +34,9 @@ __global__ void matmul(const X* __restrict__ a, const X* __restrict__ b, X* y, F
   const Index first_column = peel(batch, (columns.lines + TILE - 1) / TILE) * TILE;
   const Index first_row = peel(batch, (rows.lines + TILE - 1) / TILE) * TILE;
   const int across = threadIdx.x % SIDE, down = threadIdx.x / SIDE;
+  y += blockIdx.y * count;
   T sums[SPAN][SPAN] = {};
-  for (Index first_depth = 0; first_depth < depth; first_depth += SIDE) {
+  for (Index first_depth = blockIdx.y * SIDE; first_depth < depth; first_depth += gridDim.y * SIDE) {
     rows.load(a, batch, first_row, first_depth, depth, left);
     columns.load(b, batch, first_column, first_depth, depth, right);
     __syncthreads();
@@ -46,6 +48,6 @@ __global__ void matmul(const X* __restrict__ a, const X* __restrict__ b, X* y, F
   FOR_EACH(i, SPAN) FOR_EACH(j, SPAN) {
     const Index row = first_row + down + i * SIDE, column = first_column + across + j * SIDE;
     if (row < rows.lines && column < columns.lines)
-      y[(batch * rows.lines + row) * columns.lines + column] = X(sums[i][j]);
+      y[(batch * rows.lines + row) * columns.lines + column] = Y(sums[i][j]);
   }
 }

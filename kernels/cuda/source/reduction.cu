@@ -79,3 +79,17 @@ __global__ void softmax(const X* __restrict__ x, X* __restrict__ y, Lines lines,
   total = team.combine(total, [](T a, T b) { return a + b; });
   for_each_share([&](Index at) { y[at] = X(LOGARITHM ? T(x[at]) - peak - log(total) : exp(T(x[at]) - peak) / total); });
 }
+
+// Running totals, one thread to a line. They are added in order, so they round as on the host.
+template <Merge MERGE, class X>
+__global__ void accumulate(const X* __restrict__ x, X* __restrict__ y, Lines lines, Word exclusive, Word reverse) {
+  const Index line = thread_number(), length = lines.length_of(line), start = lines.start(line);
+  Wide<X> total = MERGE == product;
+#pragma unroll 8
+  for (Index step = 0; step < length; ++step) {
+    const Index at = start + (reverse ? length - 1 - step : step) * Index(lines.inner);
+    const Wide<X> before = total;
+    total = merge<MERGE>(total, Wide<X>(x[at]));
+    y[at] = X(exclusive ? before : total);
+  }
+}

@@ -52,13 +52,12 @@ def test_convolutions(layer, dtype, options, tolerance, autotune):
 
 @pytest.mark.parametrize("autotune", [False, True])
 @pytest.mark.parametrize("taps", [1, 3])
-@pytest.mark.parametrize("poisoned", [None, 0, 2, 3])
+@pytest.mark.parametrize(("poisoned", "poison"), [(0, 1), (0, np.nan), (2, np.nan), (3, np.nan), (3, np.inf)])
 @pytest.mark.parametrize(("dtype", "options", "tolerance"), MODES)
-def test_a_residual_block_keeps_nan(taps, poisoned, dtype, options, tolerance, autotune):
+def test_a_residual_block_keeps_nan(taps, poisoned, poison, dtype, options, tolerance, autotune):
     shapes = (4, 14, 14, 64), (64, taps, taps, 64), (64,), (4, 14, 14, 64)
     arrays = [normal(*shape, dtype=dtype, seed=seed) for seed, shape in enumerate(shapes)]
-    if poisoned is not None:
-        arrays[poisoned].flat[arrays[poisoned].size // 2] = np.nan
+    arrays[poisoned].flat[arrays[poisoned].size // 2] = poison
 
     def block(x, w, bias, skip):
         return ops.relu(ops.conv(x, w, bias, pad="same", **LAST) + skip)
