@@ -67,8 +67,8 @@ Stage read_stage(const Routines& routines, const py::tuple& described) {
   stage.panels = records<Panel>(method.attr("panels"));
   if (py::hasattr(method, "variant")) {
     stage.untransform = method.attr("untransform").cast<std::vector<float>>();
-    stage.method =
-        Winograd{stage.panels.data(), count(method, "variant"), count(method, "block_tiles"), stage.untransform.data()};
+    stage.method = Winograd{stage.panels.data(), count(method, "variant"), count(method, "block_tiles"),
+                            count(method, "depth"), stage.untransform.data()};
     return stage;
   }
   stage.runs = records<Run>(method.attr("runs"));
@@ -102,7 +102,8 @@ KernelPtr chain(const Routines& routines, std::vector<Index> shape, py::handle s
                 int threads) {
   std::vector<Stream> operands;
   for (py::handle stream : streams) {
-    operands.push_back({count(stream, "item_bytes"), stream.attr("strides").cast<std::vector<Index>>()});
+    operands.push_back({count(stream, "item_bytes"), count(stream, "is_float32") != 0,
+                        stream.attr("strides").cast<std::vector<Index>>()});
   }
   const Stream result = operands.at(operands.size() - 1);
   operands.pop_back();
@@ -112,7 +113,7 @@ KernelPtr chain(const Routines& routines, std::vector<Index> shape, py::handle s
     instructions.push_back({find_operation(routines, name), instruction.attr("operands").cast<std::array<int, 3>>()});
     if (!instructions.back().operation) throw std::invalid_argument("there is no operation " + name);
   }
-  return make_chain(std::move(shape), std::move(operands), result, std::move(instructions), threads);
+  return make_chain(routines, std::move(shape), std::move(operands), result, std::move(instructions), threads);
 }
 
 // Returns, for each variant and each of its axes, the outputs of a tile and the finite points.

@@ -16,6 +16,13 @@ struct NamedOperation {
   Operation operation;
 };
 
+// How far apart, in elements, the rows and the columns of a block lie.
+struct Spacing {
+  Index row, column;
+};
+
+using Copy = void (*)(void* to, Spacing to_spacing, const void* from, Spacing from_spacing, Index rows, Index columns);
+
 // How a window slides along one spatial axis.
 struct Axis {
   Index size, outputs, taps, stride, dilation, before, after;
@@ -83,6 +90,7 @@ struct Winograd {
   const Panel* panels;
   Index variant;  // a position in kWinogradVariants
   Index block_tiles;
+  Index depth;               // the channels of a group
   const float* untransform;  // [tap][point], which gives the filters back from the packed weights
 };
 
@@ -114,6 +122,7 @@ struct Routines {
   const char* name;
   int lanes, panel_vectors;
   const NamedOperation* operations;  // ends with a null name
+  Copy copy_floats;                  // to adjacent columns, from columns that are adjacent or all the same
   Routine<Direct> direct;
   Routine<Winograd> winograd;
   Routine<Channelwise> channelwise;

@@ -17,10 +17,10 @@ from opgraph.kernels.cpu.stages import (
     ceil_div,
     cut_into_panels,
     even_block,
+    mean_width,
     pack_panels,
     product_cycles,
     share_out,
-    whole_vectors,
 )
 
 _DEPTH_AT_ONCE = 512  # a panel of this depth and the next, which is being prefetched, take a quarter of the cache
@@ -43,7 +43,7 @@ def plan(layer: Layer, threads: int, bfloat16: bool = False) -> Stage:
     is_staged = narrow or layer.is_padded or layer.scale is not None
     depth = layer.taps * units // layer.groups
     panels = cut_into_panels(layer, depth)
-    width = sum(whole_vectors(panel.filters) for panel in panels) / len(panels)
+    width = mean_width(panels)
     inputs_per_pixel = layer.vertical.stride * layer.horizontal.stride * layer.channels
 
     def cycles(pixels: int, panel_count: int) -> float:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from opgraph.dtypes import name_of
+from opgraph.dtypes import FLOAT32, name_of
 from opgraph.kernels.cpu.instruction_sets import instruction_set
 from opgraph.kernels.cpu.pitched import strides_of
 from opgraph.kernels.cpu.steps import constant_tensor, native_step
@@ -26,6 +26,7 @@ _ATTRIBUTE_OPERANDS = {"clip": ("low", "high"), "leaky_relu": ("alpha",), "elu":
 
 class _Stream(NamedTuple):
     item_bytes: int
+    is_float32: bool
     strides: list[int]
 
 
@@ -111,5 +112,8 @@ def _merge_axes(shape: Sequence[int], tensors: Sequence[Tensor]) -> tuple[list[i
         joins = bool(axes) and axes[-1][1] == tuple(step * size for step in steps)
         axes.append((size * (axes.pop()[0] if joins else 1), tuple(steps)))
     axes[:0] = [(1, (0,) * len(tensors))] * (2 - len(axes))
-    streams = [_Stream(tensor.dtype.itemsize, [steps[i] for _, steps in axes]) for i, tensor in enumerate(tensors)]
+    streams = [
+        _Stream(tensor.dtype.itemsize, tensor.dtype == FLOAT32, [steps[i] for _, steps in axes])
+        for i, tensor in enumerate(tensors)
+    ]
     return [size for size, _ in axes], streams

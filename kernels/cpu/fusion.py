@@ -25,7 +25,7 @@ def fuse(tasks: list[Task], device: CpuDevice) -> list[Task]:
     tasks = _merge_with_sources(tasks, _with_prologue)
     tasks = _merge_with_sources(tasks, partial(_with_projection, device.threads))
     tasks = _merge_with_sources(tasks, partial(_with_expansion, device.threads))
-    return join_in_place(tasks)
+    return join_in_place(_merge_branches(tasks))
 
 
 def _absorbs(head: Task, task: Task) -> bool:
@@ -50,6 +50,32 @@ def _merge_with_sources(tasks: Sequence[Task], merge: Callable[[Task, Task], Tas
         if uses == 1 and source is not None and (both := merge(source, task)):
             merged[producers[x]], merged[position] = None, both
     return [task for task in merged if task is not None]
+
+
+def _merge_branches(tasks: Sequence[Task]) -> list[Task]:
+    """Let each elementwise chain take in the chains of its own shape that only it reads."""
+    readers = readers_by_root(tasks)
+    chains = {task.results[0]: task for task in tasks if has_operation(task)}
+    merged: dict[Task, Task | None] = {}
+    for result, last in reversed(chains.items()):
+        if last in merged:
+            continue
+        task, inside = last, {last}
+        while sources := [
+            chains[x]
+            for x in task.operands
+            if x in chains
+            and x.shape == result.shape
+            and not x.external
+            and [other for other in task.operands if other.root is x] == [x]
+            and inside.issuperset(readers[x])
+            and len(chains[x].members) + len(task.members) <= LONGEST_CHAIN
+        ]:
+            source = sources[0]
+            task, merged[source] = replace(task, before=(*_flat(source), *task.before)), None
+            inside.add(source)
+        merged[last] = task
+    return [new for task in tasks if (new := merged.get(task, task)) is not None]
 
 
 def _flat(task: Task) -> tuple[Task, ...]:

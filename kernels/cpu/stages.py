@@ -85,6 +85,10 @@ def cut_into_panels(layer: Layer, depth: int) -> list[Panel]:
     return panels
 
 
+def mean_width(panels: Sequence[Panel]) -> float:
+    return sum(whole_vectors(panel.filters) for panel in panels) / len(panels)
+
+
 def pack_panels(
     layer: Layer, key: Hashable, panels: Sequence[Panel], depth: int, fill: Callable[[Array, Array], None]
 ) -> Tensor:

@@ -18,6 +18,7 @@ from opgraph.kernels.cpu.stages import (
     Stage,
     cut_into_panels,
     even_block,
+    mean_width,
     pack_panels,
     product_cycles,
     share_out,
@@ -58,6 +59,7 @@ class _Winograd(NamedTuple):
     panels: list[Panel]
     variant: int
     block_tiles: int
+    depth: int
     untransform: list[float]
 
 
@@ -67,7 +69,7 @@ _VARIANTS = [(_Tile(*down), _Tile(*across)) for down, across in native.simd.wino
 def plans(layer: Layer, threads: int) -> Iterator[Stage]:
     """Yield a stage for each size of tile that suits the layer."""
     vertical, horizontal = layer.vertical, layer.horizontal
-    if layer.groups == vertical.stride == horizontal.stride == 1 and layer.channels >= _FEWEST_CHANNELS:
+    if vertical.stride == horizontal.stride == 1 and layer.channels >= _FEWEST_CHANNELS * layer.groups:
         for variant, (down, across) in enumerate(_VARIANTS):
             if (down.taps, across.taps) == (vertical.taps, horizontal.taps):
                 yield _plan(layer, variant, threads)
@@ -75,24 +77,25 @@ def plans(layer: Layer, threads: int) -> Iterator[Stage]:
 
 def _plan(layer: Layer, variant: int, threads: int) -> Stage:
     down, across = _VARIANTS[variant]
-    points, isa = down.points * across.points, instruction_set()
+    points, depth, isa = down.points * across.points, layer.channels // layer.groups, instruction_set()
     tiles = layer.images * down.count(layer.vertical) * across.count(layer.horizontal)
-    panels = cut_into_panels(layer, points * layer.channels)
-    channels, width = whole_vectors(layer.channels), whole_vectors(layer.filters) / len(panels)
+    panels = cut_into_panels(layer, points * depth)
+    channels, width = whole_vectors(layer.channels), mean_width(panels)
 
     def cycles(tile_count: int, panel_count: int) -> float:
         transforms = tile_count * _CYCLES_PER_POINT * (channels + panel_count * width) / isa.lanes
-        return points * (transforms + product_cycles(tile_count, layer.channels, panel_count * width))
+        return points * (transforms + product_cycles(tile_count, depth, panel_count * width))
 
     parts, estimate = share_out(tiles, len(panels), threads, cycles)
     # A block should stay in the cache. But weights that do not are read again for each, so it must not be short then.
-    weight_bytes, tile_bytes = 4 * points * layer.channels * layer.filters, 4 * points * (channels + int(width))
-    block = 12 if weight_bytes < CACHE_BYTES * 0.6 else max(CACHE_BYTES * 2 // 3 // tile_bytes, 30)
+    weight_bytes, tile_bytes = 4 * points * depth * layer.filters, 4 * points * (channels + int(width))
+    short_block = 12 if width > 3 * isa.lanes or isa.lanes < 16 else 16  # two register blocks
+    block = short_block if weight_bytes < CACHE_BYTES * 0.6 else max(CACHE_BYTES * 2 // 3 // tile_bytes, 30)
     block = even_block(max(part.end - part.begin for part in parts), block)
     fill = partial(native.simd.winograd_weights, _weight_transform(variant))
-    weights = partial(pack_panels, layer, ("winograd", variant), panels, points * layer.channels, fill)
+    weights = partial(pack_panels, layer, ("winograd", variant), panels, points * depth, fill)
     name = f"simd winograd F({down.outputs}x{across.outputs}, {down.taps}x{across.taps})"
-    return Stage(name, layer, _Winograd(panels, variant, block, _untransform(variant)), weights, parts, estimate)
+    return Stage(name, layer, _Winograd(panels, variant, block, depth, _untransform(variant)), weights, parts, estimate)
 
 
 @cache

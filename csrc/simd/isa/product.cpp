@@ -103,9 +103,9 @@ OPGRAPH_INLINE void multiply_blocks(int rows, const Product& product, Index begi
 }
 
 template <bool kPairs, int kVectors = kPanelVectors>
-void multiply_panel(const Product& product) {
+void multiply_panel(Product& product, const Series& series) {
   if constexpr (kVectors > 1) {
-    if (product.columns <= (kVectors - 1) * kLanes) return multiply_panel<kPairs, kVectors - 1>(product);
+    if (product.columns <= (kVectors - 1) * kLanes) return multiply_panel<kPairs, kVectors - 1>(product, series);
   }
   // Blocks differ by at most one row, so that no thin one is left over.
   const unsigned count = product.row_count, blocks = (count + most_rows(kVectors) - 1) / most_rows(kVectors);
@@ -113,20 +113,24 @@ void multiply_panel(const Product& product) {
   Index depth = 0;
   for (Index i = 0; i < product.run_count; ++i) depth += product.runs[i].length;
   constexpr unsigned kStepBytes = kVectors * sizeof(Vector);
-  Lookahead lookahead{reinterpret_cast<std::uintptr_t>(product.weights) + depth * kStepBytes,
-                      (kStepBytes + blocks - 1) / blocks};
-  if (blocks == 1) lookahead.address = reinterpret_cast<std::uintptr_t>(product.weights) + 4096;
-  if (in_taller_blocks) multiply_blocks<kVectors, kPairs>(rows + 1, product, 0, in_taller_blocks, lookahead);
-  multiply_blocks<kVectors, kPairs>(rows, product, in_taller_blocks, count, lookahead);
+  const unsigned ahead_step = (kStepBytes + blocks - 1) / blocks;
+  // One block reads the weights as fast as they can come, so a prefetch far ahead would only evict them.
+  const Index distance = blocks == 1 ? 4096 : depth * kStepBytes;
+  for (Index i = 0; i < series.count; ++i) {
+    Lookahead lookahead{reinterpret_cast<std::uintptr_t>(product.weights) + distance, ahead_step};
+    if (in_taller_blocks) multiply_blocks<kVectors, kPairs>(rows + 1, product, 0, in_taller_blocks, lookahead);
+    multiply_blocks<kVectors, kPairs>(rows, product, in_taller_blocks, count, lookahead);
+    product.input += series.input_step, product.out += series.out_step, product.weights += depth * kVectors * kLanes;
+  }
 }
 
 }  // namespace
 
-void multiply(const Product& product) {
+void multiply(Product product, const Series& series) {
 #if defined(__AVX512F__)
-  if (product.bfloat16) return multiply_panel<true>(product);
+  if (product.bfloat16) return multiply_panel<true>(product, series);
 #endif
-  multiply_panel<false>(product);
+  multiply_panel<false>(product, series);
 }
 
 }  // namespace opgraph::simd::OPGRAPH_ISA

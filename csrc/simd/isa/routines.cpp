@@ -11,6 +11,7 @@ extern constinit const Routines kRoutines = {
     .lanes = kLanes,
     .panel_vectors = kPanelVectors,
     .operations = kOperations,
+    .copy_floats = copy_floats,
     .direct = {convolve_direct, direct_scratch},
     .winograd = {convolve_winograd, winograd_scratch},
     .channelwise = {slide_channelwise, channelwise_scratch},

@@ -8,6 +8,7 @@ namespace opgraph::simd::OPGRAPH_ISA {
 constexpr int kPanelVectors = kRegisters == 32 ? 4 : 2;
 
 extern const NamedOperation kOperations[];
+void copy_floats(void* to, Spacing to_spacing, const void* from, Spacing from_spacing, Index rows, Index columns);
 
 void convolve_direct(const Layer& layer, const Direct& method, const Operands& operands, const Part& part,
                      float* scratch);
@@ -39,8 +40,13 @@ struct Product {
   bool bfloat16;  // each float of the input and the weights holds two values
 };
 
-// Meanwhile it prefetches as many weights again, from the end of these.
-void multiply(const Product& product);
+// Several products of one size, whose weights follow one another.
+struct Series {
+  Index count = 1, input_step = 0, out_step = 0;
+};
+
+// Meanwhile each product prefetches as many weights again, from the end of its own.
+void multiply(Product product, const Series& series = {});
 
 // Some channels of `count` pixels of y, which are `step` pixels apart.
 struct Patch {

@@ -105,14 +105,14 @@ template <int kHeight, int kWidth>
                              (i % across.outputs + tap % horizontal.taps) * horizontal.dilation - horizontal.before,
                              vertical.size, horizontal.size);
       }
-      for (Index channel = 0; channel < layer.channels; ++channel) {
+      for (Index channel = 0; channel < method.depth; ++channel) {
         const float* packed = operands.weights + panel.weights_offset + channel * width + done;
         Vector weight{};
         for (Index point = 0; point < points; ++point) {
-          weight += load(packed + point * layer.channels * width) * method.untransform[tap * points + point];
+          weight += load(packed + point * method.depth * width) * method.untransform[tap * points + point];
         }
         for (int i = 0; i < down.outputs * across.outputs; ++i) {
-          if (inputs[i] >= 0) sums[i] += weight * operands.x[inputs[i] * layer.x_pitch + channel];
+          if (inputs[i] >= 0) sums[i] += weight * operands.x[inputs[i] * layer.x_pitch + panel.first_channel + channel];
         }
       }
     }
@@ -187,7 +187,7 @@ void convolve(const Layer& layer, const Winograd& method, const Operands& operan
   const Index down = tiles_along(layer.vertical, kDown.outputs),
               across = tiles_along(layer.horizontal, kAcross.outputs);
   Index image = part.begin / across / down, y = part.begin / across % down, x = part.begin % across;
-  const Run channels{0, layer.channels};
+  const Run channels{0, method.depth};
   for (Index first = part.begin; first < part.end; first += method.block_tiles) {
     const Index tiles = least(method.block_tiles, part.end - first);
     for (Index i = 0; i < tiles; ++i) {
@@ -200,8 +200,8 @@ void convolve(const Layer& layer, const Winograd& method, const Operands& operan
     }
     for (const Panel* panel = method.panels + part.first_column; panel < method.panels + part.end_column; ++panel) {
       const Index width = round_up(panel->filters, kLanes);
-      Product product{
-          .input = inputs,
+      const Product product{
+          .input = inputs + panel->first_channel,
           .rows = rows,
           .row_count = tiles,
           .runs = &channels,
@@ -216,11 +216,7 @@ void convolve(const Layer& layer, const Winograd& method, const Operands& operan
           .bounds = {-kInfinity, kInfinity},
           .bfloat16 = false,
       };
-      for (int point = 0; point < kDown.points * kAcross.points; ++point) {
-        multiply(product);
-        product.input += space.input_pitch, product.weights += layer.channels * width;
-        product.out += space.product_pitch;
-      }
+      multiply(product, {kDown.points * kAcross.points, space.input_pitch, space.product_pitch});
       for (Index i = 0; i < tiles; ++i) {
         if (corners[i].is_finite) {
           transform_output<kDown, kAcross>(layer, operands, *panel, corners[i], products + i * width,

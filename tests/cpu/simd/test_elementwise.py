@@ -68,6 +68,11 @@ def test_a_chain_broadcasts_its_operands_in_one_step(isa, case, shapes):
     assert case.check(ops.tanh(ops.where(x * y > z, x, y) - z), threads=3) == ["simd elementwise"]
 
 
+def test_branches_that_join_are_one_step(isa, case):
+    x = case.input(40, 50) * 3.0
+    assert case.check(0.5 * x * ops.erfc(-x * 0.5**0.5) + ops.tanh(x) * ops.sigmoid(x)) == ["simd elementwise"]
+
+
 def test_a_long_chain_is_cut(case):
     x = case.input(100)
     for turn in range(2 * LONGEST_CHAIN + 1):

@@ -61,11 +61,16 @@ def test_each_winograd_tile(isa, new_case, monkeypatch, variant):
 
     monkeypatch.setattr(winograd, "_plan", preferred)
     window = tuple(tile.taps for tile in winograd._VARIANTS[variant])
-    shapes = [((1, 1, 1, 8), 3, 1, "same"), ((2, 21, 18, 19), 70, 1, 0), ((1, 17, 26, 40), 33, (2, 3), "same")]
-    for shape, filters, dilation, pad in shapes:
+    shapes = [
+        ((1, 1, 1, 8), 3, 1, "same"),
+        ((2, 21, 18, 19), 70, 1, 0),
+        ((1, 17, 26, 40), 33, (2, 3), "same"),
+        ((1, 9, 9, 27), 60, 1, 2),
+    ]
+    for (shape, filters, dilation, pad), groups in zip(shapes, (1, 1, 1, 3), strict=True):
         case = new_case()
         x = case.input(*shape)
-        y = case.conv(x, filters, window, dilation=dilation, pad=pad)
+        y = case.conv(x, filters, window, groups=groups, dilation=dilation, pad=pad)
         y = ops.leaky_relu(y + case.input(*y.shape))
         (kernel,) = case.check(y, threads=3)
         assert kernel.startswith("simd winograd")
