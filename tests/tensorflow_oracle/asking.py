@@ -1,0 +1,70 @@
+"""Asks TensorFlow for the results of a call."""
+
+import os
+import re
+
+import numpy as np
+
+from graphdefs import GraphDef
+from tensorflow_oracle.drawing import Call, Constant
+from tensorflow_oracle.recording import Answer
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"  # its own kernels define an op
+
+import tensorflow as tf
+from tensorflow.python.framework import op_def_registry
+
+_UNSUPPORTED = re.compile(r"No OpKernel was registered|not in the list of allowed values|No registered '")
+
+
+def ask(call):
+    """Return the answer, or None if TensorFlow does not have the op for these dtypes."""
+    arrays = [given.array if isinstance(given, Constant) else given for given in call.inputs]
+    definition = op_def_registry.get(call.op)
+    call = Call(call.op, call.inputs, _implied_attrs(definition, arrays, call.attrs) | call.attrs)
+    # With every input fed and of unknown shape, the op's kernel alone decides.
+    graph_def = GraphDef(producer=_producer(definition))
+    feeds = {graph_def.placeholder(f"x{place}", None, x.dtype): x for place, x in enumerate(arrays)}
+    graph_def.node(call.op, *feeds, name="y", **call.attrs)
+    config = tf.compat.v1.ConfigProto(device_count={"GPU": 0}, inter_op_parallelism_threads=1)
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    try:
+        with tf.Graph().as_default() as graph, tf.compat.v1.Session(config=config) as session:
+            tf.import_graph_def(tf.compat.v1.GraphDef.FromString(graph_def.message.SerializeToString()), name="")
+            results = session.run(graph.get_operation_by_name("y").outputs, {f"{k}:0": x for k, x in feeds.items()})
+    except (tf.errors.OpError, ValueError) as error:
+        message = error.message if isinstance(error, tf.errors.OpError) else str(error)
+        if _UNSUPPORTED.search(message):
+            return None
+        lines = [line for line in message.splitlines() if line and not re.match(r"\s|Graph exec|Detected|Node:", line)]
+        return Answer(call, error=(lines or [message])[0][:160])
+    return Answer(call, [np.asarray(result, object if isinstance(result, bytes) else None) for result in results])
+
+
+def _producer(definition):
+    """Return the last version of the file format that has the op."""
+    retired = definition.HasField("deprecation")
+    return definition.deprecation.version - 1 if retired else tf.version.GRAPH_DEF_VERSION
+
+
+def _implied_attrs(definition, arrays, given):
+    """Return the dtypes and the counts of the inputs. Lists of inputs that `given` does not count are equally long."""
+    lists = [argument for argument in definition.input_arg if argument.number_attr or argument.type_list_attr]
+    counted = [given[argument.number_attr] for argument in lists if argument.number_attr in given]
+    spare = len(arrays) - (len(definition.input_arg) - len(lists)) - sum(counted)
+    attrs, rest = {}, list(arrays)
+    for argument in definition.input_arg:
+        count = 1
+        if argument in lists:
+            count = (
+                given[argument.number_attr] if argument.number_attr in given else spare // (len(lists) - len(counted))
+            )
+        dtypes, rest = [array.dtype for array in rest[:count]], rest[count:]
+        if argument.number_attr:
+            attrs[argument.number_attr] = count
+        if argument.type_list_attr:
+            attrs[argument.type_list_attr] = dtypes
+        if argument.type_attr and dtypes:
+            attrs.setdefault(argument.type_attr, dtypes[0])
+    return attrs

@@ -1,0 +1,1 @@
+"""Tables of cases, by family. Each has a recording of the same name."""

@@ -1,0 +1,123 @@
+"""Gathers, scatters and sparse tensors."""
+
+import math
+
+import numpy as np
+
+from tensorflow_oracle.drawing import ANY, INDEXES, NUMBERS, case
+
+
+@case("Gather", "GatherV2")
+def gather(d):
+    x, dtype = d.array(d.shape(1), d.choice(ANY)), d.choice([np.int16, *INDEXES])
+    if d.op == "Gather":
+        return d.call(x, d.positions(d.shape(0, 2), len(x), dtype, stray=0.1), validate_indices=d.flag())
+    axis = d.axis(x.ndim)
+    batch, picks = x.shape[: d.int(0, axis % x.ndim)], d.shape(0, 2)
+    batch_dims = -len(picks) if picks and d.chance(0.3) else len(batch) or None
+    return d.call(x, d.positions(batch + picks, x.shape[axis], dtype, stray=0.1), d.index(axis), batch_dims=batch_dims)
+
+
+@case("GatherNd")
+def gather_nd(d):
+    x = d.array(d.shape(1), d.choice(ANY))
+    depth = d.int(0, x.ndim)
+    return d.call(x, d.positions((*d.shape(0, 2), depth), np.array(x.shape[:depth], int), stray=0.15))
+
+
+@case("TensorScatterUpdate", "TensorScatterAdd", "TensorScatterSub", "TensorScatterMin", "TensorScatterMax")
+@case("ScatterNd", "ScatterNdNonAliasingAdd")
+def scatter(d):
+    x, picks = d.array(d.shape(1), d.choice(ANY)), d.shape(1, 2)
+    depth = d.int(1, x.ndim)
+    is_vector = depth == len(picks) == 1 and d.chance(0.3)
+    indexes = d.positions(picks if is_vector else (*picks, depth), x.shape[:depth], stray=0.15)
+    updates = d.array(picks + x.shape[depth:], x.dtype)
+    return (
+        d.call(indexes, updates, d.index(x.shape, indexes.dtype))
+        if d.op == "ScatterNd"
+        else d.call(x, indexes, updates)
+    )
+
+
+@case("InplaceUpdate", "InplaceAdd", "InplaceSub")
+def update_rows(d):
+    x, count = d.array(d.shape(1, least=1), d.choice(ANY)), d.size()
+    return d.call(x, d.positions(count, len(x), "int32", stray=0.3), d.array((count, *x.shape[1:]), x.dtype))
+
+
+@case("OneHot")
+def one_hot(d):
+    indexes, dtype = d.array(d.shape(), d.choice([np.uint8, np.int8, *INDEXES])), d.choice(ANY)
+    axis = d.choice([None, d.int(-1, indexes.ndim)])
+    return d.call(indexes, d.size(most=8), d.array((), dtype, special=True), d.array((), dtype), axis=axis)
+
+
+@case("InvertPermutation")
+def invert_permutation(d):
+    size = d.size(most=6)
+    return d.call(d.rng.permutation(size).astype(d.choice(INDEXES)) if d.chance(0.8) else d.positions(size, size + 1))
+
+
+@case("UnravelIndex")
+def unravel_index(d):
+    sizes = d.shape(1, least=1)
+    indexes = d.positions(d.shape(0, 1, least=1), math.prod(sizes))
+    return d.call(indexes + math.prod(sizes) * d.chance(0.1), d.index(sizes, indexes.dtype))
+
+
+@case("DynamicPartition")
+def partition(d):
+    x, count = d.array(d.shape(), d.choice(ANY)), d.int(1, 3)
+    return d.call(x, d.positions(x.shape[: d.int(0, x.ndim)], count, "int32", stray=0.1), num_partitions=count)
+
+
+@case("DynamicStitch", "ParallelDynamicStitch")
+def stitch(d):
+    shapes, rest, dtype = [d.shape(0, 2) for _ in range(d.int(1, 3))], d.shape(0, 2), d.choice(ANY)
+    ends = np.cumsum([math.prod(shape) for shape in shapes])
+    # A row that no index names is undefined, and so is the order of the parallel op's writes.
+    rows = d.rng.permutation(ends[-1]).astype("int32") // (d.int(1, 2) if d.op == "DynamicStitch" else 1)
+    indexes = [part.reshape(shape) for part, shape in zip(np.split(rows, ends[:-1]), shapes, strict=True)]
+    return d.call(*indexes, *(d.array(shape + rest, dtype) for shape in shapes))
+
+
+def _sparse(d, shape, dtype):
+    coordinates = np.argwhere(d.array(shape, bool))
+    return coordinates, d.array(len(coordinates), dtype), np.array(shape, "int64")
+
+
+@case("SparseToDense")
+def to_dense(d):
+    coordinates, values, shape = _sparse(d, d.shape(1), d.choice(ANY))
+    coordinates = coordinates[:, 0] if len(shape) == 1 and d.chance(0.5) else coordinates
+    values = d.array((), values.dtype) if d.chance(0.3) else values
+    return d.call(coordinates, shape - d.chance(0.1), values, d.array((), values.dtype), validate_indices=d.flag())
+
+
+@case("SparseTensorDenseAdd")
+def add_to_dense(d):
+    shape, dtype = d.shape(1), d.choice(NUMBERS)
+    return d.call(*_sparse(d, shape, dtype), d.array(shape[::-1] if d.chance(0.2) else shape, dtype))
+
+
+@case("SparseTensorDenseMatMul")
+def times_dense(d):
+    (rows, inner, columns), dtype, flip_a, flip_b = d.shape(3, 3), d.choice(NUMBERS), d.flag(), d.flag()
+    dense = d.array((columns, inner) if flip_b else (inner, columns), dtype)
+    return d.call(
+        *_sparse(d, (inner, rows) if flip_a else (rows, inner), dtype), dense, adjoint_a=flip_a, adjoint_b=flip_b
+    )
+
+
+@case("SparseReshape")
+def reshape(d):
+    coordinates, _, shape = _sparse(d, d.shape(1), bool)
+    return d.call(coordinates, shape, np.array(d.choice([shape[::-1], [-1], [-1, shape[0]], [2, -1]]), "int64"))
+
+
+@case("SparseReorder", "SparseFillEmptyRows")
+def reorder(d):
+    coordinates, values, shape = _sparse(d, d.shape(1), d.choice(ANY))
+    fill = [d.array((), values.dtype)] * (d.op == "SparseFillEmptyRows")
+    return d.call(d.rng.permutation(coordinates), values, shape, *fill)
