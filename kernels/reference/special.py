@@ -54,7 +54,8 @@ def polygamma(order: Array, x: Array) -> Any:
 
 @_in_float64
 def zeta(x: Array, y: Array) -> Any:
-    return _scipy().zeta(x, y)
+    # At a pole the two sides agree only for an even power.
+    return np.where((y <= 0) & (y == np.floor(y)) & (x % 2 != 0) & (x != 1), np.nan, _scipy().zeta(x, y))
 
 
 @_in_float64

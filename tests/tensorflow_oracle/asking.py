@@ -15,7 +15,9 @@ os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"  # its own kernels define an op
 import tensorflow as tf
 from tensorflow.python.framework import op_def_registry
 
-_UNSUPPORTED = re.compile(r"No OpKernel was registered|not in the list of allowed values|No registered '")
+_UNSUPPORTED = re.compile(
+    r"No OpKernel was registered|not in the list of allowed values|No registered '|data type is not supported"
+)
 
 
 def ask(call):

@@ -22,7 +22,8 @@ import numpy as np
 from opgraph.dtypes import GROUPS
 from tensorflow_oracle import cases
 
-FLOATS, INTEGERS, NUMBERS, ANY = (GROUPS[name] for name in ("float", "integer", "number", "any"))
+FLOATS, INTEGERS = GROUPS["float"], GROUPS["integer"]
+NUMBERS, ANY = (GROUPS[name] + FLOATS[:1] * 5 for name in ("number", "any"))  # float32 matters most
 INDEXES, WIDE_FLOATS = GROUPS["index"], FLOATS[:2]
 
 
@@ -140,7 +141,7 @@ class Draw:
         else:
             array = self.rng.normal(0, 2, shape)
             array = np.asarray(np.round(array * 2) / 2 if self.chance(0.3) else array).astype(dtype)
-            odd = np.array([np.nan, np.inf, -np.inf, 0.0, -0.0, 1, -1], dtype)
+            odd = np.array([np.nan, np.nan, np.inf, -np.inf, 0.0, -0.0, 1, -1], dtype)
         if special and self.chance(0.4):
             return np.where(self.rng.random(shape) < 0.3, self.rng.choice(odd, shape), array)
         return array

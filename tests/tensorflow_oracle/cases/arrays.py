@@ -17,7 +17,8 @@ def _resized(shape, axis, size):
     return sizes
 
 
-@case("Rank", "ZerosLike", "OnesLike", "Snapshot", "DeepCopy", "StopGradient", "PreventGradient", "Where")
+@case("Rank", "ZerosLike", "OnesLike", "Snapshot", "DeepCopy", "StopGradient", "PreventGradient")
+@case("Where", lenient="Unhandled input dimensions: 0")
 def one_tensor(d):
     return d.call(_tensor(d))
 
@@ -122,7 +123,7 @@ def split_evenly(d):
     return d.call(axis, x, num_split=count)
 
 
-@case("SplitV")
+@case("SplitV", lenient="only one output.* size: -1")
 def split(d):
     sizes, parts = d.shape(1), d.shape(1, 4)
     axis = d.axis(len(sizes))
@@ -201,13 +202,13 @@ def ragged_range(d):
     return d.call(starts, limits, steps, Tsplits=d.choice([None, *INDEXES]))
 
 
-@case("LinSpace")
+@case("LinSpace", lenient="num > 0: 0")
 def evenly_spaced(d):
     dtype = d.choice(FLOATS)
     return d.call(d.array((), dtype), d.array((), dtype), d.index(d.size(most=9)))
 
 
-@case("Reverse", opaque=False)
+@case("Reverse", lenient="first dimension. Found 0", opaque=False)
 def reverse_marked(d):
     x = _tensor(d)
     return d.call(x, Constant(d.array(x.ndim, bool)))

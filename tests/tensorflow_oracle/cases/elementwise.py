@@ -9,7 +9,8 @@ from tensorflow_oracle.drawing import ANY, FLOATS, INTEGERS, NUMBERS, WIDE_FLOAT
 @case("Exp", "Expm1", "Log", "Log1p", "Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh")
 @case("Asinh", "Acosh", "Atanh", "Erf", "Erfc", "IsNan", "IsInf", "IsFinite", "Invert", "PopulationCount")
 def unary(d):
-    return d.call(d.array(d.shape(), d.choice(NUMBERS), special=True))
+    # TensorFlow never writes a Round of integers, and its kernel for them returns zeros.
+    return d.call(d.array(d.shape(), d.choice(FLOATS if d.op == "Round" else NUMBERS), special=True))
 
 
 @case("Add", "AddV2", "Sub", "Mul", "Maximum", "Minimum", "SquaredDifference", "Atan2", "NextAfter")
@@ -101,7 +102,9 @@ def bitcast(d):
 @case("Lgamma", "Digamma", "Dawsn", "Expint", "FresnelCos", "FresnelSin", "Spence")
 @case(*(f"Bessel{name}" for name in ("I0", "I1", "J0", "J1", "K0", "K1", "Y0", "Y1", "I0e", "I1e", "K0e", "K1e")))
 def special_function(d):
-    return d.call(d.array(d.shape(), d.choice(WIDE_FLOATS), special=True))
+    x = d.array(d.shape(), d.choice(WIDE_FLOATS), special=True)
+    # At this pole TensorFlow gives NaN in float32, and minus infinity in float64.
+    return d.call(x + (x == 0) if d.op == "BesselY1" else x)
 
 
 @case("Erfinv", "Ndtri")

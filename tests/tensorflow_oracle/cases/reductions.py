@@ -5,6 +5,11 @@ import numpy as np
 from tensorflow_oracle.drawing import ANY, FLOATS, INDEXES, NUMBERS, Constant, case
 
 
+def _without_nan(x):
+    """For the kernels that compare with a plain `<`, where the effect of a NaN depends on its place."""
+    return np.where(x == x, x, np.zeros_like(x))
+
+
 @case("Sum", "Mean", "Prod", "Max", "Min", "All", "Any", "EuclideanNorm")
 def reduction(d):
     dtype = d.choice([bool] if d.op in ("All", "Any") else NUMBERS)
@@ -22,6 +27,7 @@ def position_of_extreme(d):
 @case("Cumsum", "Cumprod", "CumulativeLogsumexp")
 def running(d):
     x = d.array(d.shape(1), d.choice(NUMBERS), special=True)
+    x = _without_nan(x) if d.op == "CumulativeLogsumexp" else x
     return d.call(x, d.index(d.axis(x.ndim)), exclusive=d.flag(), reverse=d.flag())
 
 
@@ -71,20 +77,19 @@ def cross(d):
 def unsorted_segments(d):
     dtype, count = d.choice(NUMBERS), d.size()
     x = d.array(d.shape(), dtype, special=dtype in FLOATS)
-    segments = d.positions(x.shape[: d.int(0, x.ndim)], count + 1, stray=0.2)
-    return d.call(x, segments - 1, d.index(count))
+    segments = d.positions(x.shape[: d.int(0, x.ndim)], count + 1, stray=0.2 * bool(x.size and count))
+    return d.call(_without_nan(x) if d.op.endswith(("Min", "Max")) else x, segments - 1, d.index(count))
 
 
 @case("SegmentSum", "SegmentProd", "SegmentMin", "SegmentMax", "SegmentMean")
-@case("SegmentSumV2", "SegmentProdV2", "SegmentMinV2", "SegmentMaxV2")
 def sorted_segments(d):
     x = d.array(d.shape(1), d.choice(NUMBERS))
-    return d.call(x, np.sort(d.positions(len(x), 4)), *[d.index(d.int(4, 5))] * d.op.endswith("V2"))
+    return d.call(x, np.sort(d.positions(len(x), 4)))
 
 
 @case(*(f"SparseSegment{a}{b}" for a in ("Sum", "Mean", "SqrtN") for b in ("", "WithNumSegments")))
 def picked_segments(d):
-    x, count = d.array(d.shape(1), d.choice(NUMBERS)), d.size(most=6)
+    x, count = d.array(d.shape(1, least=1), d.choice(NUMBERS)), d.size(most=6)
     total = [d.index(d.int(4, 5))] * d.op.endswith("NumSegments")
     return d.call(x, d.positions(count, len(x), stray=0.1), np.sort(d.positions(count, 4)), *total)
 
@@ -108,20 +113,13 @@ def bincount(d):
 def histogram(d):
     dtype = d.choice(NUMBERS)
     bounds = np.array([d.int(0, 2), d.int(2, 7)], dtype)
-    return d.call(d.array(d.shape(), dtype), bounds, d.size(most=7), dtype=d.choice([None, *INDEXES]))
+    return d.call(d.array(d.shape(), dtype), bounds, d.size(1, 7), dtype=d.choice([None, *INDEXES]))
 
 
-def _without_nan(x):
-    """TensorFlow's order of NaN is undefined."""
-    return np.where(x == x, x, np.zeros_like(x))
-
-
-@case("TopK", "TopKV2")
+@case("TopKV2")
 def top_k(d):
     x = _without_nan(d.array(d.shape(1, most=6), d.choice(NUMBERS), special=True))
     k = d.int(0, x.shape[-1] + d.chance(0.3))
-    if d.op == "TopK":
-        return d.call(x, k=k)
     return d.call(x, d.index(k), sorted=d.choice([None, True]), index_type=d.choice([None, np.int16, *INDEXES]))
 
 

@@ -5,7 +5,12 @@ from typing import Any
 from opgraph import ops
 from opgraph.dtypes import INT32, INT64, DType
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.translation import Untranslatable
+from opgraph.importers.tensorflow.translation import TfNode, Untranslatable
+
+
+def typed(node: TfNode, x: Value, attr: str = "T") -> Value:
+    """Return x with a known dtype. It has none behind an untranslated node, whose result may yet be fed."""
+    return ops.cast(x, node.attr(attr)) if x.dtype is None else x
 
 
 def dtype_of(x: Value) -> DType:

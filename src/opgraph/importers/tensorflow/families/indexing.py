@@ -6,6 +6,7 @@ from opgraph.graph.value import Value
 from opgraph.importers.tensorflow.operands import (
     as_dtype,
     as_indexes,
+    as_int64,
     as_scalar,
     as_vector,
     checked_below,
@@ -18,6 +19,7 @@ from opgraph.importers.tensorflow.operands import (
     rank_of,
     scalar_like,
     size_of,
+    typed,
 )
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
 
@@ -52,6 +54,7 @@ def gather_nd(node: TfNode, x: Value, indexes: Value) -> Value:
 
 @translates(*_SCATTERS)
 def scatter_into(node: TfNode, x: Value, indexes: Value, updates: Value) -> Value:
+    updates = typed(node, updates)
     coordinates = _coordinates(node, indexes)
     if coordinates.shape is None or len(coordinates.shape) == 1:
         # To a scatter, a vector is many positions on the first axis, where to a gather it is one point.
@@ -63,14 +66,16 @@ def scatter_into(node: TfNode, x: Value, indexes: Value, updates: Value) -> Valu
 
 @translates("ScatterNd")
 def scatter_into_zeros(node: TfNode, indexes: Value, updates: Value, shape: Value) -> Value:
+    updates = typed(node, updates)
     return scatter_into(node, ops.broadcast_to(scalar_like(updates, 0), shape), indexes, updates)
 
 
 @translates("InplaceAdd", "InplaceSub", "InplaceUpdate")
 def update_rows(node: TfNode, x: Value, rows: Value, updates: Value) -> Value:
+    rows, updates = as_int64(rows), typed(node, updates)
     updates = 0 - updates if node.op == "InplaceSub" else updates
     combine = "replace" if node.op == "InplaceUpdate" else "sum"
-    return ops.scatter_nd(x, (as_indexes(rows) % ops.shape_of(x, rows.dtype)[0])[:, None], updates, combine=combine)
+    return ops.scatter_nd(x, (rows % size_of(x, 0))[:, None], updates, combine=combine)
 
 
 @translates("OneHot")
@@ -85,6 +90,7 @@ def where(node: TfNode, x: Value) -> Value:
 
 @translates("InvertPermutation")
 def invert_permutation(node: TfNode, order: Value) -> Value:
+    order = typed(node, order)
     size = size_of(order, 0)
     inverse = ops.scatter_nd(filled_like(counting(size), -1), order[:, None], counting(size))
     return as_dtype(checked_below(inverse, size), dtype_of(order))
@@ -106,7 +112,9 @@ def partition(node: TfNode, x: Value, partitions: Value) -> list[Value]:
 @translates("DynamicStitch", "ParallelDynamicStitch")
 def stitch(node: TfNode, *inputs: Value) -> Value:
     indexes, parts = inputs[: len(inputs) // 2], inputs[len(inputs) // 2 :]
-    rows = ops.concat([as_vector(each) for each in indexes])
-    updates = ops.concat([merge_leading(part, rank_of(each)) for part, each in zip(parts, indexes, strict=True)])
+    rows = ops.concat([as_vector(each) for each in map(as_int64, indexes)])
+    updates = ops.concat(
+        [merge_leading(typed(node, part), rank_of(each)) for part, each in zip(parts, indexes, strict=True)]
+    )
     zeros = ops.broadcast_to(scalar_like(updates, 0), joined(one_past_largest(rows), ops.shape_of(updates)[1:]))
     return ops.scatter_nd(zeros, rows[:, None], updates)

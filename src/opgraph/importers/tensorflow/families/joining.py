@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 
 from opgraph import ops
+from opgraph.dtypes import INT32
 from opgraph.graph.value import Value
 from opgraph.importers.tensorflow.operands import as_scalar, counting, size_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
@@ -22,7 +23,7 @@ def concat_with_axis_last(node: TfNode, *inputs: Value) -> Value:
 
 @translates("ConcatOffset")
 def concat_offsets(node: TfNode, axis: Value, *shapes: Value) -> list[Value]:
-    node.ignore("shape_type")
+    shapes = tuple(ops.cast(shape, node.attr("shape_type", INT32)) for shape in shapes)
     rank = size_of(shapes[0], 0)
     on_axis = ops.cast(ops.equal(counting(rank), counting(rank)[as_scalar(axis)]), shapes[0].dtype)
     return list(itertools.accumulate((shape * on_axis for shape in shapes[:-1]), initial=shapes[0] * 0))

@@ -12,6 +12,7 @@ from opgraph.importers.tensorflow.operands import (
     as_vector,
     one_past_largest,
     size_of,
+    typed,
 )
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
 
@@ -32,11 +33,13 @@ def nth_element(node: TfNode, x: Value, n: Value) -> Value:
 @translates("LowerBound", "UpperBound")
 def search_sorted(node: TfNode, bounds: Value, values: Value) -> Value:
     counts = ops.search_sorted(bounds, values, inclusive=node.op == "UpperBound")
+    counts = counts if node.op == "UpperBound" else ops.where(ops.equal(values, values), counts, 0)
     return as_dtype(counts, node.attr("out_type", INT32))
 
 
 @translates("Bucketize")
 def bucketize(node: TfNode, x: Value) -> Value:
+    x = typed(node, x)
     bounds = np.array(node.attr("boundaries"), FLOAT32)
     if (np.diff(bounds) < 0).any():
         raise Untranslatable("its boundaries are not sorted")

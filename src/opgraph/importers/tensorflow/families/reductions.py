@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from opgraph import ops
 from opgraph.dtypes import FLOAT64, INT64
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import as_dtype, is_integer
+from opgraph.importers.tensorflow.operands import as_dtype, is_integer, typed
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 _REDUCTIONS: Mapping[str, Callable[..., Value]] = {
@@ -31,6 +31,7 @@ def reduce(node: TfNode, x: Value, axes: Value) -> Value:
 
 @translates("EuclideanNorm")
 def euclidean_norm(node: TfNode, x: Value, axes: Value) -> Value:
+    x = typed(node, x)
     squares = ops.reduce_sum(ops.square(x), axes, keepdims=node.attr("keep_dims", False))
     return ops.cast(ops.sqrt(ops.cast(squares, FLOAT64)), x.dtype) if is_integer(x) else ops.sqrt(squares)
 

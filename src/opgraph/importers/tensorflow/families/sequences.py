@@ -15,6 +15,7 @@ from opgraph.importers.tensorflow.operands import (
     dtype_of,
     is_integer,
     size_of,
+    typed,
 )
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
 
@@ -28,12 +29,13 @@ def _steps_between(start: Value, limit: Value, step: Value) -> Value:
 
 @translates("Range")
 def count_up(node: TfNode, *bounds: Value) -> Value:
-    start, limit, step = map(as_scalar, bounds)
+    start, limit, step = (as_scalar(typed(node, each, "Tidx")) for each in bounds)
     return ops.progression(start, step, _steps_between(start, limit, step))
 
 
 @translates("RaggedRange")
 def ragged_range(node: TfNode, starts: Value, limits: Value, steps: Value) -> list[Value]:
+    starts, limits, steps = (typed(node, each) for each in (starts, limits, steps))
     lengths = as_vector(ops.maximum(_steps_between(starts, limits, steps), 0))
     splits = ops.pad(ops.cumsum(lengths), widths=[(1, 0)])
     places = counting(splits[-1])
@@ -45,6 +47,7 @@ def ragged_range(node: TfNode, starts: Value, limits: Value, steps: Value) -> li
 
 @translates("LinSpace")
 def evenly_spaced(node: TfNode, start: Value, stop: Value, count: Value) -> Value:
+    start = typed(node, start)
     last = ops.maximum(as_int64(count) - 1, 1)
     working = accumulator(dtype_of(start))
     step = as_dtype(as_dtype(stop - start, working) / ops.cast(last, working), dtype_of(start))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from opgraph import ops
 from opgraph.dtypes import FLOAT64
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import dtype_of, scalar_like
+from opgraph.importers.tensorflow.operands import dtype_of, scalar_like, typed
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 _DIRECT: Mapping[str, Callable[..., Value]] = {
@@ -26,6 +26,7 @@ _NAMED = {
     **{f"Bessel{kind}{order}": f"bessel_{kind.lower()}{order}" for kind in "IJKY" for order in "01"},
     **{f"Bessel{kind}{order}e": f"scaled_bessel_{kind.lower()}{order}" for kind in "IK" for order in "01"},
 }
+_BELOW_ZERO = {"BesselK": math.inf, "BesselY": -math.inf, "Expint": math.nan}
 
 
 @translates(*_DIRECT)
@@ -35,19 +36,25 @@ def direct(node: TfNode, *inputs: Value) -> Value:
 
 @translates(*_NAMED)
 def named(node: TfNode, x: Value) -> Value:
-    return ops.special(x, _NAMED[node.op])
+    x = typed(node, x)
+    y = ops.special(x, _NAMED[node.op])
+    below_zero = _BELOW_ZERO.get(node.op[:7])
+    return y if below_zero is None else ops.where(x < 0, below_zero, y)
 
 
 @translates("Igamma")
 def lower_gamma(node: TfNode, shape: Value, x: Value) -> Value:
+    x = typed(node, x)
     return ops.where(ops.equal(x, 0), 0, ops.lower_gamma(shape, x))
 
 
 @translates("Digamma")
 def digamma(node: TfNode, x: Value) -> Value:
+    x = typed(node, x)
     return ops.polygamma(scalar_like(x, 0), x)
 
 
 @translates("Erfinv")
 def inverse_erf(node: TfNode, x: Value) -> Value:
+    x = typed(node, x)
     return ops.cast(ops.special((ops.cast(x, FLOAT64) + 1) / 2, "normal_quantile") * math.sqrt(0.5), dtype_of(x))
