@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from graphdefs import GraphDef
+from graphdefs import GraphDef, Shape
 from tensorflow_oracle.drawing import Call, Constant
 from tensorflow_oracle.recording import Answer
 
@@ -25,9 +25,12 @@ def ask(call):
     arrays = [given.array if isinstance(given, Constant) else given for given in call.inputs]
     definition = op_def_registry.get(call.op)
     call = Call(call.op, call.inputs, _implied_attrs(definition, arrays, call.attrs) | call.attrs)
-    # With every input fed and of unknown shape, the op's kernel alone decides.
-    graph_def = GraphDef(producer=_producer(definition))
-    feeds = {graph_def.placeholder(f"x{place}", None, x.dtype): x for place, x in enumerate(arrays)}
+    graph_def, feeds = GraphDef(producer=_producer(definition)), {}
+    for place, (x, argument) in enumerate(zip(arrays, _arguments(definition, call.attrs), strict=True)):
+        # With every input fed and of unknown shape, the kernel alone decides. The fused ops cannot load without ranks.
+        shape = Shape((None,) * x.ndim if re.fullmatch("Fused.*Conv2D", call.op) else None)
+        dtype = call.attrs.get(argument.type_attr, x.dtype)
+        feeds[graph_def.node("Placeholder", name=f"x{place}", dtype=dtype, shape=shape)] = x.copy()
     graph_def.node(call.op, *feeds, name="y", **call.attrs)
     config = tf.compat.v1.ConfigProto(device_count={"GPU": 0}, inter_op_parallelism_threads=1)
     config.graph_options.rewrite_options.disable_meta_optimizer = True
@@ -41,7 +44,18 @@ def ask(call):
             return None
         lines = [line for line in message.splitlines() if line and not re.match(r"\s|Graph exec|Detected|Node:", line)]
         return Answer(call, error=(lines or [message])[0][:160])
-    return Answer(call, [np.asarray(result, object if isinstance(result, bytes) else None) for result in results])
+    return Answer(call, list(map(_plain, results)))
+
+
+def _plain(result):
+    """TensorFlow gives a quantised type as a record of one integer."""
+    array = np.asarray(result, object if isinstance(result, bytes) else None)
+    return array.view(array.dtype[0]) if array.dtype.names else array
+
+
+def _arguments(definition, attrs):
+    for argument in definition.input_arg:
+        yield from [argument] * attrs.get(argument.number_attr, len(attrs.get(argument.type_list_attr, [0])))
 
 
 def _producer(definition):

@@ -10,6 +10,8 @@ from tensorflow_oracle.drawing import ANY, INDEXES, NUMBERS, case
 @case("Gather", "GatherV2")
 def gather(d):
     x, dtype = d.array(d.shape(1), d.choice(ANY)), d.choice([np.int16, *INDEXES])
+    if not x.size:
+        return d.call(x, d.positions(0, 1, dtype), *[0] * (d.op == "GatherV2"))
     if d.op == "Gather":
         return d.call(x, d.positions(d.shape(0, 2), len(x), dtype, stray=0.1), validate_indices=d.flag())
     axis = d.axis(x.ndim)
@@ -18,15 +20,15 @@ def gather(d):
     return d.call(x, d.positions(batch + picks, x.shape[axis], dtype, stray=0.1), d.index(axis), batch_dims=batch_dims)
 
 
-@case("GatherNd")
+@case("GatherNd", lenient="params is empty")
 def gather_nd(d):
     x = d.array(d.shape(1), d.choice(ANY))
     depth = d.int(0, x.ndim)
     return d.call(x, d.positions((*d.shape(0, 2), depth), np.array(x.shape[:depth], int), stray=0.15))
 
 
-@case("TensorScatterUpdate", "TensorScatterAdd", "TensorScatterSub", "TensorScatterMin", "TensorScatterMax")
-@case("ScatterNd", "ScatterNdNonAliasingAdd")
+@case("ScatterNd", lenient="empty output")
+@case(*(f"TensorScatter{word}" for word in ("Update", "Add", "Sub", "Min", "Max")), lenient="empty output|Inner dim")
 def scatter(d):
     x, picks = d.array(d.shape(1), d.choice(ANY)), d.shape(1, 2)
     depth = d.int(1, x.ndim)
@@ -38,12 +40,6 @@ def scatter(d):
         if d.op == "ScatterNd"
         else d.call(x, indexes, updates)
     )
-
-
-@case("InplaceUpdate", "InplaceAdd", "InplaceSub")
-def update_rows(d):
-    x, count = d.array(d.shape(1, least=1), d.choice(ANY)), d.size()
-    return d.call(x, d.positions(count, len(x), "int32", stray=0.3), d.array((count, *x.shape[1:]), x.dtype))
 
 
 @case("OneHot")
@@ -92,7 +88,9 @@ def to_dense(d):
     coordinates, values, shape = _sparse(d, d.shape(1), d.choice(ANY))
     coordinates = coordinates[:, 0] if len(shape) == 1 and d.chance(0.5) else coordinates
     values = d.array((), values.dtype) if d.chance(0.3) else values
-    return d.call(coordinates, shape - d.chance(0.1), values, d.array((), values.dtype), validate_indices=d.flag())
+    return d.call(
+        coordinates, np.maximum(shape - d.chance(0.1), 1), values, d.array((), values.dtype), validate_indices=d.flag()
+    )
 
 
 @case("SparseTensorDenseAdd")

@@ -50,9 +50,9 @@ def band_part(d):
     return d.call(x, *(d.index(d.int(-1, size), dtype) for size in x.shape[-2:]))
 
 
-def _matrices(d, columns=None):
+def _matrices(d, columns=None, least=0):
     """Return matrices of full rank, whose singular values are 1, 2, 3 and so on."""
-    batch, rows = d.shape(0, 2, most=2), d.size()
+    batch, rows = d.shape(0, 2, most=2), d.size(least)
     columns = rows if columns is None else columns
     u, _, v = np.linalg.svd(d.rng.normal(size=(*batch, rows, columns)), full_matrices=False)
     return (u * np.arange(1, min(rows, columns) + 1) @ v).astype(d.choice(WIDE_FLOATS))
@@ -87,11 +87,16 @@ def solve_triangular(d):
 
 @case("MatrixSolveLs", "BatchMatrixSolveLs")
 def least_squares(d):
-    a = _matrices(d, d.size())
+    a = _matrices(d, d.size(), least=1)  # without rows, TensorFlow leaves its result unset
     return d.call(a, d.array((*a.shape[:-1], d.size()), a.dtype), np.float64(d.choice([0, 0.5])), fast=d.flag())
 
 
-@case("Cholesky", "BatchCholesky")
+def _set_part(call, results):
+    """Beside the NaN of a failure, TensorFlow leaves the upper triangle unset."""
+    return [np.where(np.isnan(results[0][..., :1, :1]), np.tril(results[0]), results[0])]
+
+
+@case("Cholesky", "BatchCholesky", canonical=_set_part)
 def cholesky(d):
     x = _matrices(d)
     return d.call(np.tril(x @ x.mT) * d.choice([1, 1, 1, -1]) + np.triu(x, 1))
@@ -119,7 +124,7 @@ def qr(d):
 def _svd_products(call, results):
     s, u, v = results
     if not call.attrs.get("compute_uv", True):
-        return results
+        return [results[0], *map(np.zeros_like, results[1:])]
     count = s.shape[-1]
     return [s, u[..., :count] * s[..., None, :] @ v[..., :count].mT, _square(u), _square(v)]
 
@@ -132,7 +137,7 @@ def svd(d):
 def _eigen_products(call, results):
     values, vectors = results
     if not call.attrs.get("compute_v", True):
-        return results
+        return [results[0], *map(np.zeros_like, results[1:])]
     return [values, vectors * values[..., None, :] @ vectors.mT, _square(vectors)]
 
 

@@ -20,7 +20,7 @@ def reduction(d):
 
 @case("ArgMax", "ArgMin")
 def position_of_extreme(d):
-    x = d.array(d.shape(1), d.choice(ANY), special=True)
+    x = d.array(d.shape(1) if d.chance(0.8) else (2, 40), d.choice(ANY), special=True)
     return d.call(x, d.index(d.axis(x.ndim)), output_type=d.choice([None, np.int16, *INDEXES]))
 
 
@@ -84,7 +84,8 @@ def unsorted_segments(d):
 @case("SegmentSum", "SegmentProd", "SegmentMin", "SegmentMax", "SegmentMean")
 def sorted_segments(d):
     x = d.array(d.shape(1), d.choice(NUMBERS))
-    return d.call(x, np.sort(d.positions(len(x), 4)))
+    segments = d.positions(len(x), 4)
+    return d.call(x, np.sort(segments) if d.chance(0.9) else segments)
 
 
 @case(*(f"SparseSegment{a}{b}" for a in ("Sum", "Mean", "SqrtN") for b in ("", "WithNumSegments")))
@@ -113,7 +114,7 @@ def bincount(d):
 def histogram(d):
     dtype = d.choice(NUMBERS)
     bounds = np.array([d.int(0, 2), d.int(2, 7)], dtype)
-    return d.call(d.array(d.shape(), dtype), bounds, d.size(1, 7), dtype=d.choice([None, *INDEXES]))
+    return d.call(d.array(d.shape(), dtype), bounds, d.size(most=7), dtype=d.choice([None, *INDEXES]))
 
 
 @case("TopKV2")

@@ -28,7 +28,8 @@ def scalar_like(x: Value, number: Any) -> Value:
 
 
 def as_dtype(x: Value, dtype: DType) -> Value:
-    return x if x.dtype == dtype else ops.cast(x, dtype)
+    # NumPy takes None, an unknown dtype, to equal float64.
+    return x if x.dtype is not None and x.dtype == dtype else ops.cast(x, dtype)
 
 
 def as_int64(x: Value) -> Value:
@@ -92,6 +93,11 @@ def counting(count: Value) -> Value:
 def checked_below(indexes: Value, bound: Value) -> Value:
     """Return the indexes in int64. A run fails if one is negative or reaches the bound."""
     return ops.gather(counting(bound), as_indexes(indexes))
+
+
+def require(node: TfNode, condition: Value, message: str) -> None:
+    """Stop a run that needs the node, unless the condition holds everywhere."""
+    node.graph.apply("check", [ops.reduce_all(condition)], {"message": message})
 
 
 def one_past_largest(indexes: Value) -> Value:

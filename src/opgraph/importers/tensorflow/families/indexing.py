@@ -17,6 +17,7 @@ from opgraph.importers.tensorflow.operands import (
     merge_leading,
     one_past_largest,
     rank_of,
+    require,
     scalar_like,
     size_of,
     typed,
@@ -24,7 +25,6 @@ from opgraph.importers.tensorflow.operands import (
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
 
 _SCATTERS = {
-    "ScatterNdNonAliasingAdd": "sum",
     "TensorScatterAdd": "sum",
     "TensorScatterMax": "max",
     "TensorScatterMin": "min",
@@ -70,14 +70,6 @@ def scatter_into_zeros(node: TfNode, indexes: Value, updates: Value, shape: Valu
     return scatter_into(node, ops.broadcast_to(scalar_like(updates, 0), shape), indexes, updates)
 
 
-@translates("InplaceAdd", "InplaceSub", "InplaceUpdate")
-def update_rows(node: TfNode, x: Value, rows: Value, updates: Value) -> Value:
-    rows, updates = as_int64(rows), typed(node, updates)
-    updates = 0 - updates if node.op == "InplaceSub" else updates
-    combine = "replace" if node.op == "InplaceUpdate" else "sum"
-    return ops.scatter_nd(x, (rows % size_of(x, 0))[:, None], updates, combine=combine)
-
-
 @translates("OneHot")
 def one_hot(node: TfNode, indexes: Value, depth: Value, on: Value, off: Value) -> Value:
     return ops.where(ops.one_hot(indexes, depth, axis=node.attr("axis", -1), dtype=BOOL), as_scalar(on), as_scalar(off))
@@ -98,6 +90,8 @@ def invert_permutation(node: TfNode, order: Value) -> Value:
 
 @translates("UnravelIndex")
 def unravel_index(node: TfNode, indexes: Value, sizes: Value) -> Value:
+    indexes = typed(node, indexes, "Tidx")
+    require(node, (indexes >= 0) & (indexes < ops.reduce_prod(sizes)), "an index is outside the shape")
     strides = ops.cumprod(sizes, exclusive=True, reverse=True)
     return ops.transpose(indexes[..., None] // strides % sizes)
 

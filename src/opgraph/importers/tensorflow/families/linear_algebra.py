@@ -22,7 +22,7 @@ def _adjoint_if_asked(node: TfNode, x: Value) -> Value:
 
 
 def _not_computed(node: TfNode, x: Value) -> Value:
-    return node.graph.constant([], dtype_of(typed(node, x)))
+    return node.graph.constant(0, dtype_of(typed(node, x)))
 
 
 @translates("MatrixSolve", "BatchMatrixSolve")

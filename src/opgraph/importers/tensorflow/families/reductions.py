@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Mapping
 
+import ml_dtypes
+
 from opgraph import ops
-from opgraph.dtypes import FLOAT64, INT64
+from opgraph.dtypes import FLOAT64, FLOATS, INT64
 from opgraph.graph.value import Value
 from opgraph.importers.tensorflow.operands import as_dtype, is_integer, typed
 from opgraph.importers.tensorflow.translation import TfNode, translates
@@ -39,7 +41,11 @@ def euclidean_norm(node: TfNode, x: Value, axes: Value) -> Value:
 @translates("ArgMax", "ArgMin")
 def position_of_extreme(node: TfNode, x: Value, axis: Value) -> Value:
     find = ops.argmax if node.op == "ArgMax" else ops.argmin
-    dtype = node.attr("output_type", INT64)
+    dtype, x = node.attr("output_type", INT64), typed(node, x)
+    if x.dtype in FLOATS:
+        # TensorFlow looks for what beats the worst finite number, so NaN never wins.
+        largest = float(ml_dtypes.finfo(x.dtype).max)
+        x = ops.where(x > -largest, x, -largest) if node.op == "ArgMax" else ops.where(x < largest, x, largest)
     return find(x, axis, dtype=dtype) if dtype.itemsize >= 4 else as_dtype(find(x, axis), dtype)
 
 

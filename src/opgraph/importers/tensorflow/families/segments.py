@@ -20,6 +20,7 @@ from opgraph.importers.tensorflow.operands import (
     is_integer,
     joined,
     one_past_largest,
+    require,
     scalar_like,
     size_of,
     typed,
@@ -54,6 +55,11 @@ def _averaged(op: str, sums: Value, segments: Value, count: Value) -> Value:
     return sums / (ops.sqrt(sizes) if "SqrtN" in op else sizes)
 
 
+def _count_of_sorted(node: TfNode, segments: Value) -> Value:
+    require(node, segments[:-1] <= segments[1:], "the segment numbers are not sorted")
+    return one_past_largest(segments)
+
+
 def _sums(x: Value, segments: Value, count: Value) -> Value:
     return ops.gather_grad(x, as_indexes(segments), joined(count, ops.shape_of(x)[1:]))
 
@@ -67,14 +73,14 @@ def reduce_segments(node: TfNode, x: Value, segments: Value, count: Value) -> Va
 @translates("SegmentSum", "SegmentMean")
 def average_sorted_segments(node: TfNode, x: Value, segments: Value) -> Value:
     x = typed(node, x)
-    count = one_past_largest(segments)
+    count = _count_of_sorted(node, segments)
     return _averaged(node.op, _sums(x, segments, count), segments, count)
 
 
 @translates("SegmentProd", "SegmentMin", "SegmentMax")
 def reduce_sorted_segments(node: TfNode, x: Value, segments: Value) -> Value:
     x = typed(node, x)
-    count = one_past_largest(segments)
+    count = _count_of_sorted(node, segments)
     y = ops.segment_reduce(x, as_indexes(segments), count, combine=node.op.removeprefix("Segment").lower())
     return ops.where(_sizes(segments, count, y) > 0, y, int(node.op == "SegmentProd"))
 
@@ -83,7 +89,8 @@ def reduce_sorted_segments(node: TfNode, x: Value, segments: Value) -> Value:
 def average_picked_rows(node: TfNode, x: Value, rows: Value, segments: Value, count: Value | None = None) -> Value:
     x = typed(node, x)
     node.ignore("sparse_gradient")
-    count = one_past_largest(segments) if count is None else count
+    present = _count_of_sorted(node, segments)
+    count = present if count is None else count
     return _averaged(node.op, _sums(ops.gather(x, rows), segments, count), segments, count)
 
 
@@ -114,6 +121,7 @@ def bincount(node: TfNode, numbers: Value, size: Value, weights: Value) -> Value
 @translates("HistogramFixedWidth")
 def histogram(node: TfNode, x: Value, bounds: Value, count: Value) -> Value:
     low, high = ops.split(bounds, [1, 1])
+    require(node, (low < high) & (as_int64(count) > 0), "it needs a rising range and at least one bin")
     bins = ops.cast(count, FLOAT64)
     width = ops.cast(high, FLOAT64) / bins - ops.cast(low, FLOAT64) / bins
     offsets = ops.cast(ops.maximum(as_vector(x), low), FLOAT64) - ops.cast(low, FLOAT64)

@@ -6,6 +6,7 @@ from opgraph.importers.tensorflow.operands import (
     as_int64,
     as_scalar,
     filled_like,
+    require,
     size_of,
 )
 from opgraph.importers.tensorflow.translation import TfNode, translates
@@ -33,7 +34,8 @@ def to_dense(node: TfNode, coordinates: Value, shape: Value, values: Value, fill
 
 @translates("SparseTensorDenseAdd")
 def add_to_dense(node: TfNode, coordinates: Value, values: Value, shape: Value, dense: Value) -> Value:
-    return ops.scatter_nd(ops.reshape(dense, shape), coordinates, values, combine="sum")
+    require(node, ops.equal(ops.shape_of(dense), as_int64(shape)), "the two tensors differ in shape")
+    return ops.scatter_nd(dense, coordinates, values, combine="sum")
 
 
 @translates("SparseTensorDenseMatMul")
@@ -51,6 +53,7 @@ def reshape(node: TfNode, coordinates: Value, shape: Value, wanted: Value) -> li
     is_free = ops.equal(wanted, -1)
     rest = ops.reduce_prod(shape) // ops.maximum(ops.reduce_prod(ops.where(is_free, 1, wanted)), 1)
     new_shape = ops.where(is_free, rest, wanted)
+    require(node, ops.equal(ops.reduce_prod(new_shape), ops.reduce_prod(shape)), "the shapes differ in size")
     positions = _row_major_positions(coordinates, shape)[:, None]
     return [positions // ops.maximum(_strides(new_shape), 1) % ops.maximum(new_shape, 1), new_shape]
 
