@@ -17,6 +17,7 @@ def seeded(times):
         database=None,
         deadline=None,
         derandomize=False,
+        phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
         suppress_health_check=[hypothesis.HealthCheck.too_slow],
     )
     return lambda test: hypothesis.seed(SEED)(settings(test))

@@ -3,7 +3,7 @@
 from random import Random
 
 import pytest
-from hypothesis import given
+from hypothesis import given, note
 
 import opgraph as og
 from depth import seeded
@@ -16,6 +16,7 @@ from opgraph.testing.properties import Fault
 @seeded(8)
 @given(random_graphs())
 def test_every_way_of_running_a_graph_agrees(example):
+    note(repr(example))
     assert len(list(computing_nodes(example.graph))) <= MOST_NODES
     check_graph(example)
 

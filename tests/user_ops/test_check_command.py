@@ -24,7 +24,7 @@ def test_the_right_file_holds(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message", "smallest"),
     [
-        (("L // 2", "L // 2 + 1"), "declares float32[1, 2], but the kernel returns float32[1, 1]", "[1, 2]"),
+        (("L // 2", "L // 2 + 1"), "declares float32[1, 1], but the kernel returns float32[1, 0]", "[1, 0]"),
         (('"N H"', '"H N"'), "declares float32[0, 1], but the kernel returns float32[1, 0]", "[1, 0]"),
         (
             ("    require:\n      length_is_even: L % 2 == 0\n", ""),
@@ -32,7 +32,7 @@ def test_the_right_file_holds(tmp_path):
             "[1, 3]",
         ),
         (("L % 2 == 0", "L % 4 == 0"), "length_is_even refuses the call, but the kernel serves it", "[1, 2]"),
-        (("y: {type: T", "y: {type: float32"), "declares float32[1, 1], but the kernel returns float64", "[1, 2]"),
+        (("y: {type: T", "y: {type: float32"), "declares float32[1, 0], but the kernel returns float64", "[1, 0]"),
     ],
     ids=["wrong size", "swapped axes", "no rule", "strict rule", "wrong dtype"],
 )

@@ -14,7 +14,7 @@ WITH_SHAPE_FN = adding('shape_fn: "my_kernels:shape"')
 FAULTS = {
     "wrong values": ([WITH_CPU], "def fast(x): return x[:, ::2] - x[:, 1::2]", "cpu", "elements differ"),
     "NaN lost": ([WITH_CPU], "def fast(x): return pair_sum(np.where(x == x, x, 0))", "cpu", "not nan"),
-    "empty input": ([WITH_CPU], "def fast(x): return x.reshape(-1, x.shape[1] // 2, 2).sum(2)", "cpu", "ValueError"),
+    "empty input": ([], "def pair_sum(x): return x.reshape(len(x), -1, 2).sum(2)", "shapes", "ValueError"),
     "lower precision": (
         [WITH_CPU],
         "def fast(x): return pair_sum(x.astype('float32')).astype(x.dtype)",

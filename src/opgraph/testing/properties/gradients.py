@@ -43,7 +43,7 @@ def _check_order(
     random: np.random.Generator,
     order: str,
 ) -> tuple[Value, ...]:
-    """Check and return the gradients of a weighted sum of the outputs, for the labelled values. The weights join those."""
+    """Check and return the labelled values' gradients of a weighted sum of the outputs. The weights join them."""
     outputs = [value for value in outputs if value.dtype in FLOATS]
     sources = [value for value in labels if value.dtype in FLOATS]
     if not outputs or not sources or any(value.dtype not in _STEPS for value in outputs):
