@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+import warnings
 from collections.abc import Callable
 
 import hypothesis
@@ -56,7 +57,8 @@ class Search:
         if time.process_time() >= self._deadline:
             raise _OutOfTime
         try:
-            self._check(call)
+            with warnings.catch_warnings(action="ignore"):  # many drawn calls are odd enough to earn one
+                self._check(call)
         except Exception as error:
             self._deadline = min(self._deadline, time.process_time() + self._shrink_seconds / 2)
             if self.counterexample is None or call.size <= self.counterexample.size:

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from opgraph.dtypes import GROUPS
+from opgraph.registry import expressions
 from opgraph.registry.attributes import LAYOUTS
 from opgraph.registry.domains import NAMED
 from opgraph.registry.schema import Attr, Op, Port
@@ -69,13 +70,19 @@ def variables_of(op: Op) -> Mapping[str, Variable]:
             if not token.isdecimal():
                 beside = len(port.tokens) - 1 if token.startswith("*") else None
                 variables.setdefault(token.lstrip("*"), _sizes(beside))
-    return variables | {attr.name: _attribute(attr, op.domains.get(attr.name)) for attr in op.attrs}
+    return variables | {attr.name: _attribute(attr, _domain_of(op, attr)) for attr in op.attrs}
 
 
 def _sizes(beside: int | None) -> Variable:
     """Return a single size, or a run that has so many other tokens beside it."""
     lengths = () if beside is None else (0, 1, 1, 1, 2, 2, 2, 2, 3) if beside else (0, 1, 1, 2, 2, 2, 3, 3, 4)
     return Variable(_SIZES, lengths, is_size=True, steps=(0, float("inf")))
+
+
+def _domain_of(op: Op, attr: Attr) -> str | None:
+    """Return an attribute's domain, unless a rule reads it: some calls must then lie outside."""
+    is_ruled = any(rule.holds and attr.name in expressions.names_in(rule.holds) for rule in op.rules)
+    return None if is_ruled else op.domains.get(attr.name)
 
 
 def _attribute(attr: Attr, domain: str | None) -> Variable:
