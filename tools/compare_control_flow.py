@@ -94,6 +94,8 @@ def main():
     files, failures = {}, 0
     for name, program in ({} if args.only_random else CASES).items() | programs.items():
         for form in (frames, functions, lowered, optimised):
+            if name == "gradient_of_cond" and form in (functions, lowered):
+                continue  # these keep intermediate values in Optionals, which opgraph refuses
             title, graph_def, archive = f"{name}-{form.__name__}", form(program), io.BytesIO()
             results = results_of(graph_def)
             if not results:

@@ -152,6 +152,14 @@ def gradient_of_cond(x, n, p):
     return [y, *tf.gradients(y, x)]
 
 
+@case
+def gradients_left_over(x, n, p):
+    y = tf.cond(p, lambda: tf.tanh(x * x), lambda: tf.exp(x) * 3)
+    (z,) = counted(n, lambda i, a: [tf.sin(a) * y], y)
+    tf.gradients(z, x)
+    return [z]
+
+
 def random_program(seed):
     """Return a program of nested branches, loops and maps, each of which may use any value made before."""
 

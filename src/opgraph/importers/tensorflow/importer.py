@@ -20,6 +20,7 @@ from opgraph.importers.tensorflow.source import SWITCHES, Edge, SourceNode
 from opgraph.importers.tensorflow.structures import either, loop, one_of
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translations
 from opgraph.importers.tensorflow.unsupported import why_unsupported
+from opgraph.importers.tensorflow.users import users_translation
 from opgraph.options import Limits
 from opgraph.registry.table import find_op
 from opgraph.shape_inference.tensor_type import TensorType
@@ -97,11 +98,12 @@ class Importer:
         inputs = [scope[edge] for edge in unit.inputs]
         if unit.op in self.library:
             return [self.call(unit.op, name, inputs)]
-        if unit.op not in translations():
+        translation = translations().get(unit.op) or users_translation(unit.op)
+        if translation is None:
             raise Untranslatable(why_unsupported(unit.op))
         _type_untranslated(unit, inputs)
         node = TfNode(unit, name, graph, self)
-        returned = translations()[unit.op](node, *inputs)
+        returned = translation(node, *inputs)
         node.refuse_unread()
         return [[returned] if isinstance(returned, Value) else returned]
 
