@@ -1625,23 +1625,34 @@ ops:
     kernels: {cuda: null}
 
   polygamma:
-    like: atan2
-    doc: Derivative number x of the digamma function at y, and NaN unless x is a whole number from 0. Needs SciPy.
-    domain: {x: positive, y: positive}
-    gradient: null
-    kernels: {cuda: null}
+    doc: The derivative of the digamma function of the given order, and NaN for a negative order. Needs SciPy.
+    elementwise: true
+    types: {T: float, I: index}
+    inputs:
+      x: {type: T, shape: "*A"}
+      order: {type: I, shape: "*B"}
+    domain: {x: above_one, order: below(4)}
+    require:
+      shapes_broadcast: broadcastable(A, B)
+    let:
+      S: broadcast(A, B)
+    outputs:
+      y: {type: T, shape: "*S"}
+    gradient: special.polygamma
+    kernels: {reference: special.polygamma, cuda: null}
 
   zeta:
-    like: polygamma
+    like: next_after
     doc: The Hurwitz zeta function, the sum of (k + y) ** -x over k from 0. Needs SciPy.
-    domain: {x: above_one}
+    domain: {x: above_one, y: positive}
 
   lower_gamma:
-    like: polygamma
+    like: next_after
+    domain: {x: positive, y: positive}
     doc: The regularised lower incomplete gamma function of shape x, up to y. Needs SciPy.
 
   upper_gamma:
-    like: polygamma
+    like: lower_gamma
     doc: 1 - lower_gamma(x, y), accurate for large y. Needs SciPy.
 
   incomplete_beta:
@@ -1652,7 +1663,7 @@ ops:
       a: {type: T, shape: "*A"}
       b: {type: T, shape: "*B"}
       x: {type: T, shape: "*X"}
-    domain: {a: positive, b: positive, x: unit}
+    domain: {a: positive, b: positive, x: probability}
     require:
       shapes_broadcast: broadcastable(A, B, X)
     let:
@@ -1752,6 +1763,7 @@ ops:
     outputs:
       y: {type: T, shape: "*S"}
     values: reference
+    gradient: sequences.flip
     expand: sequences.flip
     kernels: {reference: sequences.flip}
 
@@ -1860,7 +1872,9 @@ ops:
       R: S[K:]
     outputs:
       y: {type: T, shape: "*J *R"}
+    gradient: indexing.gather_nd
     expand: indexing.gather_nd
+    kernels: {reference: indexing.gather_nd}
 
   scatter_nd:
     doc: A copy of x, with each update combined into the place that gather_nd would read. The last replacement stays.
@@ -1891,7 +1905,7 @@ ops:
     inputs:
       x: {type: T, shape: "*S"}
       segments: {type: I, shape: "*J"}
-    domain: {segments: below(count)}
+    domain: {segments: "between(-1, count)"}
     require:
       segments_match: S[:len(J)] == J
     let:
@@ -1899,6 +1913,7 @@ ops:
     outputs:
       y: {type: T, shape: "count *R"}
     expand: indexing.segment_reduce
+    kernels: {reference: indexing.segment_reduce}
 
   # ---- Linear algebra, on the last two axes ----
 
@@ -1917,6 +1932,7 @@ ops:
     outputs:
       y: {type: T}
     shape_fn: einsum.einsum
+    strategy: linear_algebra.einsum
     expand: einsum.einsum
     kernels: {reference: linear_algebra.einsum}
 
@@ -1932,6 +1948,7 @@ ops:
       L: broadcast(A, B)
     outputs:
       x: {type: T, shape: "*L N K"}
+    strategy: linear_algebra.solve
     gradient: linear_algebra.solve
     kernels: {reference: linear_algebra.solve}
 
@@ -1944,6 +1961,7 @@ ops:
       sign: {type: T, shape: "*B"}
       log_abs: {type: T, shape: "*B"}
     gradient: linear_algebra.log_determinant
+    strategy: linear_algebra.regular
     kernels: {reference: linear_algebra.log_determinant}
 
   cholesky:
@@ -1953,6 +1971,7 @@ ops:
       x: {type: T, shape: "*B N N"}
     outputs:
       lower: {type: T, shape: "*B N N"}
+    strategy: linear_algebra.regular
     kernels: {reference: linear_algebra.cholesky}
 
   lu:
@@ -1965,6 +1984,7 @@ ops:
     outputs:
       triangles: {type: T, shape: "*B N N"}
       rows: {type: int64, shape: "*B N"}
+    strategy: linear_algebra.regular
     kernels: {reference: linear_algebra.lu}
 
   qr:
@@ -2019,6 +2039,7 @@ ops:
     inputs:
       low: {type: T, shape: ""}
       high: {type: T, shape: ""}
+    domain: {low: "between(-4, 1)", high: "between(2, 9)"}
     outputs:
       y: {type: T, shape: "*shape"}
     kernels: {reference: random.random_uniform}

@@ -2152,14 +2152,15 @@ BUILTIN_OPS: tuple[Op, ...] = (
     ),
     Op(
         name="polygamma",
-        doc="Derivative number x of the digamma function at y, and NaN unless x is a whole number from 0. Needs SciPy.",
-        inputs=(Port(tag="x", type="T", shape="*A"), Port(tag="y", type="T", shape="*B")),
-        outputs=(Port(tag="z", type="T", shape="*S"),),
-        types={"T": ("float",)},
+        doc="The derivative of the digamma function of the given order, and NaN for a negative order. Needs SciPy.",
+        inputs=(Port(tag="x", type="T", shape="*A"), Port(tag="order", type="I", shape="*B")),
+        outputs=(Port(tag="y", type="T", shape="*S"),),
+        types={"T": ("float",), "I": ("index",)},
         rules=(Rule(name="shapes_broadcast", holds="broadcastable(A, B)"),),
         lets={"S": "broadcast(A, B)"},
-        domains={"x": "positive", "y": "positive"},
+        domains={"x": "above_one", "order": "below(4)"},
         kernels={"reference": "special.polygamma"},
+        gradient="special.polygamma",
         elementwise=True,
     ),
     Op(
@@ -2210,7 +2211,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("float",)},
         rules=(Rule(name="shapes_broadcast", holds="broadcastable(A, B, X)"),),
         lets={"S": "broadcast(A, B, X)"},
-        domains={"a": "positive", "b": "positive", "x": "unit"},
+        domains={"a": "positive", "b": "positive", "x": "probability"},
         kernels={"reference": "special.incomplete_beta"},
         elementwise=True,
     ),
@@ -2369,6 +2370,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         kernels={"reference": "sequences.flip"},
         values="reference",
         expand="sequences.flip",
+        gradient="sequences.flip",
     ),
     Op(
         name="split_evenly",
@@ -2455,7 +2457,9 @@ BUILTIN_OPS: tuple[Op, ...] = (
         rules=(Rule(name="enough_axes", holds="K <= len(S)"),),
         lets={"R": "S[K:]"},
         domains={"coordinates": "below(min(S[:K], 9))"},
+        kernels={"reference": "indexing.gather_nd"},
         expand="indexing.gather_nd",
+        gradient="indexing.gather_nd",
     ),
     Op(
         name="scatter_nd",
@@ -2488,7 +2492,8 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("number",), "I": ("index",)},
         rules=(Rule(name="segments_match", holds="S[:len(J)] == J"),),
         lets={"R": "S[len(J):]"},
-        domains={"segments": "below(count)"},
+        domains={"segments": "between(-1, count)"},
+        kernels={"reference": "indexing.segment_reduce"},
         expand="indexing.segment_reduce",
     ),
     Op(
@@ -2509,6 +2514,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         kernels={"reference": "linear_algebra.einsum"},
         shape_fn="einsum.einsum",
         expand="einsum.einsum",
+        strategy="linear_algebra.einsum",
     ),
     Op(
         name="solve",
@@ -2520,6 +2526,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         lets={"L": "broadcast(A, B)"},
         kernels={"reference": "linear_algebra.solve"},
         gradient="linear_algebra.solve",
+        strategy="linear_algebra.solve",
     ),
     Op(
         name="log_determinant",
@@ -2529,6 +2536,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("float",)},
         kernels={"reference": "linear_algebra.log_determinant"},
         gradient="linear_algebra.log_determinant",
+        strategy="linear_algebra.regular",
     ),
     Op(
         name="cholesky",
@@ -2537,6 +2545,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         outputs=(Port(tag="lower", type="T", shape="*B N N"),),
         types={"T": ("float",)},
         kernels={"reference": "linear_algebra.cholesky"},
+        strategy="linear_algebra.regular",
     ),
     Op(
         name="lu",
@@ -2545,6 +2554,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         outputs=(Port(tag="triangles", type="T", shape="*B N N"), Port(tag="rows", type="int64", shape="*B N")),
         types={"T": ("float",)},
         kernels={"reference": "linear_algebra.lu"},
+        strategy="linear_algebra.regular",
     ),
     Op(
         name="qr",
@@ -2585,6 +2595,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         outputs=(Port(tag="y", type="T", shape="*shape"),),
         attrs=(Attr(name="shape", type="ints", required=True, min=0),),
         types={"T": ("float", "index")},
+        domains={"low": "between(-4, 1)", "high": "between(2, 9)"},
         kernels={"reference": "random.random_uniform"},
         effect=True,
     ),

@@ -47,9 +47,9 @@ def special(x: Array, *, function: str) -> Any:
 
 
 @_in_float64
-def polygamma(order: Array, x: Array) -> Any:
+def polygamma(x: Array, order: Array) -> Any:
     is_pole = (order == 0) & (x <= 0) & (x == np.floor(x))
-    return np.where((order < 0) | (order != np.floor(order)) | is_pole, np.nan, _scipy().polygamma(order, x))
+    return np.where((order < 0) | is_pole, np.nan, _scipy().polygamma(order, x))
 
 
 @_in_float64

@@ -3006,24 +3006,25 @@ def next_after(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
     return _typing.cast(_Tensor, _builders.build("next_after", [x, y], {}, name)[0])
 
 
-def polygamma(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
-    """Derivative number x of the digamma function at y, and NaN unless x is a whole number from 0. Needs SciPy.
+def polygamma(x: _Tensor, order: _Operand, *, name: str | None = None) -> _Tensor:
+    """The derivative of the digamma function of the given order, and NaN for a negative order. Needs SciPy.
 
     Inputs:
         x: T[*A]
-        y: T[*B]
+        order: I[*B]
 
     Outputs:
-        z: T[*S]
+        y: T[*S]
 
     Where:
         T: float
+        I: index
         S: broadcast(A, B)
 
     Rules:
         shapes_broadcast: broadcastable(A, B)
     """
-    return _typing.cast(_Tensor, _builders.build("polygamma", [x, y], {}, name)[0])
+    return _typing.cast(_Tensor, _builders.build("polygamma", [x, order], {}, name)[0])
 
 
 def zeta(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:

@@ -1,8 +1,12 @@
-"""The gradient rule of writing by coordinates."""
+"""Gradient rules of reading and writing by coordinates."""
 
 from opgraph import ops
 from opgraph.gradients.parts import Gradients, as_type, computing_dtype, zeros_like
 from opgraph.graph.value import Node, Value
+
+
+def gather_nd(node: Node, dy: Value) -> Gradients:
+    return ops.scatter_nd(zeros_like(node.input(0)), node.input(1), dy, combine="sum"), None
 
 
 def scatter_nd(node: Node, dy: Value) -> Gradients:

@@ -27,6 +27,10 @@ def cumprod(node: Node, dy: Value) -> Value:
     return ops.where(is_first_zero, through(ops.where(is_first_zero, 1, x)), through(x) / ops.where(is_zero, 1, x))
 
 
+def flip(node: Node, dy: Value) -> Value:
+    return ops.flip(dy, node.attrs["axis"])
+
+
 def top_k(node: Node, d_values: Value, _: Value | None) -> Gradient:
     shape = ops.shape_of(node.input(0))
     rows, k = ops.reduce_prod(shape[:-1]), ops.shape_of(d_values)[-1]

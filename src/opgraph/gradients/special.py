@@ -1,13 +1,16 @@
 """Gradient rules of the special functions."""
 
 from opgraph import ops
-from opgraph.gradients.parts import Gradient, Gradients, zeros_like
+from opgraph.gradients.parts import Gradient, Gradients
 from opgraph.graph.value import Node, Value
 
 
 def log_gamma(node: Node, dy: Value) -> Gradient:
-    x = node.input(0)
-    return dy * ops.polygamma(zeros_like(x), x)
+    return dy * ops.polygamma(node.input(0), 0)
+
+
+def polygamma(node: Node, dy: Value) -> Gradients:
+    return dy * ops.polygamma(node.input(0), node.input(1) + 1), None
 
 
 def atan2(node: Node, dz: Value) -> Gradients:

@@ -4,16 +4,15 @@ import math
 from collections.abc import Callable, Mapping
 
 from opgraph import ops
-from opgraph.dtypes import FLOAT64
+from opgraph.dtypes import FLOAT64, INT64
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import dtype_of, scalar_like, typed
+from opgraph.importers.tensorflow.operands import dtype_of, typed
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 _DIRECT: Mapping[str, Callable[..., Value]] = {
     "Betainc": ops.incomplete_beta,
     "Igammac": ops.upper_gamma,
     "Lgamma": ops.log_gamma,
-    "Polygamma": ops.polygamma,
     "Zeta": ops.zeta,
 }
 _NAMED = {
@@ -50,8 +49,13 @@ def lower_gamma(node: TfNode, shape: Value, x: Value) -> Value:
 
 @translates("Digamma")
 def digamma(node: TfNode, x: Value) -> Value:
-    x = typed(node, x)
-    return ops.polygamma(scalar_like(x, 0), x)
+    return ops.polygamma(x, 0)
+
+
+@translates("Polygamma")
+def polygamma(node: TfNode, order: Value, x: Value) -> Value:
+    order = typed(node, order)
+    return ops.polygamma(x, ops.where(ops.equal(order % 1, 0), ops.cast(order, INT64), -1))
 
 
 @translates("Erfinv")
