@@ -1450,7 +1450,7 @@ ops:
       BIAS: {type: P, shape: "C"}
       EST_MEAN: {type: P, shape: "C"}
       EST_VAR: {type: P, shape: "C"}
-    domain: {EST_VAR: positive, epsilon: positive}
+    domain: {EST_VAR: positive}
     require:
       epsilon_is_positive: {holds: epsilon > 0, stricter: Caffe2 refuses it.}
       has_channel_axis: len(S) >= 1
@@ -1476,7 +1476,7 @@ ops:
       OUTPUT_GRAD: {type: T, shape: "N *S"}
       SAVED_MEAN: {type: P, shape: "C"}
       SAVED_VAR: {type: P, shape: "C"}
-    domain: {SAVED_VAR: positive, epsilon: positive}
+    domain: {SAVED_VAR: positive}
     require:
       epsilon_is_positive: {holds: epsilon > 0, stricter: No forward call could have used it.}
       has_channel_axis: len(S) >= 1

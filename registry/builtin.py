@@ -1917,7 +1917,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
             Rule(name="has_channel_axis", holds="len(S) >= 1"),
             Rule(name="channels_match", holds='C == S[0 if order == "NCHW" else -1]'),
         ),
-        domains={"EST_VAR": "positive", "epsilon": "positive"},
+        domains={"EST_VAR": "positive"},
         expand="batch_norm.spatial_bn",
     ),
     Op(
@@ -1947,7 +1947,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
             Rule(name="cpu_has_spatial_axes", holds='engine == "ideep" or len(S) >= 2', stricter="Caffe2 refuses it."),
             Rule(name="channels_match", holds='C == S[0 if order == "NCHW" else -1]'),
         ),
-        domains={"SAVED_VAR": "positive", "epsilon": "positive"},
+        domains={"SAVED_VAR": "positive"},
         expand="batch_norm.spatial_bn_gradient",
     ),
     Op(

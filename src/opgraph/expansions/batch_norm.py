@@ -107,14 +107,16 @@ def spatial_bn(
     if is_test:
         return [_infer(x, [scale, bias, mean, var], epsilon, _LAYOUTS[order]), mean, var, mean, var]
     batch = _train(x, scale, bias, epsilon, _LAYOUTS[order])
-    if batch.samples == 0:
-        return [batch.y, mean, var, _filled(mean, 0), _filled(var, 0)]
     if engine == "ideep":
         accumulated = saved = batch.variance
     else:
         accumulated, saved = batch.unbiased_variance, ops.rsqrt(batch.variance + epsilon)
     running = _blended(mean, batch.mean, momentum), _blended(var, accumulated, momentum)
-    return [batch.y, *running, _typed(batch.mean, mean), _typed(saved, var)]
+    statistics = [*running, _typed(batch.mean, mean), _typed(saved, var)]
+    if (batch.samples > 0) is not True:  # an empty batch keeps the estimates, and saves zeros
+        has_samples = ops.reduce_prod(ops.shape_of(x)) > 0
+        statistics = [ops.where(has_samples, *pair) for pair in zip(statistics, (mean, var, 0, 0), strict=True)]
+    return [batch.y, *statistics]
 
 
 def spatial_bn_gradient(

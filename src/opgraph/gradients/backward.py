@@ -76,7 +76,7 @@ class _Walk:
             upstreams = [self._totals.get(value) for value in node.outputs]
             if all(upstream is None for upstream in upstreams):
                 continue
-            with node.graph.innermost().labelled(f"{node.name}/gradient"):
+            with node.graph.innermost().labelled(node.name.removesuffix("/gradient") + "/gradient"):
                 try:
                     self._step(node, upstreams)
                 except NotKnownYet:

@@ -80,11 +80,12 @@ def normalize_batch_grad(node: Node, *upstreams: Value | None) -> Gradients:
     scaled = ddx * spread(gamma * inv_std)
     for_dgamma = cache(lambda: spread(ddgamma - averaged(sums(scaled * h))))
     for_h = cache(lambda: for_dgamma() * dy - scaled * spread(averaged(dgamma)))
-    for_scale = cache(lambda: sums(ddx * (dy - spread(averaged(dbeta)) - h * spread(averaged(dgamma)))))
+    for_scale = cache(lambda: ddx * (dy - spread(averaged(dbeta)) - h * spread(averaged(dgamma))))
+    # inv_std stays inside the sums: it is NaN for an empty batch, whose gradients are zero.
     return (
         lambda: for_h() * spread(inv_std),
         lambda: scaled + spread(ddbeta - averaged(sums(scaled))) + for_dgamma() * h,
-        lambda: for_scale() * inv_std,
-        lambda: -sums(for_h()) * inv_std,
-        lambda: sums(for_h() * centered) + for_scale() * gamma,
+        lambda: sums(for_scale() * spread(inv_std)),
+        lambda: -sums(for_h() * spread(inv_std)),
+        lambda: sums(for_h() * centered + for_scale() * spread(gamma)),
     )

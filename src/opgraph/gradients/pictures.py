@@ -1,6 +1,5 @@
 """Resampling is linear in the picture, so each op and its adjoint are each other's gradient."""
 
-
 from opgraph import ops
 from opgraph.gradients.parts import Gradient, attrs_of, spatial_sizes
 from opgraph.graph.value import Node, Value
@@ -16,5 +15,3 @@ def resize(node: Node, dy: Value) -> Gradient:
 
 def resize_grad(node: Node, ddx: Value) -> Gradient:
     return ops.resize(ddx, _sizes(node), **attrs_of(node, without=["dims"]))
-
-

@@ -111,7 +111,8 @@ def _slot(parameter: Value, role: str) -> Value:
 def _state(graph: Graph, name: str, shape: tuple[int, ...], dtype: DType) -> Value:
     """Add zeros that an optimiser keeps between steps. A second optimiser of the graph gets its own."""
     names = itertools.chain([name], (f"{name}_{count}" for count in itertools.count(1)))
-    return graph.parameter(next(each for each in names if each not in graph), np.zeros(shape, dtype), trainable=False)
+    zeros = np.broadcast_to(np.zeros((), dtype), shape)  # they take no memory
+    return graph.parameter(next(each for each in names if each not in graph), zeros, trainable=False)
 
 
 def _rate(learning_rate: float | Value, weights: Value) -> Any:

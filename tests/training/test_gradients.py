@@ -1,0 +1,37 @@
+"""The backward walk. tests/ops checks each rule against finite differences."""
+
+import numpy as np
+import pytest
+
+import opgraph as og
+from opgraph import ops
+
+
+def test_a_deep_graph_to_third_order_with_an_unconnected_input():
+    graph = og.Graph()
+    x, other = graph.input("x", ()), graph.input("other", ("N",))
+    y = x**4
+    for _ in range(1500):
+        y = ops.identity(y)
+    for _ in range(3):
+        y, zeros = og.gradients(y, [x, other])
+    results = og.Session(graph, outputs=[y, zeros]).run({x: 2.0, other: [1.0, 1.0]})
+    assert [result.tolist() for result in results] == [48, [0, 0]]
+
+
+def test_a_path_through_cond_is_named_unless_it_is_stopped():
+    x = og.Graph().input("x", ())
+    y = og.cond(x > 0, lambda: x, lambda: -x, name="size")
+    with pytest.raises(og.Error, match='cond "size" has no gradient'):
+        og.gradients(y, [x])
+    assert og.Session(x.graph, outputs=og.gradients(x * ops.stop_gradient(y), [x])).run({x: -3.0}) == [3]
+
+
+@pytest.mark.parametrize("shape", [None, ("N", "C")])
+def test_fed_bounds_and_unknown_ranks(device, shape):
+    graph = og.Graph()
+    x, start = graph.input("x", shape), graph.input("start", (), "int32")
+    y = ops.reduce_mean(ops.tile(ops.concat([x[start:], x[:1]]), 2))
+    session = og.Session(graph, outputs=og.gradients(y, [x]), device=device)
+    (dx,) = session.run({x: np.ones((3, 2), "float32"), start: -1})
+    assert dx.tolist() == [[0.25] * 2, [0] * 2, [0.25] * 2]
