@@ -16,3 +16,10 @@ def test_all_vectors_are_right(device):
 
 def test_digits_are_learnt():
     assert runpy.run_path(ROOT / "examples" / "train_digits.py")["accuracy"] >= 0.97
+
+
+def test_fine_tuning_learns_new_classes(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    results = runpy.run_path(ROOT / "examples" / "fine_tune.py")
+    assert results["before"] < 0.1
+    assert results["after"] > 0.95
