@@ -115,7 +115,8 @@ def spatial_bn(
     statistics = [*running, _typed(batch.mean, mean), _typed(saved, var)]
     if (batch.samples > 0) is not True:  # an empty batch keeps the estimates, and saves zeros
         has_samples = ops.reduce_prod(ops.shape_of(x)) > 0
-        statistics = [ops.where(has_samples, *pair) for pair in zip(statistics, (mean, var, 0, 0), strict=True)]
+        if_empty = mean, var, _filled(mean, 0), _filled(var, 0)
+        statistics = [ops.where(has_samples, *pair) for pair in zip(statistics, if_empty, strict=True)]
     return [batch.y, *statistics]
 
 

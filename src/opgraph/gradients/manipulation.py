@@ -1,5 +1,6 @@
 """Gradients of the ops that move elements. Each is the op that moves them back."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ def transpose(node: Node, dy: Value) -> Value:
         return ops.transpose(dy, axes and np.argsort([axis % len(axes) for axis in axes]).tolist())
     rank = len(node.input(0).shape or node.outputs[0].type.sizes)
     places = ops.reshape(_as_integers(node, axes), [rank]) % rank
-    return ops.transpose(dy, ops.gather_grad(np.arange(rank), places, [rank]))
+    return ops.transpose(dy, ops.gather_grad(_as_integers(node, np.arange(rank)), places, [rank]))
 
 
 def broadcast_to(node: Node, dy: Value) -> Value:
@@ -57,7 +58,7 @@ def concat(node: Node, dy: Value) -> Gradients:
 
 def stack(node: Node, dy: Value) -> Gradients:
     axis = node.attrs["axis"]
-    return [lambda part=part: ops.squeeze(part, axis) for part in ops.split(dy, [1] * len(node.inputs), axis=axis)]  # type: ignore[misc]
+    return [partial(ops.squeeze, part, axis) for part in ops.split(dy, [1] * len(node.inputs), axis=axis)]
 
 
 def split(node: Node, *upstreams: Value | None) -> Value:
@@ -83,7 +84,9 @@ def subscript_grad(node: Node, dx: Value) -> Value:
 
 def pad(node: Node, dy: Value) -> Gradients:
     def for_fill() -> Value:
-        inside = ops.pad(ops.broadcast_to(True, _input_shape(node)), widths=node.attrs["widths"])
+        inside = ops.pad(
+            ops.broadcast_to(node.graph.innermost().constant(True), _input_shape(node)), widths=node.attrs["widths"]
+        )
         return ops.reduce_sum(ops.where(inside, 0, dy))
 
     return lambda: ops.pad_grad(dy, **node.attrs), for_fill
