@@ -27,6 +27,7 @@ class Card:
 
     def cudnn_target(self) -> dict[str, Any]:
         """Return the keywords that tell a cuDNN graph which GPU it is for."""
+        load_cudnn().set_stream(self.cudnn_handle, 0)  # The stream of its last launch may be gone.
         return {"handle": self.cudnn_handle}
 
     @contextmanager

@@ -27,7 +27,8 @@ _ROLES = (
     "bias",
     "result",
 )  # A tensor's number in a cuDNN graph is its place here, from 1.
-_TUNED_ENGINES = 24
+_WORKSPACE_LIMIT = 2 << 30  # bytes, unless the user sets one
+_TUNED_ENGINES = 16
 _TUNING_LAUNCHES = 3
 
 
@@ -128,7 +129,7 @@ def _allowed_engines(problem: Problem, options: Options, card: Card) -> Iterator
         except refusals:
             continue
         workspace_bytes = graph.get_workspace_size_plan_at_index(index)
-        if options.workspace_limit is None or workspace_bytes <= options.workspace_limit:
+        if workspace_bytes <= (_WORKSPACE_LIMIT if options.workspace_limit is None else options.workspace_limit):
             yield Engine(graph, index, workspace_bytes)
 
 
