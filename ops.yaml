@@ -1799,7 +1799,7 @@ ops:
       values: {type: T, shape: "*B k"}
       indexes: {type: int64, shape: "*B k"}
     gradient: sequences.top_k
-    kernels: {reference: sequences.top_k}
+    kernels: {reference: sequences.top_k, cuda: reduction.top_k}
 
   search_sorted:
     doc: How many of a row's rising bounds lie below each value of the same row.

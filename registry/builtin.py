@@ -2396,7 +2396,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         attrs=(Attr(name="k", type="int", required=True, min=0),),
         types={"T": ("number",)},
         rules=(Rule(name="enough_values", holds="k <= N"),),
-        kernels={"reference": "sequences.top_k"},
+        kernels={"reference": "sequences.top_k", "cuda": "reduction.top_k"},
         gradient="sequences.top_k",
     ),
     Op(

@@ -8,11 +8,12 @@ import numpy as np
 
 from opgraph.dtypes import BOOL, FLOATS, INT64, INTEGERS, Array, DType, accumulator
 from opgraph.kernels.cuda.device import CudaDevice
-from opgraph.kernels.cuda.launches import constant_tensor, instance, kernel_step
+from opgraph.kernels.cuda.launches import Arguments, constant_tensor, instance, kernel_step
 from opgraph.kernels.cuda.maps import Shape
 from opgraph.kernels.cuda.teams import count_chunks, form_team
-from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor
+from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor, Unsupported
 
+_MOST_COMPARISONS = 1 << 24  # for one line of top_k
 _MERGES = {
     "reduce_sum": "sum",
     "reduce_mean": "sum",
@@ -106,6 +107,18 @@ def softmax(task: Task, device: CudaDevice) -> list[Step]:
 @NativeKernel
 def find_extreme(task: Task, device: CudaDevice) -> list[Step]:
     return _along_axis(task, instance("find_extreme", task.op == "argmax", task.input(0).dtype, task.outputs[0].dtype))
+
+
+@NativeKernel
+def top_k(task: Task, device: CudaDevice) -> list[Step]:
+    x, k = task.input(0), task.attrs["k"]
+    length = x.shape[-1]
+    if k * length > _MOST_COMPARISONS:
+        raise Unsupported("the GPU's kernel would pass over each line k times")
+    lines, team = x.size // length, form_team(length, 1)
+    arguments: Arguments = (x, *task.outputs, (lines, length, 1), team, k)
+    name = instance("top_k", x.dtype)
+    return [kernel_step("reduction.cu", name, arguments, writes=task.outputs, threads=lines * team.members)]
 
 
 @NativeKernel

@@ -23,6 +23,7 @@ def test_reductions(shape, axis):
 def test_work_along_an_axis(shape, axis):
     x = np.round(normal(*shape) * 4)  # with ties
     assert_matches_reference(lambda x: (ops.softmax(x, axis), ops.log_softmax(x, axis), ops.argmax(x, axis)), x)
+    assert_matches_reference(lambda x: (*ops.top_k(x, k=3), ops.cumsum(x, axis)), x)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

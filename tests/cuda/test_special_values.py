@@ -72,7 +72,12 @@ def test_the_first_nan_wins_a_window_or_a_line():
     def build(x):
         lines = ops.reshape(x, (3, 3))
         extremes = ops.argmax(lines), ops.argmin(lines), ops.reduce_max(lines, 1), ops.reduce_min(lines, 1)
-        return *ops.max_pool_with_indexes(x, size=3), *ops.max_pool_with_indexes(x, size=2, pad=2), *extremes
+        return (
+            *ops.max_pool_with_indexes(x, size=3),
+            *ops.max_pool_with_indexes(x, size=2, pad=2),
+            *extremes,
+            *ops.top_k(x, k=9),
+        )
 
     assert_matches_reference(build, x)
 

@@ -65,6 +65,25 @@ __global__ void find_extreme(const X* __restrict__ x, Y* y, Lines lines, Team te
   if (line < lines.count && team.member() == 0) y[line] = Y(best.at);
 }
 
+// Each round finds the best of those that the last round's winner beats. The lines lie along the last axis.
+template <class X>
+__global__ void top_k(const X* __restrict__ x, X* values, int64* indexes, Lines lines, Team team, Word k) {
+  using Best = Candidate<Wide<X>>;
+  const Index line = team.number(), length = lines.length_of(line), start = lines.start(line);
+  Best winner{{}, -1};
+  for (Index rank = 0; rank < k; ++rank) {
+    Best best{{}, -1};
+    for (Index at = team.member(); at < length; at += Index(team.members)) {
+      const Best candidate{Wide<X>(x[start + at]), at};
+      if (rank == 0 || better<true>(winner, candidate).at != at) best = better<true>(best, candidate);
+    }
+    winner = team.combine(best, [](Best a, Best b) { return better<true>(a, b); });
+    if (line >= lines.count || team.member() != 0) continue;
+    values[line * k + rank] = x[start + winner.at];
+    indexes[line * k + rank] = winner.at;
+  }
+}
+
 template <bool LOGARITHM, class X>
 __global__ void softmax(const X* __restrict__ x, X* __restrict__ y, Lines lines, Team team) {
   using T = Wide<X>;

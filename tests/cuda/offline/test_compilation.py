@@ -36,6 +36,7 @@ def every_kernel(x, indexes, channels):
         yield from (ops.reduce_all(x), ops.reduce_any(x))
         return
     yield from (reduce(x) for reduce in (ops.reduce_mean, ops.reduce_prod, ops.reduce_max, ops.cumsum))
+    yield from ops.top_k(x, k=2)
     yield ops.gather_grad(x, indexes, shape=x.shape)
     yield ops.col2im(ops.im2col(x, size=2), dims=x.shape[2:])
     if x.dtype in find_op("matmul").dtypes["T"]:
