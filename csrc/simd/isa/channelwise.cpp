@@ -17,34 +17,57 @@ struct Row {
   const float* scale;  // that of this row's image
 };
 
+template <Reduction kReduction>
+OPGRAPH_INLINE Vector identity() {
+  return kReduction == Reduction::kMaximum ? splat(-kInfinity) : Vector{};
+}
+
+// The factor that makes a mean of a sum, for a window with so many columns inside the picture.
+template <Reduction kReduction>
+OPGRAPH_INLINE float share(const Layer& layer, const Row& row, Index columns) {
+  if (kReduction == Reduction::kMeanOfWindow) return 1.0f / (layer.vertical.taps * layer.horizontal.taps);
+  return kReduction == Reduction::kMeanOfInside ? 1.0f / most(row.input_count * columns, 1) : 1;
+}
+
 // Loads each input once for all the outputs of a strip that use it. The last strip overlaps the one before, so only
 // the padding, of at most half a window, can lie outside. The weights are [vector of channels][tap][lane].
-template <int kTaps, int kStride, int kOutputs>
-void convolve_row(const Layer& layer, const Operands& operands, const Row& row) {
+template <Reduction kReduction, int kTaps, int kStride, int kOutputs>
+void reduce_strips(const Layer& layer, const Operands& operands, const Row& row) {
   constexpr int kColumns = (kOutputs - 1) * kStride + kTaps, kMargin = kTaps / 2;
+  constexpr bool kWeighs = kReduction == Reduction::kWeightedSum;
   const Index pitch = layer.x_pitch, y_pitch = layer.y_pitch, width = layer.horizontal.outputs;
   const Vector low = splat(layer.y_bounds.low), high = splat(layer.y_bounds.high);
   const float *const *const inputs = row.inputs, *const *const inputs_end = inputs + row.input_count;
   for (Index channel = row.first_channel; channel < row.end_channel; channel += kLanes) {
     const Lanes lanes(row.end_channel - channel);
     const Vector bias = operands.bias ? lanes.load(operands.bias + channel) : Vector{};
-    const float* const taps = operands.weights + (channel * layer.vertical.taps + row.first_tap_row * kLanes) * kTaps;
+    const Index first_weight = (channel * layer.vertical.taps + row.first_tap_row * kLanes) * kTaps;
     for (Index next = 0; next < width; next += kOutputs) {
       const Index x = least(next, width - kOutputs), left = x * kStride - layer.horizontal.before;
       const Index reach = layer.horizontal.size - left, offset = left * pitch + channel;
       Vector sums[kOutputs];
-      OPGRAPH_UNROLL for (Vector& sum : sums) sum = bias;
-      const float* weights = taps;
-      for (const float* const* input = inputs; input < inputs_end; ++input, weights += kTaps * kLanes) {
+      OPGRAPH_UNROLL for (Vector& sum : sums) sum = kWeighs ? bias : identity<kReduction>();
+      Index weight = first_weight;
+      for (const float* const* input = inputs; input < inputs_end; ++input, weight += kTaps * kLanes) {
         Vector factors[kTaps];
-        OPGRAPH_UNROLL for (int tap = 0; tap < kTaps; ++tap) factors[tap] = load(weights + tap * kLanes);
+        OPGRAPH_UNROLL for (int tap = 0; tap < kTaps; ++tap) {
+          factors[tap] = kWeighs ? load(operands.weights + weight + tap * kLanes) : splat(1);
+        }
         const float* pixel = *input + offset;
         OPGRAPH_UNROLL for (int column = 0; column < kColumns; ++column, advance(pixel, pitch)) {
           if ((column < kMargin && left < -column) || (column >= kColumns - kMargin && column >= reach)) continue;
           const Vector value = lanes.load(pixel);
           OPGRAPH_UNROLL for (int i = 0; i < kOutputs; ++i) {
-            if (const int tap = column - i * kStride; tap >= 0 && tap < kTaps) sums[i] += value * factors[tap];
+            const int tap = column - i * kStride;
+            if (tap < 0 || tap >= kTaps) continue;
+            sums[i] = kReduction == Reduction::kMaximum ? maximum(sums[i], value) : sums[i] + value * factors[tap];
           }
+        }
+      }
+      if constexpr (!kWeighs) {
+        OPGRAPH_UNROLL for (int i = 0; i < kOutputs; ++i) {
+          const Index columns = least(i * kStride + kTaps, reach) - most(i * kStride, -left);
+          sums[i] = sums[i] * share<kReduction>(layer, row, columns) + bias;
         }
       }
       float* y = operands.y + (row.first_pixel + x) * y_pitch + channel;
@@ -66,7 +89,7 @@ OPGRAPH_INLINE void reduce_window(const Layer& layer, const Operands& operands, 
   while (first < end && left + first * axis.dilation < 0) ++first;
   while (first < end && left + (end - 1) * axis.dilation >= axis.size) --end;
   Vector sums[kVectors];
-  OPGRAPH_UNROLL for (Vector& sum : sums) sum = kReduction == Reduction::kMaximum ? splat(-kInfinity) : Vector{};
+  OPGRAPH_UNROLL for (Vector& sum : sums) sum = identity<kReduction>();
   for (Index i = 0; i < row.input_count; ++i) {
     for (Index tap = first; tap < end; ++tap) {
       const float* pixel = row.inputs[i] + (left + tap * axis.dilation) * layer.x_pitch + channel;
@@ -89,9 +112,7 @@ OPGRAPH_INLINE void reduce_window(const Layer& layer, const Operands& operands, 
   const Index pixel = row.first_pixel + x;
   float* y = operands.y + pixel * layer.y_pitch + channel;
   OPGRAPH_UNROLL for (int v = 0; v < kVectors; ++v) {
-    Vector sum = sums[v];
-    if (kReduction == Reduction::kMeanOfWindow) sum *= 1.0f / taps;
-    if (kReduction == Reduction::kMeanOfInside) sum *= 1.0f / most(row.input_count * (end - first), 1);
+    Vector sum = sums[v] * share<kReduction>(layer, row, end - first);
     if (operands.bias) sum += load_part(operands.bias + channel, v);
     if (operands.residual) sum += load_part(operands.residual + pixel * layer.residual_pitch + channel, v);
     sum = clip(sum, splat(layer.y_bounds.low), splat(layer.y_bounds.high));
@@ -119,27 +140,36 @@ using RowRoutine = void (*)(const Layer&, const Operands&, const Row&);
 
 constexpr int kNarrowestStrip = 4;
 
-template <int kTaps, int kStride>
-RowRoutine least_wasteful(Index width) {
-  constexpr RowRoutine kByOutputs[] = {convolve_row<kTaps, kStride, 4>, convolve_row<kTaps, kStride, 5>,
-                                       convolve_row<kTaps, kStride, 6>, convolve_row<kTaps, kStride, 7>,
-                                       convolve_row<kTaps, kStride, 8>};
-  const Index strips = (width + 7) / 8;
-  return kByOutputs[(width + strips - 1) / strips - kNarrowestStrip];
+template <Reduction kReduction, int kTaps, int kStride>
+constexpr RowRoutine kByWidth[] = {
+    reduce_strips<kReduction, kTaps, kStride, 4>, reduce_strips<kReduction, kTaps, kStride, 5>,
+    reduce_strips<kReduction, kTaps, kStride, 6>, reduce_strips<kReduction, kTaps, kStride, 7>,
+    reduce_strips<kReduction, kTaps, kStride, 8>};
+
+template <Reduction kReduction, int kTaps>
+RowRoutine least_wasteful(const Axis& axis) {
+  const Index strips = (axis.outputs + 7) / 8, choice = (axis.outputs + strips - 1) / strips - kNarrowestStrip;
+  return axis.stride == 1 ? kByWidth<kReduction, kTaps, 1>[choice] : kByWidth<kReduction, kTaps, 2>[choice];
+}
+
+template <Reduction kReduction>
+RowRoutine routine_for(const Axis& axis, const Operands& operands) {
+  const bool has_strips = axis.outputs >= kNarrowestStrip && most(axis.before, axis.after) <= axis.taps / 2;
+  if (has_strips && axis.dilation == 1 && axis.stride <= 2 && !operands.residual && !operands.scale) {
+    if (axis.taps == 3) return least_wasteful<kReduction, 3>(axis);
+    if constexpr (kReduction == Reduction::kWeightedSum) {
+      if (axis.taps == 5) return least_wasteful<kReduction, 5>(axis);
+      if (axis.taps == 7) return least_wasteful<kReduction, 7>(axis);
+    }
+  }
+  return reduce_row<kReduction>;
 }
 
 RowRoutine routine_for(Reduction reduction, const Axis& axis, const Operands& operands) {
-  if (reduction == Reduction::kMaximum) return reduce_row<Reduction::kMaximum>;
-  if (reduction == Reduction::kMeanOfWindow) return reduce_row<Reduction::kMeanOfWindow>;
-  if (reduction == Reduction::kMeanOfInside) return reduce_row<Reduction::kMeanOfInside>;
-  const bool has_strips = axis.outputs >= kNarrowestStrip && most(axis.before, axis.after) <= axis.taps / 2;
-  if (has_strips && axis.dilation == 1 && axis.stride <= 2 && !operands.residual) {
-    const bool strided = axis.stride == 2;
-    if (axis.taps == 3) return strided ? least_wasteful<3, 2>(axis.outputs) : least_wasteful<3, 1>(axis.outputs);
-    if (axis.taps == 5) return strided ? least_wasteful<5, 2>(axis.outputs) : least_wasteful<5, 1>(axis.outputs);
-    if (axis.taps == 7) return strided ? least_wasteful<7, 2>(axis.outputs) : least_wasteful<7, 1>(axis.outputs);
-  }
-  return reduce_row<Reduction::kWeightedSum>;
+  if (reduction == Reduction::kMaximum) return routine_for<Reduction::kMaximum>(axis, operands);
+  if (reduction == Reduction::kMeanOfWindow) return routine_for<Reduction::kMeanOfWindow>(axis, operands);
+  if (reduction == Reduction::kMeanOfInside) return routine_for<Reduction::kMeanOfInside>(axis, operands);
+  return routine_for<Reduction::kWeightedSum>(axis, operands);
 }
 
 }  // namespace

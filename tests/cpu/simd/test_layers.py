@@ -42,7 +42,7 @@ def test_depthwise_convolution(isa, new_case):
 
 
 def test_pooling(isa, new_case):
-    for seed in range(15):
+    for seed in range(25):
         case = new_case(seed)
         x, size, attrs = random_window(case, case.pick(1, 19, 70))
         case.feeds[x].flat[::97] = np.nan
