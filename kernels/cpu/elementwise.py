@@ -76,8 +76,8 @@ def overwritable(result: Tensor, candidates: Sequence[Tensor], reads: Sequence[T
 
 def _calls(task: Task) -> list[_Call]:
     """Return the native operations that do one task."""
-    operands = tuple(task.input(position) for position in range(len(task.inputs)))
-    (result,), dtype = task.outputs, operands[-1].dtype
+    operands = tuple(tensor for tensor in task.inputs if tensor is not None)
+    result, dtype = task.outputs[0], operands[-1].dtype
     op, types = task.op, name_of(dtype)
     if op == "cast":
         types += " " + name_of(result.dtype)

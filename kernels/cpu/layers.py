@@ -19,6 +19,7 @@ from opgraph.kernels.tasks import Task, Tensor, Unsupported
 
 UNBOUNDED = (-math.inf, math.inf)
 POOLS = ("max_pool", "avg_pool")
+_MOST_PADDING = 16  # times the pixels of the input and the output; the padded picture may be copied
 _FEWEST_GROUP_FILTERS = 4  # with fewer, most lanes of a vector would be idle
 
 
@@ -173,6 +174,8 @@ def _sliding_window(task: Task) -> Layer:
     ]
     vertical, horizontal = (Axis(), *axes)[-2:]
     layer = Layer(x, y, x.shape[0], vertical, horizontal, x.shape[-1], y.shape[-1])
+    if vertical.padded * horizontal.padded > _MOST_PADDING * (math.prod(sizes) + layer.pixels // layer.images + 64):
+        raise Unsupported("the padding dwarfs the picture")
     if task.op == "conv":
         w, layer.bias, layer.groups = task.input(1), task.inputs[2], attrs["groups"]
         layer.weights = Filters(_constant_weights(w), (layer.filters, vertical.taps, horizontal.taps, w.shape[-1]))

@@ -10,6 +10,7 @@ namespace {
 
 constexpr Index kPanelWidth = kPanelVectors * kLanes;
 constexpr int kMostTileOutputs = 16;
+constexpr Index kPixelsAhead = 8;  // A tile has too many short rows for the processor's own prefetcher.
 
 // A dilated convolution is a plain one on each of `dilation` interleaved pictures, whose tiles take turns.
 Index tiles_along(const Axis& axis, int outputs) {
@@ -64,6 +65,7 @@ template <int kHeight, int kWidth>
       pixels[i][j] = inside ? x + (row_start + column) * layer.x_pitch : zeros;
     }
   }
+  const Index ahead = kPixelsAhead * layer.x_pitch;
   Vector zero_if_finite{};
   for (Index channel = 0, channels = layer.channels; channel < channels; channel += kLanes) {
     const Lanes lanes(channels - channel);
@@ -71,6 +73,7 @@ template <int kHeight, int kWidth>
     OPGRAPH_UNROLL for (int i = 0; i < kHeight; ++i) {
       Vector row[kWidth];
       OPGRAPH_UNROLL for (int j = 0; j < kWidth; ++j) row[j] = lanes.load(pixels[i][j] + channel);
+      OPGRAPH_UNROLL for (int j = most(kWidth - 4, 0); j < kWidth; ++j) prefetch(pixels[i][j] + channel, ahead);
       Transforms<kWidth>::input(row, across[i]);
     }
     float* point = to + channel;
@@ -166,6 +169,7 @@ template <Tile kDown, Tile kAcross>
         Vector sum = both[j] + bias;
         if (residual) sum += lanes.load(residual + pixel * residual_pitch + filter);
         lanes.store(y + pixel * y_pitch + filter, clip(sum, low, high));
+        prefetch(y + pixel * y_pitch + filter, kPixelsAhead * y_pitch);
       }
     }
   }
