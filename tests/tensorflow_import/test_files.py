@@ -41,7 +41,7 @@ READABLE = {
 UNREADABLE = [
     (b"", "is empty"),
     (b"\r\n", "is empty"),
-    (BINARY[:1], "truncated"),
+    (BINARY[:2], "truncated"),
     (BINARY[:30], "truncated"),
     (TEXT[: TEXT.index("dim {") + 5].encode(), "truncated"),
     (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "Git LFS pointer"),

@@ -25,6 +25,7 @@ def test_second_output_of_a_merge_tells_the_input(graph):
 
 def test_end_of_an_open_branch_has_a_value_only_when_it_is_taken(graph):
     graph.node("Neg", "switch:1", name="end")
+    assert [value.name for value in graph.load().outputs] == ["end:0"]
     assert graph.run(["end"], {"x": 3, "p": True}) == [-3]
     with pytest.raises(og.Error, match="branch that was not taken"):
         graph.run(["end"], {"x": 3, "p": False})

@@ -105,3 +105,11 @@ def test_leftovers_of_training_are_neither_inputs_nor_outputs():
     graph.node("Neg", 1.0, name="unused")
     loaded = graph.load()
     assert (list(types(loaded.inputs)), list(types(loaded.outputs))) == (["x:0"], ["logits:0"])
+
+
+def test_feeding_one_result_leaves_the_others_alone():
+    graph = GraphDef()
+    function = graph.function("f", "a")
+    first = function.node("Neg", "a")
+    graph.node("PartitionedCall", 3, name="call", f=function.returns(first, function.node("Square", first)))
+    assert graph.run(["call:0", "call:1"], {"call:0": 10}) == [10, 9]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import opgraph as og
-from graphdefs import GraphDef
+from graphdefs import GraphDef, Shape
 from opgraph.kernels.reference.tensor_list import TensorList
 
 FLOAT = np.dtype("float32")
@@ -73,3 +73,11 @@ def test_result(name, optimize):
 def test_mistake(cause, optimize):
     with pytest.raises(og.Error, match=cause):
         run(MISTAKES[cause], optimize)
+
+
+def test_write_that_the_flow_does_not_carry_is_refused():
+    graph = GraphDef()
+    array = graph.node("TensorArrayV3", 1, dtype=FLOAT, element_shape=Shape(()))
+    write = graph.node("TensorArrayWriteV3", array, 0, 5.0, f"{array}:1")
+    with pytest.raises(og.Error, match="only a control edge"):
+        graph.run([graph.node("TensorArrayReadV3", array, 0, f"{array}:1", f"^{write}")])

@@ -55,6 +55,7 @@ def _downstream(starts: Sequence[SourceNode], readers: dict[SourceNode, list[Sou
 
 def _results(node: SourceNode, graph: Graph) -> list[Value]:
     values = [graph[node.name]]
-    while not node.op.startswith("FusedBatchNorm") and (name := f"{node.name}:{len(values)}") in graph:
+    has_one_result = node.op.startswith("FusedBatchNorm") or node.op == "Merge"
+    while not has_one_result and (name := f"{node.name}:{len(values)}") in graph:
         values.append(graph[name])
     return values

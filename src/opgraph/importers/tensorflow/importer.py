@@ -108,13 +108,11 @@ class Importer:
         return [[returned] if isinstance(returned, Value) else returned]
 
     def _cond(self, cond: Cond, scope: Scope) -> list[list[Value]]:
-        counted = [merge for merge in cond.results if merge.outputs_read > 1]  # their second output tells the branch
-
         def branch(block: Block, edges: list[Edge]) -> list[Value]:
-            places = [merge.inputs.index(edge) for merge, edge in zip(cond.results, edges, strict=True)]
-            told = [place for merge, place in zip(cond.results, places, strict=True) if merge.outputs_read > 1]
+            # A Merge's second output tells which of its inputs was alive.
+            places = (merge.inputs.index(edge) for merge, edge in zip(cond.results, edges, strict=True))
             graph = self._root.innermost()
-            return [*self._run(block, scope, edges), *(graph.constant(place, INT32) for place in told)]
+            return [*self._run(block, scope, edges), *(graph.constant(place, INT32) for place in places)]
 
         branches = [partial(branch, *pair) for pair in zip(cond.blocks, cond.returned, strict=True)]
         selector = scope[cond.selector]
@@ -122,10 +120,8 @@ class Importer:
         for edge in cond.bypassed:
             if scope[edge] is not selector:
                 self._root.pinned.setdefault(scope[edge], scope.prefix + cond.name)
-        results = {merge: [value] for merge, value in zip(cond.results, values, strict=False)}
-        for merge, value in zip(counted, values[len(results) :], strict=True):
-            results[merge].append(value)
-        return list(results.values())
+        count = len(cond.results)
+        return [list(pair) for pair in zip(values[:count], values[count:], strict=True)]
 
     def _loop(self, frame: Loop, scope: Scope) -> list[list[Value]]:
         def run(block: Block, edges: list[Edge], state: Sequence[Value]) -> list[Value]:

@@ -15,6 +15,7 @@ from opgraph.importers.tensorflow.importer import Importer, Scope
 from opgraph.importers.tensorflow.open_branches import close_open_branches
 from opgraph.importers.tensorflow.overrides import Overrides
 from opgraph.importers.tensorflow.source import SWITCHES, SourceNode, find_edge, link_nodes
+from opgraph.importers.tensorflow.tensor_arrays import refuse_writes_outside_flow
 from opgraph.options import Limits
 
 
@@ -42,6 +43,7 @@ def import_graph(graph_def: pb.GraphDef, overrides: Overrides, limits: Limits) -
     nodes: dict[str, SourceNode] = {}
     link_nodes(graph_def.node, nodes, find_edge)
     contexts = Contexts(list(nodes.values()), limits)
+    refuse_writes_outside_flow(contexts)
     visible = [*filter(contexts.is_at_top, nodes.values()), *close_open_branches(contexts)]
     control, bypassed = ControlEdges(graph), []
     for unit in Blocks(contexts).block(contexts.top, visible).units:
@@ -68,11 +70,12 @@ def import_graph(graph_def: pb.GraphDef, overrides: Overrides, limits: Limits) -
 def _named(graph: ImportedGraph, node: str, values: Sequence[Value], first: int, overrides: Overrides) -> list[Value]:
     """Give each tensor a Value of its own, made at `first` or later, so that feeding it changes nothing else."""
     named: list[Value] = []
+    may_read_each_other = len({value.node for value in values if value.node.operands}) > 1
     with graph.labelled(node):
         for output, value in enumerate(values):
             if not value.type.is_list:
                 value = overrides.fixed(f"{node}:{output}", value)
-                if value.node.position < first or "#" not in value.name:
+                if may_read_each_other or value.node.position < first or "#" not in value.name:
                     value = graph.apply("identity", [value])
                 graph.rename(value, f"{node}:{output}")
             named.append(value)
