@@ -27,7 +27,9 @@ MOST_GROWTH, MOST_TIMES_FILE = 12, 2.5
 
 def dense_layer(graph, x, number):
     weights = np.random.default_rng(number).normal(size=(8, 8)).astype("float32")
-    return graph.node("AddV2", graph.node("Tanh", graph.node("BiasAdd", graph.node("MatMul", x, weights), weights[0])), x)
+    return graph.node(
+        "AddV2", graph.node("Tanh", graph.node("BiasAdd", graph.node("MatMul", x, weights), weights[0])), x
+    )
 
 
 def one_cond(graph, x, number):

@@ -46,7 +46,14 @@ def inside_a_function(graph):
 @pytest.mark.parametrize("optimize", [True, False])
 @pytest.mark.parametrize(
     "route",
-    [through_no_ops, through_a_constant, through_data_and_then_control, from_inside_a_branch, through_a_switch, inside_a_function],
+    [
+        through_no_ops,
+        through_a_constant,
+        through_data_and_then_control,
+        from_inside_a_branch,
+        through_a_switch,
+        inside_a_function,
+    ],
 )
 def test_assertion_runs(route, optimize):
     graph = asserting()

@@ -63,7 +63,9 @@ def reading_graph(monkeypatch):
 
 @pytest.mark.parametrize("fed", ["c", "negated"])
 def test_what_the_importer_read_cannot_be_fed(reading_graph, fed):
-    y = reading_graph.node("Reads", reading_graph.node("Neg", reading_graph.const(3, name="c"), name="negated"), name="y")
+    y = reading_graph.node(
+        "Reads", reading_graph.node("Neg", reading_graph.const(3, name="c"), name="negated"), name="y"
+    )
     assert reading_graph.run([y]) == [-3]
     with pytest.raises(og.Error, match=f'{fed}:0 cannot be fed.*"y"'):
         reading_graph.run([y], {fed: 1})

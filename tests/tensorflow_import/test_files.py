@@ -113,3 +113,14 @@ def test_two_nodes_of_one_name_are_refused():
     graph.const(1, name="y")
     with pytest.raises(og.Error, match='two nodes are named "y"'):
         graph.load()
+
+
+def test_large_constants_in_the_graph_and_in_a_function(rng, tmp_path):
+    first, second = rng.normal(size=(2, 3, 10_001))
+    graph = GraphDef()
+    function = graph.function("f", "x")
+    graph.node("PartitionedCall", first, f=function.returns(function.node("Sub", "x", second)), name="y")
+    np.testing.assert_array_equal(graph.run(["y"])[0], first - second)
+    (tmp_path / "cut.pb").write_bytes(graph.message.SerializeToString()[:100_000])
+    with pytest.raises(og.Error, match="truncated"):
+        og.load(tmp_path / "cut.pb")

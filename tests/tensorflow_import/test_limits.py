@@ -49,10 +49,16 @@ def test_default_limits_refuse(graph, limit):
 
 @pytest.mark.parametrize(
     ("graph", "limit", "needed"),
-    [(with_constants(10, 15), "constant_bytes", 100), (with_constants(1, 1, 1), "nodes", 3), (with_calls(70, 1), "nesting", 70)],
+    [
+        (with_constants(10, 15), "constant_bytes", 100),
+        (with_constants(1, 1, 1), "nodes", 3),
+        (with_calls(70, 1), "nesting", 70),
+    ],
 )
 def test_limits_are_adjustable(graph, limit, needed):
-    assert not [node for node in graph.load(limits=og.Limits(**{limit: needed})).nodes if node.op.name == "untranslated"]
+    assert not [
+        node for node in graph.load(limits=og.Limits(**{limit: needed})).nodes if node.op.name == "untranslated"
+    ]
     with pytest.raises(og.Error, match=limit):
         graph.load(limits=og.Limits(**{limit: needed - 1}))
 

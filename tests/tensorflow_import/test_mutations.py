@@ -70,7 +70,9 @@ def test_damage_gives_results_or_an_error(folder, tmp_path):
         path.write_bytes(damaged((folder / "graph.pb").read_bytes(), random.Random(f"{folder.name} {seed}")))
         try:
             graph = og.load(path, limits=LIMITS)
-            results = og.Session(graph, case["inputs"], case["outputs"], limits=LIMITS, optimize=seed % 4 > 0).run(feeds)
+            results = og.Session(graph, case["inputs"], case["outputs"], limits=LIMITS, optimize=seed % 4 > 0).run(
+                feeds
+            )
         except og.Error as error:
             assert str(error)
         else:

@@ -19,4 +19,4 @@ from opgraph.options import Limits
 
 
 def import_file(path: Path, shapes: Mapping[str, Any], constants: Mapping[str, Any], limits: Limits) -> Graph:
-    return import_graph(read_graph_def(path), Overrides(shapes, constants), limits)
+    return import_graph(*read_graph_def(path), Overrides(shapes, constants), limits)

@@ -1,5 +1,7 @@
 """The arrays of a file: those that it holds, and those that a translation must know at import."""
 
+from collections.abc import Sequence
+
 from opgraph.dtypes import Array
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Node, Value
@@ -14,8 +16,8 @@ from opgraph.passes.plan_graph import PlanGraph, constant_of
 
 
 class Constants:
-    def __init__(self, root: Graph, limits: Limits) -> None:
-        self._root, self._limits = root, limits
+    def __init__(self, root: Graph, contents: Sequence[Array], limits: Limits) -> None:
+        self._root, self._contents, self._limits = root, contents, limits
         self._bytes_left = limits.constant_bytes
         self._decoded: dict[SourceNode, Array] = {}  # a function's nodes are translated at each call
         self._folder = PlanGraph(ConstantPool(), Options(limits=limits))
@@ -29,7 +31,7 @@ class Constants:
         if self._bytes_left < 0:
             total = self._limits.constant_bytes - self._bytes_left
             raise LimitError(f'with "{node.name}", constants take {total:,} bytes', self._limits, "constant_bytes")
-        array = decode_tensor(tensor)
+        array = decode_tensor(tensor, self._contents)
         if node.op == "Const":
             self._decoded[node] = array
         return array

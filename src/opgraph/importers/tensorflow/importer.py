@@ -38,9 +38,11 @@ class Scope:
 
 
 class Importer:
-    def __init__(self, graph_def: pb.GraphDef, root: Graph, overrides: Overrides, limits: Limits) -> None:
+    def __init__(
+        self, graph_def: pb.GraphDef, root: Graph, overrides: Overrides, constants: Constants, limits: Limits
+    ) -> None:
         self.producer_version = graph_def.versions.producer
-        self.overrides, self.constants = overrides, Constants(root, limits)
+        self.overrides, self.constants = overrides, constants
         self.library = Library(graph_def.library, limits)
         self._root, self._limits = root, limits
         self._depth = self._translated = 0
@@ -50,6 +52,12 @@ class Importer:
     @property
     def is_at_top(self) -> bool:
         return not self._depth
+
+    def count_nodes(self, count: int, name: str) -> None:
+        """Note nodes that are about to be made, for the limit on them."""
+        self._translated += count
+        if self._translated > self._limits.nodes:
+            raise LimitError(f'with "{name}", the graph has {self._translated:,} nodes', self._limits, "nodes")
 
     def call(self, function_name: str, caller: str, arguments: Sequence[Value]) -> list[Value]:
         """Add a function's nodes in place of a call."""
@@ -61,9 +69,7 @@ class Importer:
 
     def translate(self, unit: Unit, scope: Scope) -> None:
         """Give a node, or the Merges or Exits of a structure, their values. What fails becomes `untranslated`."""
-        self._translated += 1
-        if self._translated > self._limits.nodes:
-            raise LimitError("with its loops and calls written out, the graph grows", self._limits, "nodes")
+        self.count_nodes(1, unit.name)
         graph, name = self._root.innermost(), scope.prefix + unit.name
         nodes = [unit] if isinstance(unit, SourceNode) else unit.results
         with graph.labelled(name):

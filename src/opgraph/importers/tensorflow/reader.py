@@ -1,13 +1,17 @@
 """Reads a GraphDef, binary or text, or says what the file is instead."""
 
 import json
+import os
 import re
+from io import BufferedReader
 from pathlib import Path
 
 from google.protobuf import message, text_format
 
+from opgraph.dtypes import Array
 from opgraph.errors import Error
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
+from opgraph.importers.tensorflow.large_tensors import read_binary
 
 _FREEZE = "freeze it first (see docs/importing.md)"
 _SAVED_MODEL = f"is a SavedModel, not a frozen GraphDef: {_FREEZE}"
@@ -33,46 +37,47 @@ _TEXT_START = re.compile(rf"{_COMMENTS}(node|library|versions?|debug_info){_COMM
 _HEAD = 1 << 16
 
 
-def read_graph_def(path: Path) -> pb.GraphDef:
-    try:
-        return _parsed(_contents(path), path)
-    except Error as error:
-        raise Error(f"the file {path} {error}") from None
-
-
-def _contents(path: Path) -> bytes:
+def read_graph_def(path: Path) -> tuple[pb.GraphDef, list[Array]]:
+    """Return the GraphDef, and the contents of its large tensors."""
     try:
         if any(path.glob("saved_model.pb*")):
             raise Error(_SAVED_MODEL)
         if (path / "checkpoint").is_file() or (not path.exists() and Path(f"{path}.index").is_file()):
             raise Error(_CHECKPOINT)
-        return path.read_bytes()
+        with path.open("rb") as file:
+            return _parsed(file)
     except OSError as error:
-        raise Error(f"cannot be read: {error.strerror}. Give the path of a frozen GraphDef (.pb or .pbtxt)") from None
+        problem = f"cannot be read: {error.strerror or error}. Give the path of a frozen GraphDef (.pb or .pbtxt)"
+    except Error as error:
+        problem = str(error)
+    raise Error(f"the file {path} {problem}")
 
 
-def _parsed(data: bytes, path: Path) -> pb.GraphDef:
-    encoding = json.detect_encoding(data)  # by the byte-order mark
-    graph_def = pb.GraphDef()
+def _parsed(file: BufferedReader) -> tuple[pb.GraphDef, list[Array]]:
+    head, size = file.read(_HEAD), file.seek(0, os.SEEK_END)
+    file.seek(0)
+    encoding = json.detect_encoding(head)  # by the byte-order mark
+    contents: list[Array] = []
     try:
-        if _TEXT_START.match(data[:_HEAD].decode(encoding, errors="replace")):
-            text_format.Parse(data.decode(encoding), graph_def, allow_unknown_field=True)
+        if _TEXT_START.match(head.decode(encoding, errors="replace")):
+            graph_def = text_format.Parse(file.read().decode(encoding), pb.GraphDef(), allow_unknown_field=True)
         else:
-            graph_def.ParseFromString(data)
+            graph_def, contents = read_binary(file, size)
     except (text_format.ParseError, ValueError, RecursionError) as error:
         raise Error(f"is a text GraphDef that is truncated or malformed: {str(error)[:200]}") from None
     except message.DecodeError:
-        is_graph = re.match(rb"\n[\x80-\xff]{0,5}([\x00-\x7f](\n|\Z)|\Z)", data)
-        problem = "is truncated or damaged. Download or export it again" if is_graph else None
-        raise Error(_other_kind(data, path) or problem or "is not a TensorFlow GraphDef") from None
+        is_graph = re.match(rb"\n[\x80-\xff]{0,5}([\x00-\x7f](\n|\Z)|\Z)", head)
+        problem = "is truncated or damaged. Download or export it again" if is_graph else "is not a TensorFlow GraphDef"
+        raise Error(_other_kind(head, file, size) or problem) from None
     if not graph_def.node or not graph_def.node[0].name:
-        raise Error(_other_kind(data, path) or "is not a TensorFlow GraphDef, or has no nodes")
-    return graph_def
+        raise Error(_other_kind(head, file, size) or "is not a TensorFlow GraphDef, or has no nodes")
+    return graph_def, contents
 
 
-def _other_kind(data: bytes, path: Path) -> str | None:
+def _other_kind(head: bytes, file: BufferedReader, size: int) -> str | None:
     for signature, kind in _SIGNATURES.items():
-        if re.match(signature, data, re.DOTALL):
+        if re.match(signature, head, re.DOTALL):
             return kind
+    file.seek(max(0, size - len(_TABLE_END)))
     # A checkpoint's data is bare numbers, so only its name tells.
-    return _CHECKPOINT if data.endswith(_TABLE_END) or re.search(r"\.data-\d+-of-\d+$|\.meta$", path.name) else None
+    return _CHECKPOINT if file.read() == _TABLE_END or re.search(r"\.data-\d+-of-\d+$|\.meta$", file.name) else None

@@ -9,7 +9,7 @@ from opgraph.importers.tensorflow import graphdef_pb2 as pb
 
 Item = TypeVar("Item")
 
-_MOST_OUTPUTS = 1 << 16
+MOST_OUTPUTS = 1 << 16
 PLAIN_OPS = {f"Ref{op}": op for op in ("Identity", "Switch", "Merge", "Enter", "Exit", "NextIteration")}
 SWITCHES = ("Switch", "_SwitchN")
 FRAME_OPS = (*SWITCHES, "Merge", "Enter", "Exit")  # they become structure, and so have no translation
@@ -40,7 +40,7 @@ class SourceNode:
         return "is_constant" in self.attrs and self.attrs["is_constant"].b
 
     def edge(self, output: int) -> Edge:
-        if output >= _MOST_OUTPUTS:
+        if output >= MOST_OUTPUTS:
             raise Error(f'an input names output {output} of the node "{self.name}", and no op has so many')
         self.outputs_read = max(self.outputs_read, output + 1)
         return Edge(self, output)

@@ -11,4 +11,6 @@ def refuse_writes_outside_flow(contexts: Contexts) -> None:
         for write in node.control:
             if write.op in _WRITES and write.inputs and (not write.outputs_read or node.op.startswith("TensorArray")):
                 array = contexts.origin(write.inputs[0]).node
-                array.fault = f'only a control edge, and not the flow, leads from its write "{write.name}" to "{node.name}"'
+                array.fault = (
+                    f'only a control edge, and not the flow, leads from its write "{write.name}" to "{node.name}"'
+                )

@@ -1,6 +1,7 @@
 """Decodes a GraphDef's dtypes, shapes and tensors."""
 
 import math
+from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
@@ -56,11 +57,13 @@ def tensor_bytes(tensor: pb.Tensor) -> int:
     return math.prod(_sizes(tensor)) * decode_dtype(tensor.dtype).itemsize
 
 
-def decode_tensor(tensor: pb.Tensor) -> Array:
-    """Return a read-only array."""
+def decode_tensor(tensor: pb.Tensor, contents: Sequence[Array]) -> Array:
+    """Return a read-only array. `contents` are the bytes that the reader took out of large tensors."""
     dtype, shape = decode_dtype(tensor.dtype), _sizes(tensor)
     count = math.prod(shape)
-    raw = np.frombuffer(tensor.tensor_content, np.uint8)
+    raw = (
+        contents[tensor.content_number - 1] if tensor.content_number else np.frombuffer(tensor.tensor_content, np.uint8)
+    )
     if not raw.size:
         array = _listed(tensor, dtype, count)
     elif dtype == STRING:

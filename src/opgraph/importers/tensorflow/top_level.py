@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
+from opgraph.dtypes import Array
 from opgraph.errors import Error
 from opgraph.graph.graph import Graph
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Value
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
 from opgraph.importers.tensorflow.blocks import Blocks, Cond
+from opgraph.importers.tensorflow.constants import Constants
 from opgraph.importers.tensorflow.contexts import Contexts
 from opgraph.importers.tensorflow.control_edges import ControlEdges
 from opgraph.importers.tensorflow.endpoints import likely_outputs
@@ -37,14 +39,15 @@ class ImportedGraph(Graph):
         self._values[name] = value
 
 
-def import_graph(graph_def: pb.GraphDef, overrides: Overrides, limits: Limits) -> Graph:
+def import_graph(graph_def: pb.GraphDef, contents: Sequence[Array], overrides: Overrides, limits: Limits) -> Graph:
     graph, scope = ImportedGraph(), Scope()
-    importer = Importer(graph_def, graph, overrides, limits)
+    importer = Importer(graph_def, graph, overrides, Constants(graph, contents, limits), limits)
     nodes: dict[str, SourceNode] = {}
     link_nodes(graph_def.node, nodes, find_edge)
     contexts = Contexts(list(nodes.values()), limits)
     refuse_writes_outside_flow(contexts)
-    visible = [*filter(contexts.is_at_top, nodes.values()), *close_open_branches(contexts)]
+    ends = dict.fromkeys(close_open_branches(contexts))
+    visible = [*filter(contexts.is_at_top, nodes.values()), *ends]
     control, bypassed = ControlEdges(graph), []
     for unit in Blocks(contexts).block(contexts.top, visible).units:
         first = len(graph.nodes)
@@ -52,6 +55,8 @@ def import_graph(graph_def: pb.GraphDef, overrides: Overrides, limits: Limits) -
         checks = control.awaited_by(unit, graph.nodes[first:])
         last_check = max((check.position for check in checks), default=0)
         for node in [unit] if isinstance(unit, SourceNode) else unit.results:
+            if node in ends:
+                scope.values[node] = scope.values[node][:1]  # its second output is the Merge's, and not the end's
             if node.op not in (*SWITCHES, "Enter") or node.fault:
                 scope.values[node] = _named(graph, node.name, scope.values[node], max(first, last_check), overrides)
             control.attach(node, checks, scope.values[node], first)

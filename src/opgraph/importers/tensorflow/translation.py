@@ -14,7 +14,7 @@ from opgraph.errors import Error
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Value
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
-from opgraph.importers.tensorflow.source import SourceNode
+from opgraph.importers.tensorflow.source import MOST_OUTPUTS, SourceNode
 from opgraph.importers.tensorflow.tensors import decode_dtype, decode_shape, type_name
 
 if TYPE_CHECKING:
@@ -70,6 +70,14 @@ class TfNode:
         if default is _REQUIRED:
             raise Untranslatable(f"it lacks the attribute {name}")
         return default
+
+    def count(self, name: str) -> int:
+        """Return an attribute that says how many results to make, each of which counts as a node."""
+        count: int = self.attr(name)
+        if not 0 <= count <= MOST_OUTPUTS:
+            raise Untranslatable(f"{name} must be from 0 to {MOST_OUTPUTS:,}, not {count}")
+        self.importer.count_nodes(count, self.name)
+        return count
 
     def type_name(self, name: str) -> str:
         """Return TensorFlow's name for a type attribute, such as "quint8", which `attr` gives as uint8."""
