@@ -1,5 +1,5 @@
 // What the code for each instruction set is told, and what it offers. Only plain data may cross that border.
-// kernels/cpu/layers.py fills these structures. Pictures are float32 with channels last, and sizes count elements.
+// kernels/cpu/simd/layers.py fills these structures. Pictures are float32 with channels last, and sizes count elements.
 #pragma once
 
 #include <cstdint>

@@ -4,11 +4,12 @@ import time
 
 import numpy as np
 
-from opgraph.kernels.cpu import bands, channelwise, direct, dnnl_convolution, matmul, pooling, winograd
+from opgraph.kernels.cpu import dnnl_convolution, matmul, pooling
 from opgraph.kernels.cpu.device import CpuDevice
-from opgraph.kernels.cpu.layers import Layer, try_describe
-from opgraph.kernels.cpu.pitched import pitch_of
-from opgraph.kernels.cpu.stages import Stage, step_of
+from opgraph.kernels.cpu.simd import bands, channelwise, direct, winograd
+from opgraph.kernels.cpu.simd.layers import Layer, try_describe
+from opgraph.kernels.cpu.simd.pitched import pitch_of
+from opgraph.kernels.cpu.simd.stages import Stage, step_of
 from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor
 
 _GENERAL = {

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from opgraph.dtypes import FLOAT32, name_of
-from opgraph.kernels.cpu.instruction_sets import instruction_set
-from opgraph.kernels.cpu.pitched import strides_of
+from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
+from opgraph.kernels.cpu.simd.pitched import strides_of
 from opgraph.kernels.cpu.steps import constant_tensor, native_step
 from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor, Unsupported
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from opgraph.kernels.cpu import bands
 from opgraph.kernels.cpu.elementwise import LONGEST_CHAIN, has_operation
-from opgraph.kernels.cpu.joining import join_in_place
-from opgraph.kernels.cpu.layers import try_describe
-from opgraph.kernels.cpu.shrinking import pool_first, skip_unread_pixels
+from opgraph.kernels.cpu.simd import bands
+from opgraph.kernels.cpu.simd.joining import join_in_place
+from opgraph.kernels.cpu.simd.layers import try_describe
+from opgraph.kernels.cpu.simd.shrinking import pool_first, skip_unread_pixels
 from opgraph.kernels.fusion import fuse_chains, readers_by_root
 from opgraph.kernels.tasks import Task
 

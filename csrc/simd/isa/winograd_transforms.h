@@ -2,7 +2,7 @@
 //
 // Let M be the polynomial whose roots are the finite points. The input transform's row for a point p holds the
 // coefficients of M(x) / (x - p), and its row for infinity those of M. The output transform evaluates powers of the
-// points. All that is left, the division by M'(p), is in the weights: see kernels/cpu/winograd.py.
+// points. All that is left, the division by M'(p), is in the weights: see kernels/cpu/simd/winograd.py.
 #pragma once
 
 #include "simd/isa/vector.h"

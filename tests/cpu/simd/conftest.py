@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import opgraph as og
-from opgraph.kernels.cpu import instruction_sets
+from opgraph.kernels.cpu.simd import instruction_sets
 
 
 @pytest.fixture(params=instruction_sets.USABLE, ids=lambda each: each.name)

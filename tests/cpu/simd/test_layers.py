@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from opgraph import ops
-from opgraph.kernels.cpu import winograd
 from opgraph.kernels.cpu.extension import native
+from opgraph.kernels.cpu.simd import winograd
 
 
 def random_window(case, channels):

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from opgraph.dtypes import FLOAT32
-from opgraph.kernels.cpu import bands
 from opgraph.kernels.cpu.elementwise import has_operation
-from opgraph.kernels.cpu.layers import try_describe
-from opgraph.kernels.cpu.pitched import Pitched, pitch_of
+from opgraph.kernels.cpu.simd import bands
+from opgraph.kernels.cpu.simd.layers import try_describe
+from opgraph.kernels.cpu.simd.pitched import Pitched, pitch_of
 from opgraph.kernels.fusion import readers_by_root
 from opgraph.kernels.tasks import Task, Tensor
 

@@ -7,9 +7,9 @@ from functools import partial
 from typing import NamedTuple
 
 from opgraph.dtypes import FLOAT32, Array
-from opgraph.kernels.cpu.instruction_sets import instruction_set
-from opgraph.kernels.cpu.layers import Layer
-from opgraph.kernels.cpu.stages import Stage, ceil_div, share_out
+from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
+from opgraph.kernels.cpu.simd.layers import Layer
+from opgraph.kernels.cpu.simd.stages import Stage, ceil_div, share_out
 from opgraph.kernels.cpu.steps import aligned_empty, packed
 from opgraph.kernels.tasks import Task, Tensor
 

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from opgraph.kernels.cpu import channelwise, direct
-from opgraph.kernels.cpu.instruction_sets import instruction_set
-from opgraph.kernels.cpu.layers import Layer, describe, try_describe
-from opgraph.kernels.cpu.stages import LEAST_SHARED_CYCLES, Part, bind, ceil_div, even_block, even_ranges
+from opgraph.kernels.cpu.simd import channelwise, direct
+from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
+from opgraph.kernels.cpu.simd.layers import Layer, describe, try_describe
+from opgraph.kernels.cpu.simd.stages import LEAST_SHARED_CYCLES, Part, bind, ceil_div, even_block, even_ranges
 from opgraph.kernels.cpu.steps import native_step
 from opgraph.kernels.tasks import Step, Task
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from opgraph.kernels.cpu.layers import Layer, try_describe
+from opgraph.kernels.cpu.simd.layers import Layer, try_describe
 from opgraph.kernels.fusion import readers_by_root
 from opgraph.kernels.tasks import Task, Tensor
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from opgraph.dtypes import FLOAT32, Array
 from opgraph.kernels.constants import Constant
-from opgraph.kernels.cpu.pitched import pitch_of
+from opgraph.kernels.cpu.simd.pitched import pitch_of
 from opgraph.kernels.cpu.steps import constant_tensor
 from opgraph.kernels.reference.windows import explicit_padding
 from opgraph.kernels.tasks import Task, Tensor, Unsupported

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from opgraph.dtypes import BFLOAT16, Array
-from opgraph.kernels.cpu.instruction_sets import instruction_set
-from opgraph.kernels.cpu.layers import Layer
-from opgraph.kernels.cpu.stages import (
+from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
+from opgraph.kernels.cpu.simd.layers import Layer
+from opgraph.kernels.cpu.simd.stages import (
     CACHE_BYTES,
     Panel,
     Stage,

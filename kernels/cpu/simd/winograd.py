@@ -10,9 +10,9 @@ import numpy as np
 
 from opgraph.dtypes import Array
 from opgraph.kernels.cpu.extension import native
-from opgraph.kernels.cpu.instruction_sets import instruction_set
-from opgraph.kernels.cpu.layers import Axis, Layer
-from opgraph.kernels.cpu.stages import (
+from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
+from opgraph.kernels.cpu.simd.layers import Axis, Layer
+from opgraph.kernels.cpu.simd.stages import (
     CACHE_BYTES,
     Panel,
     Stage,

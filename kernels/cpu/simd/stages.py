@@ -12,8 +12,8 @@ import numpy as np
 from opgraph.dtypes import FLOAT32, Array
 from opgraph.kernels.cpu.elementwise import overwritable
 from opgraph.kernels.cpu.extension import native
-from opgraph.kernels.cpu.instruction_sets import instruction_set
-from opgraph.kernels.cpu.layers import Layer
+from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
+from opgraph.kernels.cpu.simd.layers import Layer
 from opgraph.kernels.cpu.steps import aligned_empty, native_step, packed
 from opgraph.kernels.tasks import Step, Tensor
 

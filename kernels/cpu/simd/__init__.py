@@ -1,0 +1,1 @@
+"""Plans the kernels of csrc/simd, and rearranges tasks to suit them."""
