@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 NATIVE := $(shell find csrc -name '*.cpp' -o -name '*.h')
 FORMATTED_BY_CLANG := $(NATIVE) $(shell find kernels examples tests -name '*.cu' -o -name '*.cuh' -o -name '*.cpp' -o -name '*.h')
 
-.PHONY: build demo test test-deep test-sanitized test-cuda-offline test-cuda
+.PHONY: build demo test test-deep test-sanitized test-tensorflow test-cuda-offline test-cuda
 .PHONY: bench bench-train bench-cuda lint format generate clean
 
 # Installs the checkout into the virtual environment, which also compiles the extension.
@@ -43,6 +43,10 @@ test-deep: build
 
 test-sanitized: $(VENV)/.installed
 	PYTHON=$(BIN)/python tests/cpu/sanitize.sh
+
+test-tensorflow: build $(VENV)/.peers
+	PYTHONPATH=tests $(BIN)/python -m tensorflow_oracle
+	$(BIN)/python tools/compare_control_flow.py
 
 test-cuda-offline: $(VENV)/.cuda
 	OPGRAPH_TEST_CUDA=offline $(BIN)/pytest --quiet --numprocesses auto tests/cuda

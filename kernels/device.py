@@ -1,13 +1,13 @@
 """What a device must offer to the planner."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from opgraph.dtypes import Array
+from opgraph.dtypes import Array, DType
 from opgraph.kernels.tasks import Step, Task, Tensor
 from opgraph.options import Options
 
@@ -55,7 +55,6 @@ class Device(ABC):
 
     name: ClassVar[str]
     alignment: ClassVar[int] = 64  # of each tensor in the arena, in bytes
-    layout: str | None = "channels_last"  # the one in which its kernels are fastest; None leaves layouts as they are
 
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -63,6 +62,10 @@ class Device(ABC):
     def describe(self) -> str:
         """Return the first line of `explain()`."""
         return self.name
+
+    def layout_for(self, dtypes: Collection[DType]) -> str | None:
+        """Return the layout in which convolutions of these dtypes are fastest, or None to leave layouts alone."""
+        return "channels_last"
 
     def fuse(self, tasks: list[Task]) -> list[Task]:
         """Merge tasks that one kernel can do together. A merged task that is declined is split again."""

@@ -1,19 +1,21 @@
 """The device that runs each task with its NumPy kernel."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from opgraph.dtypes import Array
+from opgraph.dtypes import Array, DType
 from opgraph.kernels.device import Device, Executable, Schedule, locate
 from opgraph.kernels.tasks import Tensor
 
 
 class ReferenceDevice(Device):
     name = "reference"
-    layout = None
+
+    def layout_for(self, dtypes: Collection[DType]) -> None:
+        return None
 
     def link(self, schedule: Schedule) -> Executable:
         return _NumpyExecutable(schedule)

@@ -24,6 +24,10 @@ def dilated(x):
     return ops.batch_to_space(conv(dealt), (2, 2), widths=[(0, 1), (0, 0)])
 
 
+def dense(x):
+    return ops.reshape(ops.matmul(ops.reshape(x, (-1, 4)), W[:, 0, 0], transpose_b=True), x.shape) - VECTOR
+
+
 def fetched_too(x):
     y = conv(x)
     return [y, y * VECTOR]
@@ -58,6 +62,11 @@ CASES = {
     "relu of a signed clip": (lambda x: ops.relu(ops.clip(x, -1, 1)), "clip relu"),
     "bias after a reshape": (lambda x: ops.relu(ops.reshape(conv(x), (2, 16, 4)) + VECTOR), "conv relu"),
     "vector along a new axis": (lambda x: ops.reshape(conv(x), (2, 8, 8)) + np.tile(VECTOR, 2), "conv add"),
+    "prelu as a choice": (lambda x: ops.where(x > 0, x, VECTOR * x), "prelu"),
+    "leaky relu as a choice": (lambda x: ops.where(x < 0, 0.3 * x, x), "leaky_relu"),
+    "choice the wrong way round": (lambda x: ops.where(x < 0, x, 0.3 * x), "less multiply where"),
+    "dense layer on a picture": (lambda x: dense(x) * VECTOR + x, "matmul subtract add"),
+    "scale along the rows of a product": (lambda x: (x @ W[0, 0].T) * VECTOR.repeat(2)[:6, None], "matmul multiply"),
     "equal nodes": (lambda x: ops.exp(x) + ops.exp(ops.identity(x)), "exp add"),
     "transposes": (lambda x: ops.exp(ops.transpose(ops.transpose(x, (0, 3, 1, 2)), (0, 2, 3, 1))), "exp"),
     "reversal": (lambda x: x[:, ::-1], "slice"),

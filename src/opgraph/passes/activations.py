@@ -13,6 +13,7 @@ from opgraph.passes.rewriting import Uses, producer, scalar_of
 
 _DEEPEST = 5  # ops between an activation's result and its input
 _MOST_SLOPES = 4096
+_HINGE_OPS = ("relu", "abs", "negative", "multiply", "add", "subtract", "maximum", "where")
 
 
 def _both_orders(node: Node | None) -> Iterator[tuple[Value, Value]]:
@@ -66,7 +67,7 @@ class _Hinge(NamedTuple):
 def _hinges(value: Value, depth: int) -> list[_Hinge]:
     """Return each way in which a value is a hinge of some tensor before it, itself included."""
     found = [_Hinge(value, np.ones(()), np.ones(()))]
-    node = producer(value, "relu", "abs", "negative", "multiply", "add", "subtract", "maximum") if depth else None
+    node = producer(value, *_HINGE_OPS) if depth else None
     if node is None:
         return found
     op = node.op.name
@@ -76,6 +77,13 @@ def _hinges(value: Value, depth: int) -> list[_Hinge]:
                 by = constant.array().astype(FLOAT64)
                 found += [_Hinge(h.x, h.above * by, h.below * by) for h in _hinges(x, depth - 1)]
         return found
+    if op == "where":
+        test = producer(node.input(0), "greater", "greater_equal", "less", "less_equal")
+        if test is None or scalar_of(test.input(1)) != 0:
+            return found
+        x, sides = test.input(0), node.operands[1:] if "greater" in test.op.name else node.operands[:0:-1]
+        positive, negative = ([h for h in _hinges(side, depth - 1) if h.x is x] for side in sides)
+        return found + [_Hinge(x, a.above, b.below) for a in positive for b in negative]
     if len(node.inputs) == 1:
         for x, above, below in _hinges(node.input(0), depth - 1):
             slopes = {
@@ -92,7 +100,7 @@ def _hinges(value: Value, depth: int) -> list[_Hinge]:
 
 
 def leaky_or_parametric_relu(node: Node, _: Uses) -> Value | None:
-    """max(x, a * x), relu(x) - a * relu(-x), relu(x) + a * (x - abs(x)) / 2, and their like."""
+    """max(x, a * x), where(x > 0, x, a * x), relu(x) - a * relu(-x), relu(x) + a * (x - abs(x)) / 2, and their like."""
     y = node.outputs[0]
     if y.dtype not in (FLOAT32, FLOAT64):
         return None

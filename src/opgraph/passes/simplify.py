@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache, partial
 
 from opgraph.graph.value import Value
-from opgraph.passes import activations, convolutions, layouts, redundant
+from opgraph.passes import activations, convolutions, layouts, products, redundant
 from opgraph.passes.plan_graph import PlanGraph
 from opgraph.passes.rewriting import Rule, rewrite
 from opgraph.registry.schema import Op
@@ -13,14 +13,20 @@ _RULES: Mapping[str, Sequence[Rule]] = {
     **dict.fromkeys(
         ("cast", "broadcast_to", "slice", "unslice", "pad", "concat"), (redundant.same_type_is_same_value,)
     ),
-    "reshape": (redundant.same_type_is_same_value, redundant.reshape_once),
+    "reshape": (redundant.same_type_is_same_value, redundant.reshape_once, products.keep_leading_axes),
     "transpose": (layouts.transpose_once, layouts.transpose_before_broadcast),
     "add": (convolutions.fold_scale_or_shift, activations.leaky_or_parametric_relu),
     "subtract": (convolutions.fold_scale_or_shift, activations.leaky_or_parametric_relu),
-    "multiply": (redundant.times_one, convolutions.fold_scale_or_shift, activations.swish, activations.hard_swish),
+    "multiply": (
+        redundant.times_one,
+        convolutions.fold_scale_or_shift,
+        products.fold_scale,
+        activations.swish,
+        activations.hard_swish,
+    ),
     "divide": (redundant.times_one, convolutions.fold_scale_or_shift, activations.hard_swish),
     "relu": (redundant.relu_once,),
-    "maximum": (activations.leaky_or_parametric_relu,),
+    **dict.fromkeys(("maximum", "where"), (activations.leaky_or_parametric_relu,)),
     **dict.fromkeys(("conv", "max_pool", "avg_pool"), (convolutions.absorb_padding,)),
     "batch_to_space": (convolutions.dilate,),
 }

@@ -77,7 +77,8 @@ class Program(Part):
         given |= {self._inputs[at]: graph.held(np.array(context.device.to_host(values[at]))) for at in self._keyed}
         outputs = Specializer(graph).copy(self._nodes, given, self._outputs)
         if context.options.optimize:
-            outputs = simplify(graph, outputs, context.device.layout)
+            convolved = (node.input(0).dtype for node in graph.nodes if node.op.name in ("conv", "deconv"))
+            outputs = simplify(graph, outputs, context.device.layout_for({d for d in convolved if d is not None}))
         stages = split_stages(needed_nodes(outputs, set(graph.inputs), graph.effects), outputs, graph.effects)
         return Plan([_wired(stage, context) for stage in stages], graph.inputs, outputs)
 

@@ -13,9 +13,9 @@ import numpy as np
 from opgraph.dtypes import BOOL
 from opgraph.errors import Error
 from opgraph.graph.graph import Graph
-from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Value
 from opgraph.options import Limits, Options
+from opgraph.passes.narrowing import narrowed_nodes
 from opgraph.passes.specialize import refuse_untranslated
 from opgraph.runtime.context import Context, Run, Timing, open_device
 from opgraph.runtime.feeds import Feeds, Key, find_value, is_on_gpu, listed
@@ -65,7 +65,7 @@ class Session:
         self.outputs = graph.outputs if outputs is None else self._values(outputs)
         self._updates = {find_value(graph, key): find_value(graph, new) for key, new in (updates or {}).items()}
         fed = list(dict.fromkeys(self._values(inputs or ())))
-        self._nodes = needed_nodes([*self.outputs, *self._updates.values()], set(fed))
+        self._nodes = narrowed_nodes([*self.outputs, *self._updates.values()], set(fed))
         refuse_untranslated(self._nodes)
         self.inputs = self._all_inputs(fed, were_named=inputs is not None)
         options = Options(

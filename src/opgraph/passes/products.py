@@ -1,0 +1,50 @@
+"""Rules that tidy the work around a matrix product with constant weights."""
+
+import math
+
+import numpy as np
+
+from opgraph import ops
+from opgraph.dtypes import FLOAT32, FLOAT64
+from opgraph.graph.value import Node, Value
+from opgraph.passes.plan_graph import constant_of
+from opgraph.passes.rewriting import Uses, again, producer
+
+
+def _dense_layer(value: Value, uses: Uses) -> Node | None:
+    """Return the product with a constant matrix that gives a value which one node reads."""
+    node = producer(value, "matmul")
+    if node is None or uses[value] > 1 or constant_of(node.input(1)) is None or len(node.input(1).type.dims) != 2:
+        return None
+    return node
+
+
+def keep_leading_axes(node: Node, uses: Uses) -> tuple[Value, ...] | None:
+    """Drop the reshapes to a matrix and back, which would keep later work from fusing into the product."""
+    layer = _dense_layer(node.input(0), uses)
+    shape = node.outputs[0].type.dims
+    if layer is None or layer.attrs["transpose_a"] or len(shape) < 2 or shape[-1] != node.input(0).type.dims[-1]:
+        return None
+    a = layer.input(0)
+    with layer.graph.labelled(layer.name):
+        return again(layer, [ops.reshape(a, (*shape[:-1], a.type.dims[-1])), layer.input(1)])
+
+
+def fold_scale(node: Node, uses: Uses) -> Value | None:
+    """Fold a constant for each column into the weights, and into the bias if there is one."""
+    for result, scale in node.operands, node.operands[::-1]:
+        factors = constant_of(scale)
+        if factors is None or math.prod(factors.shape[:-1]) != 1 or result.shape != node.outputs[0].shape:
+            continue
+        shift = producer(result, "add", "subtract")
+        is_biased = shift is not None and uses[result] == 1 and constant_of(shift.input(1)) is not None
+        layer = _dense_layer(shift.input(0) if shift is not None and is_biased else result, uses)
+        if layer is None or layer.outputs[0].shape != result.shape or result.dtype not in (FLOAT32, FLOAT64):
+            continue
+        if not np.isfinite(factors.array()).all():
+            continue
+        with layer.graph.labelled(layer.name):
+            weights = layer.input(1) * ops.reshape(scale, (-1, 1) if layer.attrs["transpose_b"] else -1)
+            (product,) = again(layer, [layer.input(0), weights])
+        return again(shift, [product, shift.input(1) * scale])[0] if shift is not None and is_biased else product
+    return None
