@@ -1,6 +1,7 @@
 """Holds opgraph to one of TensorFlow's answers."""
 
 import re
+import traceback
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,8 @@ def disagreement(case, answer, setting):
         results = _run(answer.call, len(answer.results or [None]), setting)
     except og.Error as error:
         return None if answer.error else _report(answer, setting, f"opgraph refuses: {error}")
+    except Exception:
+        return _report(answer, setting, f"opgraph crashes: {traceback.format_exc(limit=-3)}")
     if answer.error:
         allowed = case.lenient and re.search(case.lenient, answer.error)
         return None if allowed else _report(answer, setting, f"TensorFlow raises {answer.error!r}; opgraph: {results}")

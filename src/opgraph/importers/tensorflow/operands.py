@@ -6,11 +6,7 @@ from opgraph import ops
 from opgraph.dtypes import INT32, INT64, DType
 from opgraph.graph.value import Value
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable
-
-
-def typed(node: TfNode, x: Value, attr: str = "T") -> Value:
-    """Return x with a known dtype. It has none behind an untranslated node, whose result may yet be fed."""
-    return ops.cast(x, node.attr(attr)) if x.dtype is None else x
+from opgraph.shape_inference.tensor_type import MOST_TRACKED_VALUES
 
 
 def dtype_of(x: Value) -> DType:
@@ -43,6 +39,14 @@ def as_scalar(x: Value) -> Value:
 
 def rank_of(x: Value) -> int | Value:
     return as_scalar(ops.shape_of(ops.shape_of(x))) if x.shape is None else len(x.shape)
+
+
+def known_length(*vectors: Value) -> int:
+    """Return the length of equally long vectors that have an entry for each axis, which one of them must declare."""
+    for vector in vectors:
+        if vector.shape and isinstance(vector.shape[0], int) and vector.shape[0] <= MOST_TRACKED_VALUES:
+            return vector.shape[0]
+    raise Untranslatable(f"{vectors[0].name} is {vectors[0].type}, not a short vector of known length")
 
 
 def size_of(x: Value, axis: int | Value) -> Value:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from opgraph import ops
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import align_leading, is_integer, typed
+from opgraph.importers.tensorflow.operands import align_leading, is_integer
 from opgraph.importers.tensorflow.translation import TfNode, translates
 from opgraph.shape_inference.helpers import broadcastable
 
@@ -76,7 +76,6 @@ def add_all(node: TfNode, *xs: Value) -> Value:
 
 @translates("Round")
 def round_to_even(node: TfNode, x: Value) -> Value:
-    x = typed(node, x)
     return ops.identity(x) if is_integer(x) else ops.round(x)
 
 
@@ -97,7 +96,6 @@ def _rounding_differs(x: Value, y: Value, remainder: Value) -> Value:
 
 @translates("Div", "RealDiv", "TruncateDiv")
 def divide(node: TfNode, x: Value, y: Value) -> Value:
-    x, y = typed(node, x), typed(node, y)
     if is_integer(x):
         return x // y + ops.cast(_rounding_differs(x, y, x % y), x.dtype)
     quotient = x / y
@@ -106,7 +104,6 @@ def divide(node: TfNode, x: Value, y: Value) -> Value:
 
 @translates("Mod", "TruncateMod")
 def truncated_remainder(node: TfNode, x: Value, y: Value) -> Value:
-    x, y = typed(node, x), typed(node, y)
     if is_integer(x):
         remainder = x % y
         return ops.where(_rounding_differs(x, y, remainder), remainder - y, remainder)
@@ -122,25 +119,21 @@ def _zero_where_zero(deciding: Value, function: Callable[[Value], Value], y: Val
 
 @translates("DivNoNan")
 def divide_no_nan(node: TfNode, x: Value, y: Value) -> Value:
-    x, y = typed(node, x), typed(node, y)
     return _zero_where_zero(y, lambda safe: x / safe, y)
 
 
 @translates("MulNoNan")
 def multiply_no_nan(node: TfNode, x: Value, y: Value) -> Value:
-    x, y = typed(node, x), typed(node, y)
     return ops.where(ops.equal(y, 0), 0, x * y)
 
 
 @translates("Xdivy")
 def x_over_y(node: TfNode, x: Value, y: Value) -> Value:
-    x, y = typed(node, x), typed(node, y)
     return _zero_where_zero(x, lambda safe: x / safe, y)
 
 
 @translates("Xlogy", "Xlog1py")
 def x_times_log_y(node: TfNode, x: Value, y: Value) -> Value:
-    x, y = typed(node, x), typed(node, y)
     log = ops.log if node.op == "Xlogy" else ops.log1p
     return _zero_where_zero(x, lambda safe: x * log(safe), y)
 
@@ -155,7 +148,6 @@ def equality(node: TfNode, x: Value, y: Value) -> Value:
 
 @translates("ApproximateEqual")
 def approximately_equal(node: TfNode, x: Value, y: Value) -> Value:
-    x = typed(node, x)
     return abs(x - y) < node.attr("tolerance", 1e-5)
 
 
@@ -169,13 +161,11 @@ def select(node: TfNode, condition: Value, x: Value, y: Value) -> Value:
 
 @translates("SqrtGrad")
 def sqrt_gradient(node: TfNode, y: Value, dy: Value) -> Value:
-    dy = typed(node, dy)
     return 0.5 * dy / y
 
 
 @translates("RsqrtGrad")
 def rsqrt_gradient(node: TfNode, y: Value, dy: Value) -> Value:
-    dy = typed(node, dy)
     return -0.5 * (dy * y) * (y * y)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from opgraph import ops
 from opgraph.dtypes import FLOATS, DType
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import dtype_of, typed
+from opgraph.importers.tensorflow.operands import dtype_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 _BITWISE: Mapping[str, Callable[..., Value]] = {
@@ -27,20 +27,18 @@ def bitwise(node: TfNode, x: Value, y: Value) -> Value:
 
 @translates("Invert")
 def invert(node: TfNode, x: Value) -> Value:
-    x = typed(node, x)
     return ops.bitwise_xor(x, ~np.zeros((), dtype_of(x)))
 
 
 @translates("PopulationCount")
 def count_bits(node: TfNode, x: Value) -> Value:
-    x = typed(node, x)
     bits = ops.shift_right(x[..., None], np.arange(8 * dtype_of(x).itemsize, dtype=x.dtype))
     return ops.cast(ops.reduce_sum(ops.bitwise_and(bits, 1), -1), "uint8")
 
 
 @translates("Bitcast")
 def bitcast(node: TfNode, x: Value) -> Value:
-    return ops.bitcast(typed(node, x), node.attr("type"))
+    return ops.bitcast(x, node.attr("type"))
 
 
 @translates("Cast")

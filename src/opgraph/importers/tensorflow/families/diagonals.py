@@ -10,7 +10,6 @@ from opgraph.importers.tensorflow.operands import (
     joined,
     scalar_like,
     size_of,
-    typed,
 )
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
 
@@ -59,20 +58,17 @@ def _with_band(x: Value, packed: Value, band: _Band) -> Value:
 
 @translates("MatrixSetDiag", "BatchMatrixSetDiag", "MatrixSetDiagV2", "MatrixSetDiagV3")
 def set_diagonals(node: TfNode, x: Value, packed: Value, offsets: Value | None = None) -> Value:
-    packed = typed(node, packed)
     return _with_band(x, packed, _Band(node, offsets))
 
 
 @translates("MatrixDiag", "BatchMatrixDiag")
 def from_diagonal(node: TfNode, diagonal: Value) -> Value:
-    diagonal = typed(node, diagonal)
     places = counting(size_of(diagonal, -1))
     return ops.where(ops.equal(places[:, None], places), diagonal[..., None], scalar_like(diagonal, 0))
 
 
 @translates("MatrixDiagV2", "MatrixDiagV3")
 def from_diagonals(node: TfNode, packed: Value, offsets: Value, rows: Value, columns: Value, fill: Value) -> Value:
-    packed = typed(node, packed)
     band, longest = _Band(node, offsets), size_of(packed, -1)
     rows, columns = as_scalar(as_int64(rows)), as_scalar(as_int64(columns))
     least_rows, least_columns = longest - ops.minimum(band.high, 0), longest + ops.maximum(band.low, 0)
@@ -86,7 +82,6 @@ def from_diagonals(node: TfNode, packed: Value, offsets: Value, rows: Value, col
 
 @translates("MatrixDiagPart", "BatchMatrixDiagPart", "MatrixDiagPartV2", "MatrixDiagPartV3")
 def take_diagonals(node: TfNode, x: Value, offsets: Value | None = None, fill: Value | None = None) -> Value:
-    x = typed(node, x)
     band, shape = _Band(node, offsets), ops.shape_of(x)
     rows, columns = shape[-2], shape[-1]
     diagonal = band.high - counting(band.count)[:, None]
@@ -122,5 +117,4 @@ def band_of(x: Value, below: Value | int, above: Value | int) -> Value:
 
 @translates("MatrixBandPart", "BatchMatrixBandPart")
 def band_part(node: TfNode, x: Value, below: Value, above: Value) -> Value:
-    x = typed(node, x)
     return band_of(x, as_scalar(as_int64(below)), as_scalar(as_int64(above)))

@@ -6,7 +6,6 @@ from opgraph.graph.value import Value
 from opgraph.importers.tensorflow.operands import (
     as_dtype,
     as_indexes,
-    as_int64,
     as_scalar,
     as_vector,
     checked_below,
@@ -20,7 +19,6 @@ from opgraph.importers.tensorflow.operands import (
     require,
     scalar_like,
     size_of,
-    typed,
 )
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
 
@@ -54,7 +52,6 @@ def gather_nd(node: TfNode, x: Value, indexes: Value) -> Value:
 
 @translates(*_SCATTERS)
 def scatter_into(node: TfNode, x: Value, indexes: Value, updates: Value) -> Value:
-    updates = typed(node, updates)
     coordinates = _coordinates(node, indexes)
     if coordinates.shape is None or len(coordinates.shape) == 1:
         # To a scatter, a vector is many positions on the first axis, where to a gather it is one point.
@@ -66,7 +63,6 @@ def scatter_into(node: TfNode, x: Value, indexes: Value, updates: Value) -> Valu
 
 @translates("ScatterNd")
 def scatter_into_zeros(node: TfNode, indexes: Value, updates: Value, shape: Value) -> Value:
-    updates = typed(node, updates)
     return scatter_into(node, ops.broadcast_to(scalar_like(updates, 0), shape), indexes, updates)
 
 
@@ -82,7 +78,6 @@ def where(node: TfNode, x: Value) -> Value:
 
 @translates("InvertPermutation")
 def invert_permutation(node: TfNode, order: Value) -> Value:
-    order = typed(node, order)
     size = size_of(order, 0)
     inverse = ops.scatter_nd(filled_like(counting(size), -1), order[:, None], counting(size))
     return as_dtype(checked_below(inverse, size), dtype_of(order))
@@ -90,7 +85,6 @@ def invert_permutation(node: TfNode, order: Value) -> Value:
 
 @translates("UnravelIndex")
 def unravel_index(node: TfNode, indexes: Value, sizes: Value) -> Value:
-    indexes = typed(node, indexes, "Tidx")
     require(node, (indexes >= 0) & (indexes < ops.reduce_prod(sizes)), "an index is outside the shape")
     strides = ops.cumprod(sizes, exclusive=True, reverse=True)
     return ops.transpose(indexes[..., None] // strides % sizes)
@@ -106,9 +100,7 @@ def partition(node: TfNode, x: Value, partitions: Value) -> list[Value]:
 @translates("DynamicStitch", "ParallelDynamicStitch")
 def stitch(node: TfNode, *inputs: Value) -> Value:
     indexes, parts = inputs[: len(inputs) // 2], inputs[len(inputs) // 2 :]
-    rows = ops.concat([as_vector(each) for each in map(as_int64, indexes)])
-    updates = ops.concat(
-        [merge_leading(typed(node, part), rank_of(each)) for part, each in zip(parts, indexes, strict=True)]
-    )
+    rows = ops.concat([as_vector(each) for each in indexes])
+    updates = ops.concat([merge_leading(part, rank_of(each)) for part, each in zip(parts, indexes, strict=True)])
     zeros = ops.broadcast_to(scalar_like(updates, 0), joined(one_past_largest(rows), ops.shape_of(updates)[1:]))
     return ops.scatter_nd(zeros, rows[:, None], updates)

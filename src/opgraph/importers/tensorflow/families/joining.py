@@ -4,9 +4,8 @@ import itertools
 from collections.abc import Sequence
 
 from opgraph import ops
-from opgraph.dtypes import INT32
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import as_scalar, counting, size_of
+from opgraph.importers.tensorflow.operands import as_scalar, counting, dtype_of, size_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
 from opgraph.shape_inference.tensor_type import MOST_TRACKED_VALUES
 
@@ -23,9 +22,9 @@ def concat_with_axis_last(node: TfNode, *inputs: Value) -> Value:
 
 @translates("ConcatOffset")
 def concat_offsets(node: TfNode, axis: Value, *shapes: Value) -> list[Value]:
-    shapes = tuple(ops.cast(shape, node.attr("shape_type", INT32)) for shape in shapes)
+    node.ignore("shape_type")
     rank = size_of(shapes[0], 0)
-    on_axis = ops.cast(ops.equal(counting(rank), counting(rank)[as_scalar(axis)]), shapes[0].dtype)
+    on_axis = ops.cast(ops.equal(counting(rank), counting(rank)[as_scalar(axis)]), dtype_of(shapes[0]))
     return list(itertools.accumulate((shape * on_axis for shape in shapes[:-1]), initial=shapes[0] * 0))
 
 

@@ -8,7 +8,7 @@ from opgraph import ops
 from opgraph.dtypes import FLOAT64, INT32
 from opgraph.graph.value import Value
 from opgraph.importers.tensorflow.families.diagonals import band_of
-from opgraph.importers.tensorflow.operands import as_dtype, counting, dtype_of, size_of, typed
+from opgraph.importers.tensorflow.operands import as_dtype, counting, dtype_of, size_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 
@@ -22,7 +22,7 @@ def _adjoint_if_asked(node: TfNode, x: Value) -> Value:
 
 
 def _not_computed(node: TfNode, x: Value) -> Value:
-    return node.graph.constant(0, dtype_of(typed(node, x)))
+    return node.graph.constant(0, dtype_of(x))
 
 
 @translates("MatrixSolve", "BatchMatrixSolve")
@@ -32,20 +32,17 @@ def solve(node: TfNode, a: Value, b: Value) -> Value:
 
 @translates("MatrixInverse", "BatchMatrixInverse")
 def invert(node: TfNode, x: Value) -> Value:
-    x = typed(node, x)
     return solve(node, x, _identity_like(x))
 
 
 @translates("MatrixTriangularSolve", "BatchMatrixTriangularSolve")
 def solve_triangular(node: TfNode, a: Value, b: Value) -> Value:
-    a = typed(node, a)
     return solve(node, band_of(a, -1, 0) if node.attr("lower", True) else band_of(a, 0, -1), b)
 
 
 @translates("MatrixSolveLs", "BatchMatrixSolveLs")
 def least_squares(node: TfNode, a: Value, b: Value, penalty: Value) -> Value:
     """The solution of least norm. TensorFlow applies the penalty on its square only in the fast mode."""
-    a = typed(node, a)
     s, u, v = ops.svd(as_dtype(a, FLOAT64))
     if node.attr("fast", True):
         gains = s / (s * s + as_dtype(penalty, FLOAT64))
@@ -62,7 +59,6 @@ def log_determinant(node: TfNode, x: Value) -> Sequence[Value]:
 
 @translates("MatrixDeterminant", "BatchMatrixDeterminant")
 def determinant(node: TfNode, x: Value) -> Value:
-    x = typed(node, x)
     sign, log_abs = ops.log_determinant(as_dtype(x, FLOAT64))
     return as_dtype(sign * ops.exp(log_abs), dtype_of(x))
 

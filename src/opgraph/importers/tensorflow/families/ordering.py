@@ -12,7 +12,6 @@ from opgraph.importers.tensorflow.operands import (
     as_vector,
     one_past_largest,
     size_of,
-    typed,
 )
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
 
@@ -39,7 +38,6 @@ def search_sorted(node: TfNode, bounds: Value, values: Value) -> Value:
 
 @translates("Bucketize")
 def bucketize(node: TfNode, x: Value) -> Value:
-    x = typed(node, x)
     bounds = np.array(node.attr("boundaries"), FLOAT32)
     if (np.diff(bounds) < 0).any():
         raise Untranslatable("its boundaries are not sorted")

@@ -3,7 +3,7 @@
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, INT64, DType
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import as_dtype, dtype_of, typed
+from opgraph.importers.tensorflow.operands import as_dtype, dtype_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 
@@ -17,14 +17,14 @@ def _product(a: Value, b: Value, dtype: DType, transpose_a: bool, transpose_b: b
 @translates("MatMul", "SparseMatMul")
 def matmul(node: TfNode, a: Value, b: Value) -> Value:
     node.ignore("grad_a", "grad_b", "a_is_sparse", "b_is_sparse")
-    dtype = FLOAT32 if node.op == "SparseMatMul" else dtype_of(typed(node, a))
+    dtype = FLOAT32 if node.op == "SparseMatMul" else dtype_of(a)
     return _product(a, b, dtype, node.attr("transpose_a", False), node.attr("transpose_b", False))
 
 
 @translates("BatchMatMul", "BatchMatMulV2", "BatchMatMulV3")
 def batch_matmul(node: TfNode, a: Value, b: Value) -> Value:
     node.ignore("grad_x", "grad_y")
-    dtype = node.attr("Tout") if node.op == "BatchMatMulV3" else dtype_of(typed(node, a))
+    dtype = node.attr("Tout") if node.op == "BatchMatMulV3" else dtype_of(a)
     return _product(a, b, dtype, node.attr("adj_x", False), node.attr("adj_y", False))
 
 

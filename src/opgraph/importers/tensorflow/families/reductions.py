@@ -7,7 +7,7 @@ import ml_dtypes
 from opgraph import ops
 from opgraph.dtypes import FLOAT64, FLOATS, INT64
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import as_dtype, is_integer, typed
+from opgraph.importers.tensorflow.operands import as_dtype, is_integer
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 _REDUCTIONS: Mapping[str, Callable[..., Value]] = {
@@ -33,7 +33,6 @@ def reduce(node: TfNode, x: Value, axes: Value) -> Value:
 
 @translates("EuclideanNorm")
 def euclidean_norm(node: TfNode, x: Value, axes: Value) -> Value:
-    x = typed(node, x)
     squares = ops.reduce_sum(ops.square(x), axes, keepdims=node.attr("keep_dims", False))
     return ops.cast(ops.sqrt(ops.cast(squares, FLOAT64)), x.dtype) if is_integer(x) else ops.sqrt(squares)
 
@@ -41,7 +40,7 @@ def euclidean_norm(node: TfNode, x: Value, axes: Value) -> Value:
 @translates("ArgMax", "ArgMin")
 def position_of_extreme(node: TfNode, x: Value, axis: Value) -> Value:
     find = ops.argmax if node.op == "ArgMax" else ops.argmin
-    dtype, x = node.attr("output_type", INT64), typed(node, x)
+    dtype = node.attr("output_type", INT64)
     if x.dtype in FLOATS:
         # TensorFlow looks for what beats the worst finite number, so NaN never wins.
         largest = float(ml_dtypes.finfo(x.dtype).max)

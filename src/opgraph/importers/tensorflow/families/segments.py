@@ -23,7 +23,6 @@ from opgraph.importers.tensorflow.operands import (
     require,
     scalar_like,
     size_of,
-    typed,
 )
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
@@ -66,20 +65,17 @@ def _sums(x: Value, segments: Value, count: Value) -> Value:
 
 @translates(*(f"UnsortedSegment{word}" for word in _COMBINATIONS))
 def reduce_segments(node: TfNode, x: Value, segments: Value, count: Value) -> Value:
-    x = typed(node, x)
     return _combined(node.op, x, segments, count)
 
 
 @translates("SegmentSum", "SegmentMean")
 def average_sorted_segments(node: TfNode, x: Value, segments: Value) -> Value:
-    x = typed(node, x)
     count = _count_of_sorted(node, segments)
     return _averaged(node.op, _sums(x, segments, count), segments, count)
 
 
 @translates("SegmentProd", "SegmentMin", "SegmentMax")
 def reduce_sorted_segments(node: TfNode, x: Value, segments: Value) -> Value:
-    x = typed(node, x)
     count = _count_of_sorted(node, segments)
     y = ops.segment_reduce(x, as_indexes(segments), count, combine=node.op.removeprefix("Segment").lower())
     return ops.where(_sizes(segments, count, y) > 0, y, int(node.op == "SegmentProd"))
@@ -87,7 +83,6 @@ def reduce_sorted_segments(node: TfNode, x: Value, segments: Value) -> Value:
 
 @translates(*(f"SparseSegment{word}{ending}" for word in _AVERAGES for ending in ("", "WithNumSegments")))
 def average_picked_rows(node: TfNode, x: Value, rows: Value, segments: Value, count: Value | None = None) -> Value:
-    x = typed(node, x)
     node.ignore("sparse_gradient")
     present = _count_of_sorted(node, segments)
     count = present if count is None else count
@@ -96,13 +91,11 @@ def average_picked_rows(node: TfNode, x: Value, rows: Value, segments: Value, co
 
 @translates(*(f"SparseSegment{word}Grad" for word in _AVERAGES))
 def picked_rows_gradient(node: TfNode, dy: Value, rows: Value, segments: Value, row_count: Value) -> Value:
-    dy = typed(node, dy)
     return _sums(ops.gather(_averaged(node.op, dy, segments, size_of(dy, 0)), segments), rows, row_count)
 
 
 @translates("Bincount", "DenseBincount")
 def bincount(node: TfNode, numbers: Value, size: Value, weights: Value) -> Value:
-    weights = typed(node, weights)
     shape, size = ops.shape_of(numbers), as_scalar(as_int64(size))
     batch = shape[:-1] if node.op == "DenseBincount" else shape[:0]
     rows = ops.reduce_prod(batch)

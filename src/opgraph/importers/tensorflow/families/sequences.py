@@ -14,8 +14,8 @@ from opgraph.importers.tensorflow.operands import (
     counting,
     dtype_of,
     is_integer,
+    known_length,
     size_of,
-    typed,
 )
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
 
@@ -29,13 +29,12 @@ def _steps_between(start: Value, limit: Value, step: Value) -> Value:
 
 @translates("Range")
 def count_up(node: TfNode, *bounds: Value) -> Value:
-    start, limit, step = (as_scalar(typed(node, each, "Tidx")) for each in bounds)
+    start, limit, step = map(as_scalar, bounds)
     return ops.progression(start, step, _steps_between(start, limit, step))
 
 
 @translates("RaggedRange")
 def ragged_range(node: TfNode, starts: Value, limits: Value, steps: Value) -> list[Value]:
-    starts, limits, steps = (typed(node, each) for each in (starts, limits, steps))
     lengths = as_vector(ops.maximum(_steps_between(starts, limits, steps), 0))
     splits = ops.pad(ops.cumsum(lengths), widths=[(1, 0)])
     places = counting(splits[-1])
@@ -47,7 +46,6 @@ def ragged_range(node: TfNode, starts: Value, limits: Value, steps: Value) -> li
 
 @translates("LinSpace")
 def evenly_spaced(node: TfNode, start: Value, stop: Value, count: Value) -> Value:
-    start = typed(node, start)
     last = ops.maximum(as_int64(count) - 1, 1)
     working = accumulator(dtype_of(start))
     step = as_dtype(as_dtype(stop - start, working) / ops.cast(last, working), dtype_of(start))
@@ -81,10 +79,8 @@ def reverse_prefixes(node: TfNode, x: Value, lengths: Value) -> Value:
 
 @translates("Roll")
 def roll(node: TfNode, x: Value, shifts: Value, axes: Value) -> Value:
-    axes = as_vector(axes)
-    if axes.shape is None or not isinstance(axes.shape[0], int):
-        raise Untranslatable("the number of its axes is unknown")
-    for shift, axis in zip(ops.reshape(as_int64(shifts), axes.shape), axes, strict=True):
+    count = known_length(as_vector(axes), as_vector(shifts))
+    for shift, axis in zip(ops.reshape(as_int64(shifts), [count]), ops.reshape(axes, [count]), strict=True):
         size = size_of(x, axis)
         x = ops.gather(x, (counting(size) - shift) % ops.maximum(size, 1), axis=axis)
     return x

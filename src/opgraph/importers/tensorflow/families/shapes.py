@@ -3,7 +3,7 @@
 from opgraph import ops
 from opgraph.dtypes import INT32
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import as_scalar, filled_like, joined, typed
+from opgraph.importers.tensorflow.operands import as_scalar, filled_like, joined
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 
@@ -63,7 +63,6 @@ def broadcast_shapes(node: TfNode, a: Value, b: Value) -> Value:
 @translates("BroadcastGradientArgs")
 def broadcast_axes(node: TfNode, a: Value, b: Value) -> list[Value]:
     """The axes on which each shape has size one or ends, but none if the two are the same."""
-    a, b = typed(node, a), typed(node, b)
     rank = ops.shape_of(broadcast_shapes(node, a, b))
     left, right = (ops.pad(shape, 1, widths=joined(rank - ops.shape_of(shape), 0)[None]) for shape in (a, b))
     differ = ops.reduce_any(ops.not_equal(left, right)) | ops.not_equal(ops.shape_of(a), ops.shape_of(b))
@@ -91,7 +90,6 @@ def empty(node: TfNode, shape: Value) -> Value:
 
 @translates("ZerosLike", "OnesLike")
 def constant_like(node: TfNode, x: Value) -> Value:
-    x = typed(node, x)
     return filled_like(x, int(node.op == "OnesLike"))
 
 

@@ -2,8 +2,8 @@
 
 from opgraph import ops
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import as_int64, as_vector, counting, element_count
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.tensorflow.operands import as_int64, as_vector, counting, element_count, known_length
+from opgraph.importers.tensorflow.translation import TfNode, translates
 
 
 @translates("Slice")
@@ -16,9 +16,6 @@ def take_slice(node: TfNode, x: Value, start: Value, size: Value) -> Value:
 
 def _form(node: TfNode, *vectors: Value) -> str:
     """Return the masks of a strided slice in the words of `subscript`."""
-    lengths = [vector.shape[0] for vector in vectors if vector.shape and isinstance(vector.shape[0], int)]
-    if not lengths:
-        raise Untranslatable("the length of its begin, end and strides is unknown")
     masks = {name: node.attr(f"{name}_mask", 0) for name in ("ellipsis", "new_axis", "shrink_axis", "begin", "end")}
 
     def word(place: int) -> str:
@@ -26,7 +23,7 @@ def _form(node: TfNode, *vectors: Value) -> str:
         bounds = f"{'a' * ('begin' not in marked)}:{'b' * ('end' not in marked)}"
         return {"ellipsis": "...", "new_axis": "new", "shrink_axis": "a"}.get(marked[0], bounds) if marked else bounds
 
-    return " ".join(map(word, range(lengths[0])))
+    return " ".join(map(word, range(known_length(*vectors))))
 
 
 @translates("StridedSlice")

@@ -49,7 +49,6 @@ def times_dense(node: TfNode, coordinates: Value, values: Value, shape: Value, d
 
 @translates("SparseReshape")
 def reshape(node: TfNode, coordinates: Value, shape: Value, wanted: Value) -> list[Value]:
-    coordinates, shape, wanted = map(as_int64, (coordinates, shape, wanted))
     is_free = ops.equal(wanted, -1)
     rest = ops.reduce_prod(shape) // ops.maximum(ops.reduce_prod(ops.where(is_free, 1, wanted)), 1)
     new_shape = ops.where(is_free, rest, wanted)
@@ -66,7 +65,6 @@ def reorder(node: TfNode, coordinates: Value, values: Value, shape: Value) -> li
 
 @translates("SparseFillEmptyRows")
 def fill_empty_rows(node: TfNode, coordinates: Value, values: Value, shape: Value, fill: Value) -> list[Value]:
-    coordinates = as_int64(coordinates)
     rows = coordinates[:, 0]
     is_empty = ops.equal(ops.gather_grad(filled_like(rows, 1), rows, shape[0]), 0)
     added = ops.pad(ops.nonzero(is_empty), widths=[[0, 0], [0, size_of(coordinates, 1) - 1]])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from opgraph import ops
 from opgraph.dtypes import FLOAT64, INT64
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import dtype_of, typed
+from opgraph.importers.tensorflow.operands import dtype_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 _DIRECT: Mapping[str, Callable[..., Value]] = {
@@ -35,7 +35,6 @@ def direct(node: TfNode, *inputs: Value) -> Value:
 
 @translates(*_NAMED)
 def named(node: TfNode, x: Value) -> Value:
-    x = typed(node, x)
     y = ops.special(x, _NAMED[node.op])
     below_zero = _BELOW_ZERO.get(node.op[:7])
     return y if below_zero is None else ops.where(x < 0, below_zero, y)
@@ -43,7 +42,6 @@ def named(node: TfNode, x: Value) -> Value:
 
 @translates("Igamma")
 def lower_gamma(node: TfNode, shape: Value, x: Value) -> Value:
-    x = typed(node, x)
     return ops.where(ops.equal(x, 0), 0, ops.lower_gamma(shape, x))
 
 
@@ -54,11 +52,9 @@ def digamma(node: TfNode, x: Value) -> Value:
 
 @translates("Polygamma")
 def polygamma(node: TfNode, order: Value, x: Value) -> Value:
-    order = typed(node, order)
     return ops.polygamma(x, ops.where(ops.equal(order % 1, 0), ops.cast(order, INT64), -1))
 
 
 @translates("Erfinv")
 def inverse_erf(node: TfNode, x: Value) -> Value:
-    x = typed(node, x)
     return ops.cast(ops.special((ops.cast(x, FLOAT64) + 1) / 2, "normal_quantile") * math.sqrt(0.5), dtype_of(x))
