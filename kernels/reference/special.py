@@ -48,7 +48,8 @@ def special(x: Array, *, function: str) -> Any:
 
 @_in_float64
 def polygamma(x: Array, order: Array) -> Any:
-    is_pole = (order == 0) & (x <= 0) & (x == np.floor(x))
+    # At a pole of even order the two sides have opposite signs.
+    is_pole = (order % 2 == 0) & (x <= 0) & (x == np.floor(x))
     return np.where((order < 0) | is_pole, np.nan, _scipy().polygamma(order, x))
 
 

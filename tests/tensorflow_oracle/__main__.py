@@ -16,11 +16,11 @@ _RECORDED = 8  # answers for each op
 @click.argument("names", nargs=-1)
 @click.option("--draws", default=40, help="For each op.")
 @click.option("--seed", default=0)
-@click.option("--record", is_flag=True, help="Rewrite the recordings of the named tables.")
+@click.option("--record", is_flag=True, help="Rewrite the recorded answers of these ops.")
 def main(names, draws, seed, record):
     """Compare the named ops or tables (all of them by default) with TensorFlow."""
     tables = {case.table for case in all_cases().values()}
-    if unknown := set(names) - tables - (set() if record else set(all_cases())):
+    if unknown := set(names) - tables - set(all_cases()):
         raise click.BadParameter(f"{', '.join(sorted(unknown))}; the tables are {', '.join(sorted(tables))}")
     cases = [case for case in all_cases().values() if not names or case.op in names or case.table in names]
     kept, compared, failed = {}, 0, 0
@@ -33,7 +33,7 @@ def main(names, draws, seed, record):
         compared, failed = compared + len(answers), failed + len(problems)
         kept.setdefault(case.table, []).extend(_varied(answers))
     for table, answers in kept.items() if record else ():
-        recording.write(table, answers)
+        recording.update(table, answers)
     click.echo(f"{len(cases)} ops, {compared} draws, {failed} disagreements")
     sys.exit(failed > 0)
 

@@ -16,8 +16,9 @@ import tensorflow as tf
 from tensorflow.python.framework import op_def_registry
 
 _UNSUPPORTED = re.compile(
-    r"No OpKernel was registered|not in the list of allowed values|No registered '|data type is not supported"
+    "No OpKernel was registered|list of allowed values|No registered '|data type is not supported|No WhereOp"
 )
+_NEEDS_RANKS = re.compile("Fused.*Conv2D|SpaceToBatchND|BatchToSpaceND|Dequantize")  # or their graphs do not load
 
 
 def ask(call):
@@ -27,8 +28,8 @@ def ask(call):
     call = Call(call.op, call.inputs, _implied_attrs(definition, arrays, call.attrs) | call.attrs)
     graph_def, feeds = GraphDef(producer=_producer(definition)), {}
     for place, (x, argument) in enumerate(zip(arrays, _arguments(definition, call.attrs), strict=True)):
-        # With every input fed and of unknown shape, the kernel alone decides. The fused ops cannot load without ranks.
-        shape = Shape((None,) * x.ndim if re.fullmatch("Fused.*Conv2D", call.op) else None)
+        # With every input fed and of unknown shape, the kernel alone decides.
+        shape = Shape((None,) * x.ndim if _NEEDS_RANKS.fullmatch(call.op) else None)
         dtype = call.attrs.get(argument.type_attr, x.dtype)
         feeds[graph_def.node("Placeholder", name=f"x{place}", dtype=dtype, shape=shape)] = x.copy()
     graph_def.node(call.op, *feeds, name="y", **call.attrs)

@@ -10,9 +10,7 @@ import numpy as np
 
 from graphdefs import Shape, Type
 from opgraph.dtypes import as_dtype, name_of
-from tensorflow_oracle.drawing import Call, Constant
-
-_FOLDER = Path(__file__).parent / "recorded"
+from tensorflow_oracle.drawing import Call, Constant, all_cases
 
 
 @dataclass
@@ -22,15 +20,23 @@ class Answer:
     error: str | None = None
 
 
-def write(table, answers):
+def update(table, answers):
+    """Replace what is recorded of these ops."""
+    kept = set(all_cases()) - {answer.call.op for answer in answers}
+    before = [answer for answer in read(table) if answer.call.op in kept]
+    answers = sorted([*before, *answers], key=lambda answer: answer.call.op)
     lines = "".join(json.dumps(answer, default=_encoded, separators=(",", ":")) + "\n" for answer in answers)
-    (_FOLDER / f"{table}.jsonl.gz").write_bytes(gzip.compress(lines.encode(), mtime=0))
+    _path(table).write_bytes(gzip.compress(lines.encode(), mtime=0))
 
 
 @cache
 def read(table):
-    with gzip.open(_FOLDER / f"{table}.jsonl.gz", "rt") as lines:
-        return [json.loads(line, object_hook=_decoded) for line in lines]
+    lines = gzip.decompress(_path(table).read_bytes()).splitlines() if _path(table).exists() else []
+    return [json.loads(line, object_hook=_decoded) for line in lines]
+
+
+def _path(table):
+    return Path(__file__).parent / "recorded" / f"{table}.jsonl.gz"
 
 
 _CLASSES = {kind.__name__: kind for kind in (Answer, Call, Constant, Shape, Type)}

@@ -10,7 +10,9 @@ from tensorflow_oracle.drawing import ANY, FLOATS, INTEGERS, NUMBERS, WIDE_FLOAT
 @case("Asinh", "Acosh", "Atanh", "Erf", "Erfc", "IsNan", "IsInf", "IsFinite", "Invert", "PopulationCount")
 def unary(d):
     # TensorFlow never writes a Round of integers, and its kernel for them returns zeros.
-    return d.call(d.array(d.shape(), d.choice(FLOATS if d.op == "Round" else NUMBERS), special=True))
+    dtype = d.choice(FLOATS if d.op == "Round" else NUMBERS)
+    # Its float64 kernel gives NaN for the error function of an infinity.
+    return d.call(d.array(d.shape(), dtype, special=(d.op, dtype.name) != ("Erf", "float64")))
 
 
 @case("Add", "AddV2", "Sub", "Mul", "Maximum", "Minimum", "SquaredDifference", "Atan2", "NextAfter")

@@ -28,12 +28,11 @@ def gather_nd(d):
 
 
 @case("ScatterNd", lenient="empty output")
-@case(*(f"TensorScatter{word}" for word in ("Update", "Add", "Sub", "Min", "Max")), lenient="empty output|Inner dim")
+@case(*(f"TensorScatter{word}" for word in ("Update", "Add", "Sub", "Min", "Max")), lenient="empty output")
 def scatter(d):
     x, picks = d.array(d.shape(1), d.choice(ANY)), d.shape(1, 2)
     depth = d.int(1, x.ndim)
-    is_vector = depth == len(picks) == 1 and d.chance(0.3)
-    indexes = d.positions(picks if is_vector else (*picks, depth), x.shape[:depth], stray=0.15)
+    indexes = d.positions((*picks, depth), x.shape[:depth], stray=0.15)
     updates = d.array(picks + x.shape[depth:], x.dtype)
     return (
         d.call(indexes, updates, d.index(x.shape, indexes.dtype))

@@ -24,7 +24,7 @@ def main_diagonal(d):
 @case("MatrixSetDiag", "BatchMatrixSetDiag")
 def set_main_diagonal(d):
     x = d.array(d.shape(2, 4), d.choice(ANY))
-    return d.call(x, d.array((*x.shape[:-2], min(x.shape[-2:]) + d.chance(0.1)), x.dtype))
+    return d.call(x, d.array((*x.shape[:-2], min(x.shape[-2:]) + d.chance(0.1 * bool(x.size))), x.dtype))
 
 
 @case(*(f"Matrix{name}V{version}" for name in ("Diag", "DiagPart", "SetDiag") for version in "23"))

@@ -52,13 +52,8 @@ def gather_nd(node: TfNode, x: Value, indexes: Value) -> Value:
 
 @translates(*_SCATTERS)
 def scatter_into(node: TfNode, x: Value, indexes: Value, updates: Value) -> Value:
-    coordinates = _coordinates(node, indexes)
-    if coordinates.shape is None or len(coordinates.shape) == 1:
-        # To a scatter, a vector is many positions on the first axis, where to a gather it is one point.
-        lacking = ops.broadcast_to(node.graph.constant(1), ops.maximum(2 - size_of(ops.shape_of(indexes), 0), 0))
-        coordinates = ops.reshape(coordinates, joined(ops.shape_of(coordinates), lacking))
     updates = 0 - updates if node.op == "TensorScatterSub" else updates
-    return ops.scatter_nd(x, coordinates, updates, combine=_SCATTERS.get(node.op, "sum"))
+    return ops.scatter_nd(x, _coordinates(node, indexes), updates, combine=_SCATTERS.get(node.op, "sum"))
 
 
 @translates("ScatterNd")
@@ -92,7 +87,7 @@ def unravel_index(node: TfNode, indexes: Value, sizes: Value) -> Value:
 
 @translates("DynamicPartition")
 def partition(node: TfNode, x: Value, partitions: Value) -> list[Value]:
-    count = node.attr("num_partitions")
+    count = node.count("num_partitions")
     numbers = checked_below(partitions, node.graph.constant(count))
     return [ops.gather_nd(x, ops.nonzero(ops.equal(numbers, number))) for number in range(count)]
 

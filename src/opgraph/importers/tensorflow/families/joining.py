@@ -41,18 +41,18 @@ def pack(node: TfNode, *xs: Value) -> Value:
 
 @translates("Unpack")
 def unpack(node: TfNode, x: Value) -> list[Value]:
-    axis, count = node.attr("axis", 0), node.attr("num")
+    axis, count = node.attr("axis", 0), node.count("num")
     return [ops.squeeze(part, axis) for part in ops.split(x, [1] * count, axis=axis)] if count else []
 
 
 @translates("Split")
 def split_evenly(node: TfNode, axis: Value, x: Value) -> Sequence[Value]:
-    return ops.split_evenly(x, node.attr("num_split"), axis=axis)
+    return ops.split_evenly(x, node.count("num_split"), axis=axis)
 
 
 @translates("SplitV")
 def split(node: TfNode, x: Value, sizes: Value, axis: Value) -> Sequence[Value]:
-    count = node.attr("num_split")
+    count = node.count("num_split")
     if count > MOST_TRACKED_VALUES:
         return ops.split(x, node.constant(sizes).tolist(), axis=axis)
     return ops.split(x, ops.reshape(sizes, [count]), axis=axis)
