@@ -28,9 +28,8 @@ _MOST_WEIGHT_BYTES = 400 << 10  # of one layer, as each band reads them all
 def can_expand(task: Task, depthwise: Layer, threads: int) -> bool:
     """Return whether the task that feeds a depthwise layer is better run in its bands."""
     layer, axis = _neighbour(task, depthwise, threads), depthwise.vertical
-    repeated = (
-        max((axis.taps - 1) * axis.dilation + 1 - axis.stride, 0) * (threads - 1) * bool(depthwise.images % threads)
-    )
+    borders = threads - 1 if depthwise.images % threads else 0
+    repeated = borders * ((axis.taps - 1) * axis.dilation + 1 - axis.stride)
     # A wider window is left to Winograd, unless it is over a picture's few colours.
     is_direct = layer is not None and (layer.is_pointwise or layer.channels <= 4)
     return is_direct and repeated <= _MOST_REPEATED * depthwise.images * axis.size

@@ -50,10 +50,8 @@ def plan(layer: Layer, threads: int, bfloat16: bool = False) -> Stage:
         return product_cycles(pixels, depth, panel_count * width) + pixels * inputs_per_pixel / 4
 
     parts, estimate = share_out(layer.pixels, len(panels), threads, cycles)
-    pixels, columns = (
-        ceil_div(layer.pixels, len({part[:2] for part in parts})),
-        parts[-1].end_column - parts[-1].first_column,
-    )
+    largest = parts[-1]
+    pixels, columns = largest.end - largest.begin, largest.end_column - largest.first_column
     block = _block_pixels(layer, units, is_staged, weight_bytes=4 * depth * width * columns)
     runs = _runs(layer, units // layer.groups, pitch=units if is_staged else layer.x_pitch)
     runs_at_once = even_block(len(runs), _DEPTH_AT_ONCE // runs[0][1])

@@ -107,9 +107,8 @@ def pack_panels(
             fill(chosen, result[offset : offset + depth * width])
         return result
 
-    return packed(
-        weights.constant, (key, instruction_set().name, weights.shape, weights.transposed, layer.groups), pack
-    )
+    form = key, instruction_set().name, weights.shape, weights.transposed, layer.groups
+    return packed(weights.constant, form, pack)
 
 
 def product_cycles(rows: int, depth: float, columns: float) -> float:
@@ -137,17 +136,8 @@ def bind(stages: Sequence[Stage]) -> tuple[list[tuple[Layer, object, list[int]]]
     for stage in stages:
         layer, slots = stage.layer, []
         x = layer.x if stage is stages[0] else None
-        for tensor in (
-            x,
-            stage.weights(),
-            layer.bias,
-            layer.centre,
-            layer.scale,
-            layer.shift,
-            layer.slope,
-            layer.residual,
-            layer.late_residual,
-        ):
+        vectors = layer.bias, layer.centre, layer.scale, layer.shift, layer.slope
+        for tensor in (x, stage.weights(), *vectors, layer.residual, layer.late_residual):  # as in `struct Slots`
             slots.append(len(reads) if tensor else -1)
             reads += [tensor] if tensor else []
         bound.append((layer, stage.method, [*slots, len(reads) if stage is stages[-1] else -1]))
