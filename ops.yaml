@@ -79,7 +79,7 @@ templates:
       pad: {type: padding, per: S, default: 0}
       layout: {type: layout, default: channels_first}
     require:
-      has_spatial_axes: {holds: len(S) >= 1, stricter: A window over no axes is a mistake.}
+      has_spatial_axes: len(S) >= 1
     gradient: pooling.$op
     kernels: {reference: pooling.$op, cuda: pooling.$op}
 
@@ -103,7 +103,7 @@ templates:
       layout: {type: layout, default: channels_first}
       filter_layout: {type: layout, default: channels_first}
     require:
-      has_spatial_axes: {holds: len(S) >= 1, stricter: A window over no axes is a matmul.}
+      has_spatial_axes: len(S) >= 1
     gradient: convolution.$op
     kernels: {reference: convolution.$op, cuda: convolution.convolve}
 
@@ -482,7 +482,7 @@ ops:
       low: {type: float}
       high: {type: float}
     require:
-      bounds_in_order: {holds: low <= high, stricter: Crossed bounds are a mistake.}
+      bounds_in_order: low <= high
 
   leaky_relu:
     like: unary
@@ -931,7 +931,7 @@ ops:
       x: {type: T, shape: "*S"}
     require:
       axis_in_range: in_range(axis, len(S))
-      has_parts: {holds: len(sizes) >= 1, stricter: A node needs an output.}
+      has_parts: len(sizes) >= 1
       one_free_size: {text: at most one size is -1}
       sizes_add_up: {text: the sizes add up to that of the axis}
     outputs:
@@ -953,7 +953,7 @@ ops:
     inputs:
       x: {type: T, shape: "*S"}
     require:
-      steps_not_zero: {holds: step != 0, stricter: Repeating is the work of broadcast_to.}
+      steps_not_zero: step != 0
       inside: inside(S, start, size, step)
     outputs:
       y: {type: T, shape: "*size"}
@@ -971,7 +971,7 @@ ops:
     inputs:
       x: {type: T, shape: "*S"}
     require:
-      steps_not_zero: {holds: step != 0, stricter: Elements would land on one another.}
+      steps_not_zero: step != 0
       inside: inside(shape, start, S, step)
     outputs:
       y: {type: T, shape: "*shape"}
@@ -1016,10 +1016,8 @@ ops:
       x: {type: T, shape: "*S"}
       fill: {type: T, shape: "", optional: true}
     require:
-      fill_is_used: {holds: mode == "constant" or not given(fill), stricter: A mirror would ignore the fill.}
-      mirror_fits:
-        holds: mode == "constant" or mirrors(S, widths, mode == "reflect")
-        stricter: Frameworks disagree on what a mirror shows beyond the far edge.
+      fill_is_used: mode == "constant" or not given(fill)
+      mirror_fits: mode == "constant" or mirrors(S, widths, mode == "reflect")
     let:
       O: padded(S, widths)
     outputs:
@@ -1173,7 +1171,7 @@ ops:
       ranks_match: len(S) == len(K)
       channels_match: {holds: C == G * groups, says: "x has {C} channels, w expects {G} * {groups}"}
       groups_divide_filters: M % groups == 0
-      filter_not_empty: {holds: K >= 1, stricter: A filter with no taps has no extent.}
+      filter_not_empty: K >= 1
       window_fits: fits(S, K, stride, dilation, pad, cover_all)
     let:
       O: window(S, K, stride, dilation, pad, cover_all)
@@ -1196,10 +1194,8 @@ ops:
       channels_match: {holds: C == F, says: "x has {C} channels, w expects {F}"}
       groups_divide_channels: C % groups == 0
       bias_matches: not given(bias) or B == G * groups
-      filter_not_empty: {holds: K >= 1, stricter: A filter with no taps has no extent.}
-      size_maps_back:
-        holds: maps_back(O, S, K, stride, dilation, pad)
-        stricter: The kernel could crop or extend to any size, but the result would be no adjoint.
+      filter_not_empty: K >= 1
+      size_maps_back: maps_back(O, S, K, stride, dilation, pad)
     let:
       M: G * groups
       O: out_size if given(out_size) else spread(S, K, stride, dilation, pad)
@@ -1314,7 +1310,7 @@ ops:
     inputs:
       x: {type: T, shape: "N C *S"}
     require:
-      has_spatial_axes: {holds: len(S) >= 1, stricter: A window over no axes is a mistake.}
+      has_spatial_axes: len(S) >= 1
       window_fits: fits(S, size, stride, dilation, pad, cover_all)
     let:
       O: window(S, size, stride, dilation, pad, cover_all)
@@ -1334,12 +1330,10 @@ ops:
     inputs:
       columns: {type: T, shape: "N C *K *O"}
     require:
-      has_spatial_axes: {holds: len(K) >= 1, stricter: A window over no axes is a mistake.}
+      has_spatial_axes: len(K) >= 1
       ranks_match: len(K) == len(O)
-      window_not_empty: {holds: K >= 1, stricter: A window with no taps has no extent.}
-      size_maps_back:
-        holds: maps_back(dims, O, K, stride, dilation, pad)
-        stricter: The kernel could crop or extend to any size, but the result would be no adjoint.
+      window_not_empty: K >= 1
+      size_maps_back: maps_back(dims, O, K, stride, dilation, pad)
     outputs:
       x: {type: T, shape: "N C *dims"}
     gradient: convolution.col2im

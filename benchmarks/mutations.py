@@ -14,7 +14,7 @@ import random
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from types import CodeType
 from typing import Any
@@ -27,7 +27,7 @@ from opgraph.registry.builtin import BUILTIN_OPS
 from opgraph.registry.schema import Op
 from opgraph.registry.table import find_op
 from opgraph.shape_inference import functions, helpers, windows
-from opgraph.shape_inference.sizes import symbol
+from opgraph.shape_inference.sizes import Size, substitute, symbol
 from opgraph.shape_inference.tensor_type import TensorType
 from opgraph.testing import Call, CheckError, breaking_calls, check_op, valid_calls
 from opgraph.testing.search import Search
@@ -57,12 +57,26 @@ def answers(name: str, calls: Sequence[Call]) -> list[str]:
             else type_
             for type_ in known
         ]
-        for types in known, symbolic:
-            try:
-                found.append(re.sub(r"\?\d+", "?", repr(inference.infer(find_op(name), types, call.attrs).types)))
-            except Exception as error:
-                found.append(error.rule if isinstance(error, RuleError) else "crash")
+        numbers = {f"n{size}": size for type_ in known if type_ for size in type_.shape or ()}
+        exact, general = (_answer(find_op(name), types, call, numbers) for types in (known, symbolic))
+        # The sizes that symbols give for a call which a run would refuse are never seen.
+        found.append(exact + general if exact.startswith("[") or not general.startswith("[") else exact)
     return found
+
+
+def _answer(op: Op, types: Sequence[TensorType | None], call: Call, numbers: Mapping[str, Size]) -> str:
+    """Return the broken rule, or the types with their symbols filled in: two spellings of one size are one answer."""
+    try:
+        filled = [
+            (
+                type_.dtype,
+                *(part and [substitute(size, numbers) for size in part] for part in (type_.shape, type_.values)),
+            )
+            for type_ in inference.infer(op, types, call.attrs).types
+        ]
+    except Exception as error:
+        return error.rule if isinstance(error, RuleError) else "crash"
+    return re.sub(r"\?\d+", "?", repr(filled))
 
 
 def users_of_helpers() -> dict[CodeType, list[Op]]:

@@ -18,6 +18,11 @@ def check_parts(op: Op, entry: Section) -> None:
         if op.file is not None:
             raise entry.error("structural", "only a built-in op can be structural")
         return
+    for attr in op.attrs:
+        if attr.type in ("graph", "object") and op.file is not None:
+            raise entry.section("attrs").error(
+                attr.name, f"only a built-in op can have an attribute of type {attr.type}"
+            )
     if not op.inputs:
         raise entry.error("inputs", f"{op.name} needs an input")
     if op.expand is None and "reference" not in op.kernels:

@@ -109,10 +109,7 @@ def read_document(path: Path) -> Section:
         raise Error(f"cannot read {path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = ". YAML allows no tab here: use spaces" if "'\\t'" in str(error.problem) else ""
-        if "alias" in f"{error.context} {error.problem}":
-            hint = '. Put a shape that starts with a run in quotes: "*S"'
-        raise Error(f"{path}:{line}: not valid YAML: {error.problem}{hint}") from None
+        raise Error(f"{path}:{line}: not valid YAML: {error.problem}{_advice(error)}") from None
     except yaml.YAMLError as error:
         raise Error(f"{path} is not UTF-8 text: {str(error).splitlines()[0]}") from None
     except RecursionError:
@@ -120,3 +117,14 @@ def read_document(path: Path) -> Section:
     if not isinstance(document, Section):
         raise Error(f"{path}:1: the file must hold a mapping with the key 'ops'")
     return document
+
+
+def _advice(error: yaml.MarkedYAMLError) -> str:
+    """Name a cause that an editor does not show, or that YAML's own words hide."""
+    if "'\\t'" in str(error.problem):
+        return ". YAML allows no tab here: use spaces"
+    if "alias" in f"{error.context} {error.problem}":
+        return '. Put a shape that starts with a run in quotes: "*S"'
+    before, space, _ = ((error.problem_mark and error.problem_mark.buffer) or "").partition("\N{NO-BREAK SPACE}")
+    line = before.count("\n") + 1
+    return f". Line {line} has a no-break space, as text from a web page may: retype it" if space else ""

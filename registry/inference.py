@@ -106,7 +106,16 @@ def _shapes_by_function(op: Op, inputs: Sequence[TensorType | None], scope: Scop
         result = dispatch.shape_fn(op)(*inputs, **scope.attrs)
     except NotKnownYet:
         return None
-    return result if isinstance(result, list) else [result]
+    except (BrokenRule, Error):
+        raise
+    except Exception as error:
+        raise Error(f"the shape_fn of {op.name} raised {type(error).__name__}: {error}") from error
+    shapes = result if isinstance(result, list) else [result]
+    is_counted = len(shapes) == len(op.outputs) or op.outputs[-1].variadic
+    if not is_counted or not all(isinstance(shape, tuple | TensorType | None) for shape in shapes):
+        wanted = "a tuple of sizes, or a list with one such tuple for each output"
+        raise Error(f"the shape_fn of {op.name} must return {wanted}, not {result!r}")
+    return shapes
 
 
 def _count_outputs(op: Op, scope: Scope) -> int:
@@ -125,7 +134,7 @@ def _settled(size: Size, tag: str) -> Size:
     """Give a symbol of its own to a size that no shape can express briefly."""
     if isinstance(size, Expression):
         return fresh() if len(size.text) > _LONGEST_SIZE or any(symbol.signed for symbol in size.symbols) else size
-    if not isinstance(size, int) or size < 0:
+    if not isinstance(size, int | np.integer) or size < 0:
         raise BrokenRule(f"{tag}_shape", f"one is {size!r}", f"the sizes of {tag} are whole numbers from 0")
     return int(size)
 

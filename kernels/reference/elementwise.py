@@ -46,6 +46,8 @@ def relu(x: Array) -> Array:
 
 @widened
 def clip(x: Array, *, low: float, high: float) -> Array:
+    if not low <= high:
+        raise Error(f"no value lies between {low} and {high}")
     return np.minimum(np.maximum(x, low), high)
 
 

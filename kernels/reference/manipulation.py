@@ -83,6 +83,10 @@ def subscript(x: Array, *, form: str, start: Ints, stop: Ints, step: Ints) -> Ar
 
 def pad(x: Array, fill: Array | None, *, widths: Pairs, mode: Any) -> Array:
     if mode != "constant":
+        # NumPy would go on mirroring beyond the far edge, where frameworks disagree.
+        images = (len(range(mode == "reflect", size)) for size in x.shape)
+        if fill is not None or any(max(pair) > image for pair, image in zip(widths, images, strict=True)):
+            raise Error("a mirror takes no fill, and shows no more than the axis holds")
         return np.pad(x, widths, mode) if widths else x
     y = np.empty_like(x, shape=[size + sum(pair) for size, pair in zip(x.shape, widths, strict=True)])
     y[...] = 0 if fill is None else fill.reshape(())

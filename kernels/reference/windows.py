@@ -31,6 +31,8 @@ def explicit_padding(
     cover_all: bool = False,
 ) -> Pairs:
     """Return the (before, after) pairs that "same" and `cover_all` stand for."""
+    if not sizes or 0 in window:
+        raise Error("a window needs an axis, and a tap along each")
     dilation = [dilation] * len(sizes) if isinstance(dilation, int) else dilation
     pairs = []
     for axis, (size, k, s, d) in enumerate(zip(sizes, window, stride, dilation, strict=True)):
@@ -42,6 +44,12 @@ def explicit_padding(
             before, after = pad[axis]
             pairs.append((before, after + (extent - size - before - after) % s * cover_all))
     return tuple(pairs)
+
+
+def _counts(sizes: Ints, pairs: Pairs, window: Ints, stride: Ints, dilation: Ints) -> list[int]:
+    """Count the places at which a window can start."""
+    spans = zip(sizes, pairs, window, stride, dilation, strict=True)
+    return [len(range(0, size + sum(pair) - d * (k - 1), s)) for size, pair, k, s, d in spans]
 
 
 def _taps(window: Sequence[int], counts: Sequence[int], stride: Ints, dilation: Ints) -> Iterator[tuple[Any, Any]]:
@@ -57,8 +65,7 @@ def columns_of(
     """Return every window, as (N, C, *window, *positions)."""
     pairs = explicit_padding(x.shape[2:], window, stride, dilation, pad, cover_all)
     padded = np.pad(x, ((0, 0), (0, 0), *pairs), constant_values=fill)
-    spans = zip(padded.shape[2:], window, stride, dilation, strict=True)
-    counts = [len(range(0, size - d * (k - 1), s)) for size, k, s, d in spans]
+    counts = _counts(x.shape[2:], pairs, window, stride, dilation)
     if 0 in counts and pad != "same":
         raise Error("the window does not fit")
     columns = np.empty((*x.shape[:2], *window, *counts), x.dtype)
@@ -70,7 +77,12 @@ def columns_of(
 def sum_columns(columns: Array, sizes: Ints, stride: Ints, dilation: Ints, pad: Padding) -> Array:
     """Add each entry to the place that `columns_of` takes it from."""
     window, counts = columns.shape[2 : 2 + len(sizes)], columns.shape[2 + len(sizes) :]
-    before = [pair[0] for pair in explicit_padding(sizes, window, stride, dilation, pad)]
+    tight, loose = (explicit_padding(sizes, window, stride, dilation, pad, cover_all) for cover_all in (False, True))
+    fewest, most = (_counts(sizes, pairs, window, stride, dilation) for pairs in (tight, loose))
+    possible = (range(max(a, pad != "same"), b + 1) for a, b in zip(fewest, most, strict=True))
+    if min(sizes) < 0 or not all(count in each for count, each in zip(counts, possible, strict=True)):
+        raise Error(f"axes of sizes {sizes} do not hold {counts} windows")
+    before = [pair[0] for pair in tight]
     spans = zip(sizes, before, window, counts, stride, dilation, strict=True)
     room = [max(first + size, n * s + d * k) for size, first, k, n, s, d in spans]
     padded = np.zeros((*columns.shape[:2], *room), columns.dtype)

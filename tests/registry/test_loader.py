@@ -48,12 +48,13 @@ def test_a_file_as_people_save_it_gives_the_same_op(tmp_path, content):
         (DECLARATION.replace("  ", "\t").encode(), r":2: .*tab.*spaces"),
         (DECLARATION.replace("doc: ", "doc:\t").encode(), r":3: .*tab.*spaces"),
         (DECLARATION.replace("pairs", "pairés").encode("cp1252"), "not UTF-8"),
+        (DECLARATION.replace("doc: ", "doc:\xa0").encode(), "Line 3 has a no-break space"),
         (b"", "must hold a mapping"),
         (b"ops:\n", "declares no op"),
         (b"[" * 5000, "nested too deeply"),
         (b"ops: !!python/object/apply:os.getcwd []", ":1: not valid YAML"),
     ],
-    ids=["tabs", "one tab", "cp1252", "empty", "no ops", "deep", "python tag"],
+    ids=["tabs", "one tab", "cp1252", "no-break space", "empty", "no ops", "deep", "python tag"],
 )
 def test_an_unreadable_file_names_the_cause(tmp_path, content, message):
     (tmp_path / "ops.yaml").write_bytes(content)
@@ -104,6 +105,7 @@ def test_yaml_anchors_and_merges_work(tmp_path):
         (adding("attrs: {n: {type: ints, per: S}}"), 13, r"no input's shape has the run \*S"),
         (adding("attrs: {n: {type: str, min: 1}}"), 13, "cannot have min"),
         (adding("attrs: {n: {type: int, choices: [1, 2]}}"), 13, "cannot have choices"),
+        (adding("attrs: {n: {type: object}}"), 13, "only a built-in op"),
         (adding("domain: {x: postive}"), 13, "no domain. Did you mean 'positive'"),
         (adding("domain: {x: below(M)}"), 13, "names M"),
         (adding("like: unknown"), 13, "no template or op 'unknown'"),

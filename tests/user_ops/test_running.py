@@ -48,6 +48,15 @@ def test_a_kernel_that_breaks_its_declaration_is_an_error(tmp_path, device, body
         session_of(device).run({"x": X})
 
 
+@pytest.mark.parametrize(
+    ("body", "message"), [("list(x.sizes)", "must return a tuple of sizes"), ("x.sizes[2]", "raised IndexError")]
+)
+def test_a_faulty_shape_function_is_an_error(tmp_path, body, message):
+    og.load_ops(saved(tmp_path, adding('shape_fn: "my_kernels:shape"'), code=f"def shape(x): return {body}"))
+    with pytest.raises(og.Error, match=f"the shape_fn of pair_sum {message}"):
+        og.ops.pair_sum(X)
+
+
 def test_loading_again_takes_up_an_edit(tmp_path):
     og.load_ops(saved(tmp_path))
     assert og.ops.pair_sum(X).tolist() == SUMS

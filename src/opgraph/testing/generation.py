@@ -18,7 +18,7 @@ from opgraph.testing.arrays import FLAVOURS, array_for
 from opgraph.testing.call import VIEWS, Call
 from opgraph.testing.draft import Draft, first_draft, with_sketch
 from opgraph.testing.moves import shrinking_moves
-from opgraph.testing.solver import solve
+from opgraph.testing.solver import breaks_first, solve
 from opgraph.testing.tape import Tape
 
 _LAST_PICKS = 5  # the flavour, the view, the spelling of attributes and two seeds
@@ -56,7 +56,10 @@ def _calls(
     search, seed = Random(tape.pick(range(256))), tape.pick(range(256))
     if op.strategy is not None:
         strategy = dispatch.resolve(op, op.strategy, "testing.strategies")
-        draft = with_sketch(draft, strategy(draw, breaking and breaking.name))
+        # A rule that refuses what the strategy takes for valid may well be too strict, so that call goes first.
+        usual = with_sketch(draft, strategy(draw, None))
+        is_kept = breaking is None or breaks_first(usual, breaking)
+        draft = usual if is_kept else with_sketch(draft, strategy(draw, breaking and breaking.name))
     elif breaking is not None:
         draft = solve(draft, search) or draft  # so that the call ends up just past the rule's edge
     solved = solve(draft, search, breaking)

@@ -46,6 +46,12 @@ def solve(draft: Draft, random: Random, breaking: Rule | None = None) -> Draft |
     return draft if obstacle is None or obstacle.is_tolerable else None
 
 
+def breaks_first(draft: Draft, rule: Rule) -> bool:
+    """Whether the rule is the first that a draft breaks."""
+    obstacle = _obstacle(draft, rule)
+    return obstacle is None or obstacle.is_tolerable
+
+
 def _followed_up(draft: Draft, moved: set[str], progress: int, breaking: Rule | None) -> tuple[Draft, Obstacle | None]:
     """Solve again the earlier equations that a move has upset, for other variables than those it moved."""
     while (found := _obstacle(draft, breaking)) and found.progress < progress and found.source and found.is_solvable:

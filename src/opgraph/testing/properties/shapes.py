@@ -54,7 +54,7 @@ def shapes_match_kernel(call: Call) -> None:
 
 
 def symbols_match_numbers(call: Call) -> None:
-    """Hide some sizes, ranks, values and attributes. What is inferred from the rest must stay true."""
+    """Hide some sizes, ranks, dtypes, values and attributes. What is inferred from the rest must stay true."""
     full, random = inferred(call), call.random()
     for share in _SHARES_HIDDEN:
         hider = _Hider(random, share)
@@ -84,6 +84,8 @@ class _Hider:
         type_ = TensorType.of(array, with_values=True)
         if type_.shape is None or (self._is_partial and self._random.random() < 0.2):
             return type_.without_shape()
+        if self._is_partial and self._random.random() < 0.1:
+            return TensorType(None, type_.shape)
         if type_.values is not None and self._random.random() < 0.5:
             return TensorType(type_.dtype, type_.shape, tuple(map(self._number, type_.values)))
         return TensorType(type_.dtype, tuple(map(self._number, type_.shape)))
@@ -100,7 +102,7 @@ class _Hider:
         return attrs
 
     def agrees(self, partial: TensorType, full: TensorType) -> bool:
-        if (partial.dtype, partial.is_list) != (full.dtype, full.is_list):
+        if partial.is_list != full.is_list or (partial.dtype is not None and partial.dtype != full.dtype):
             return False
         return self._covers(partial.shape, full.shape) and self._covers(partial.values, full.values)
 

@@ -9,6 +9,9 @@ from opgraph.shape_inference.functions.subscript import WORDS, cuts
 from opgraph.shape_inference.rules import BrokenRule
 from opgraph.testing.strategies import SIZES, Sketch, axes, shapes
 
+# Some calls are a step off, so that they would be taken for valid if a rule were too lax. The solver mends the rest.
+_SLIPS = st.sampled_from((0, 0, 0, 0, -1, 1))
+
 
 def _with_free_size(draw: st.DrawFn, sizes: list[int]) -> list[int]:
     place = draw(st.integers(0, 2 * len(sizes)))
@@ -16,11 +19,11 @@ def _with_free_size(draw: st.DrawFn, sizes: list[int]) -> list[int]:
 
 
 def reshape(draw: st.DrawFn, breaking: str | None) -> Sketch:
-    x = draw(shapes())
+    x = (*draw(shapes(most_rank=3)), *draw(st.sampled_from([(), (), (0,)])))
     factors = draw(st.permutations([*x, 1]))
     cuts = sorted(draw(st.lists(st.integers(0, len(factors)), max_size=3)))
     shape = [math.prod(factors[a:b]) for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
-    return {"x": x, "shape": _with_free_size(draw, shape)}
+    return {"x": draw(st.sampled_from([x, x, x, (*x, 2), x[1:]])), "shape": _with_free_size(draw, shape)}
 
 
 def concat(draw: st.DrawFn, breaking: str | None) -> Sketch:
@@ -28,14 +31,15 @@ def concat(draw: st.DrawFn, breaking: str | None) -> Sketch:
     axis = draw(axes(len(shape)))
     lengths = draw(st.lists(SIZES, min_size=1 if breaking is None else 2, max_size=4))
     place = axis % len(shape)
-    return {"xs": [(*shape[:place], length, *shape[place + 1 :]) for length in lengths], "axis": axis}
+    xs = [(*shape[:place], length, *shape[place + 1 :]) for length in lengths]
+    return {"xs": [*xs, *draw(st.sampled_from([[], [], [], [shape[1:]], [shape[::-1]]]))], "axis": axis + draw(_SLIPS)}
 
 
 def split(draw: st.DrawFn, breaking: str | None) -> Sketch:
     shape = list(draw(shapes(least_rank=1, most_rank=3)))
-    axis, sizes = draw(axes(len(shape))), draw(st.lists(SIZES, min_size=1, max_size=4))
-    shape[axis] = sum(sizes)
-    return {"x": shape, "axis": axis, "sizes": _with_free_size(draw, sizes)}
+    axis, sizes = draw(axes(len(shape))), draw(st.lists(SIZES, max_size=4))
+    shape[axis] = max(sum(sizes) + draw(_SLIPS) + draw(_SLIPS), 0)
+    return {"x": shape, "axis": axis + draw(_SLIPS), "sizes": _with_free_size(draw, sizes)}
 
 
 def subscript(draw: st.DrawFn, breaking: str | None) -> Sketch:
