@@ -33,16 +33,22 @@ def decode_picture(
         raise Error(f"the data is no JPEG, PNG, GIF or BMP file: it starts with {contents[:16]!r}") from None
     except (OSError, SyntaxError, ValueError, pillow.DecompressionBombError) as error:
         raise Error(f"the picture cannot be decoded: {error}") from None
-    if stack.dtype.itemsize != dtype.itemsize:
-        stack = stack.astype(dtype) * 257 if dtype.itemsize == 2 else (stack >> 8).astype(dtype)
-    return stack if keeps_frames else stack[0]
+    return _rescaled(stack if keeps_frames else stack[0], dtype, repeats_bytes=picture.format == "PNG")
+
+
+def _rescaled(pixels: Array, dtype: DType, repeats_bytes: bool) -> Array:
+    if dtype.kind == "f":
+        return (pixels / np.iinfo(pixels.dtype).max).astype(dtype)
+    if pixels.itemsize < dtype.itemsize:
+        return pixels.astype(dtype) * (257 if repeats_bytes else 256)
+    return (pixels >> 8 * (pixels.itemsize - dtype.itemsize)).astype(dtype)
 
 
 def _png_pixels(picture: Any, contents: bytes, channels: int, dtype: DType) -> Array:
     bits, colour_type = contents[24:26]
     own = _PNG_CHANNELS[colour_type] + (picture.mode == "P" and "transparency" in picture.info)
     channels = channels or own
-    if bits == 16 and own > 1 and (dtype.itemsize == 2 or channels < 3 <= own):
+    if bits == 16 and own > 1 and (dtype.itemsize > 1 or channels < 3 <= own):
         raise Error("a PNG file with several 16-bit channels can only be decoded to uint8, and colour not to grey")
     if bits != 8 and picture.mode != "P" and own % 2 and channels % 2 == 0 and "transparency" in picture.info:
         raise Error(f"the transparent colour of a {bits}-bit PNG file cannot become an alpha channel")

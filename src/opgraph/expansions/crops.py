@@ -2,12 +2,10 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from opgraph import ops
 from opgraph.dtypes import FLOAT64, INT64
 from opgraph.graph.value import Value
-from opgraph.shape_inference.sizes import Shape
+from opgraph.shape_inference.sizes import Shape, Size
 
 
 class _Samples(NamedTuple):
@@ -24,14 +22,11 @@ def _product(a: Value, b: Value) -> Value:
     return ops.cast(ops.cast(a, FLOAT64) * ops.cast(b, FLOAT64), a.dtype)
 
 
-def _samples(start: Value, end: Value, length: Value, count: int, method: str) -> _Samples:
-    last = ops.cast(length - 1, start.dtype)
-    if count == 1:
-        positions = (start + end) * 0.5 * last
-    else:
-        steps = start.graph.innermost().constant(np.arange(count), start.dtype)
-        spacing = ops.cast(ops.cast((end - start) * last, FLOAT64) / (count - 1), start.dtype)
-        positions = _product(start, last) + _product(steps, spacing)
+def _samples(start: Value, end: Value, length: Value, count: Size, method: str) -> _Samples:
+    steps = ops.progression(start.graph.innermost().constant(0, start.dtype), 1, count)
+    last, gaps = ops.cast(length - 1, start.dtype), ops.cast(ops.shape_of(steps) - 1, FLOAT64)
+    spacing = ops.cast(ops.cast((end - start) * last, FLOAT64) / ops.maximum(gaps, 1), start.dtype)
+    positions = ops.where(gaps > 0, _product(start, last) + _product(steps, spacing), (start + end) * 0.5 * last)
     inside = (positions >= 0) & (positions <= last)
     positions = ops.where(inside, positions, 0)
     before = ops.floor(positions) if method == "linear" else ops.floor(ops.cast(positions, FLOAT64) + 0.5)
@@ -48,8 +43,8 @@ def crop_and_resize(
     x = x if layout == "channels_last" else ops.transpose(x, (0, 2, 3, 1))
     count, height, width, channels = (ops.shape_of(x)[axis] for axis in range(4))
     top, left, bottom, right = ops.split(boxes, (1, 1, 1, 1), axis=1)
-    down = _Samples(*(part[:, :, None, None] for part in _samples(top, bottom, height, int(size[0]), method)))
-    across = _Samples(*(part[:, None, :, None] for part in _samples(left, right, width, int(size[1]), method)))
+    down = _Samples(*(part[:, :, None, None] for part in _samples(top, bottom, height, size[0], method)))
+    across = _Samples(*(part[:, None, :, None] for part in _samples(left, right, width, size[1], method)))
     pixels = ops.reshape(x, (count * height * width, channels))
     # Held just outside the batch, a wrong picture number cannot overflow into a right one.
     first_rows = ops.minimum(ops.maximum(ops.cast(pictures, INT64), -1), count)[:, None, None, None] * height

@@ -1,11 +1,10 @@
-"""Reads the attributes with which TensorFlow describes axis orders, windows, padding and types."""
+"""Reads the attributes with which TensorFlow describes axis orders, windows and padding."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 from opgraph import ops
-from opgraph.dtypes import DType
 from opgraph.graph.value import Value
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable
 
@@ -71,9 +70,3 @@ def channel_count(x: Value, axis: int) -> int | Value:
     """Return the size of an axis that weights fix: as a number where it is known, and else for the plan to read."""
     size = x.shape[axis] if x.shape and -len(x.shape) <= axis < len(x.shape) else None
     return size if isinstance(size, int) and size > 0 else ops.shape_of(x)[axis]
-
-
-def element_type(node: TfNode, x: Value) -> DType:
-    """Return the dtype of an input of type T. Behind a node that will be fed, only the attribute tells it."""
-    dtype: DType = node.attr("T") if x.dtype is None else x.dtype
-    return dtype

@@ -3,7 +3,7 @@
 from opgraph import ops
 from opgraph.dtypes import FLOATS
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.formats import element_type
+from opgraph.importers.tensorflow.operands import dtype_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 _SELU_ALPHA = 1.6732632423543772
@@ -18,7 +18,7 @@ def relu(node: TfNode, x: Value) -> Value:
 
 @translates("Relu6")
 def relu6(node: TfNode, x: Value) -> Value:
-    return ops.clip(x, 0, 6) if element_type(node, x) in FLOATS else ops.minimum(ops.relu(x), 6)
+    return ops.clip(x, 0, 6) if dtype_of(x) in FLOATS else ops.minimum(ops.relu(x), 6)
 
 
 @translates("LeakyRelu")
@@ -68,12 +68,12 @@ def log_softmax(node: TfNode, x: Value) -> Value:
 
 @translates("ReluGrad")
 def relu_grad(node: TfNode, dy: Value, x: Value) -> Value:
-    return dy * ops.cast(x > 0, element_type(node, dy))
+    return dy * ops.cast(x > 0, dtype_of(dy))
 
 
 @translates("Relu6Grad")
 def relu6_grad(node: TfNode, dy: Value, x: Value) -> Value:
-    return dy * ops.cast((x > 0) & (x < 6), element_type(node, dy))
+    return dy * ops.cast((x > 0) & (x < 6), dtype_of(dy))
 
 
 @translates("LeakyReluGrad")

@@ -3,7 +3,7 @@
 from opgraph import ops
 from opgraph.dtypes import INT64
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.formats import element_type
+from opgraph.importers.tensorflow.operands import dtype_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 
@@ -21,7 +21,7 @@ def cross_entropy(node: TfNode, logits: Value, labels: Value) -> list[Value]:
 @translates("SparseSoftmaxCrossEntropyWithLogits")
 def sparse_cross_entropy(node: TfNode, logits: Value, labels: Value) -> list[Value]:
     loss = -ops.gather(ops.log_softmax(logits), labels, axis=1, batch_dims=1)
-    ones = ops.broadcast_to(node.graph.constant(1, element_type(node, logits)), ops.shape_of(labels))
+    ones = ops.broadcast_to(node.graph.constant(1, dtype_of(logits)), ops.shape_of(labels))
     return [loss, ops.softmax(logits) - ops.gather_grad(ones, labels, ops.shape_of(logits), axis=1, batch_dims=1)]
 
 

@@ -3,13 +3,13 @@
 import math
 
 from opgraph import ops
-from opgraph.dtypes import FLOAT32, INT64
+from opgraph.dtypes import FLOAT32, INT64, accumulator
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.formats import Format, element_type
-from opgraph.importers.tensorflow.operands import as_dtype, filled_like
+from opgraph.importers.tensorflow.formats import Format
+from opgraph.importers.tensorflow.operands import as_dtype, dtype_of, filled_like
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
-EPSILON = 1e-4
+EPSILON = 9.999999747378752e-05  # 1e-4 as a float32 attribute holds it
 
 
 def _format(node: TfNode) -> Format:
@@ -17,8 +17,9 @@ def _format(node: TfNode) -> Format:
     return Format.of(node, 3 if "D" in node.attr("data_format", "NHWC") else 2)
 
 
-def in_float32(*vectors: Value) -> list[Value]:
-    return [as_dtype(vector, FLOAT32) for vector in vectors]
+def widened(*tensors: Value) -> list[Value]:
+    """Return half-width floats as float32."""
+    return [as_dtype(x, FLOAT32 if x.dtype is None else accumulator(x.dtype)) for x in tensors]
 
 
 def _other_axes(form: Format) -> list[int]:
@@ -28,7 +29,7 @@ def _other_axes(form: Format) -> list[int]:
 @translates("FusedBatchNorm", "FusedBatchNormV2")
 def batch_norm(node: TfNode, x: Value, *vectors: Value) -> list[Value]:
     """Give y, the statistics to keep, and those that the gradient reads."""
-    form, (gamma, beta, mean, variance) = _format(node), in_float32(*vectors)
+    form, (gamma, beta, mean, variance) = _format(node), widened(*vectors)
     epsilon, factor = node.attr("epsilon", EPSILON), node.attr("exponential_avg_factor", 1.0)
     elements = ops.reduce_prod(ops.shape_of(x))
     if node.attr("is_training", True):
@@ -51,13 +52,13 @@ def batch_norm_with_workspace(node: TfNode, x: Value, *vectors: Value) -> list[V
 
 @translates("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3")
 def batch_norm_grad(node: TfNode, dy: Value, x: Value, *vectors: Value) -> list[Value]:
-    form, (gamma, mean, variance) = _format(node), in_float32(*vectors[:3])
+    form, (gamma, mean, variance) = _format(node), widened(*vectors[:3])
     inv_std = ops.rsqrt(variance + node.attr("epsilon", EPSILON))
     placeholders = [node.graph.constant([], FLOAT32) for _ in range(2)]
     if node.attr("is_training", True):
         return [*ops.normalize_batch_grad(x, dy, gamma, mean, inv_std, layout=form.layout), *placeholders]
-    axes, (upstream, wide) = _other_axes(form), in_float32(dy, x)
-    dx = ops.cast(upstream * ops.expand_dims(gamma * inv_std, axes), element_type(node, dy))
+    axes, (upstream, wide) = _other_axes(form), widened(dy, x)
+    dx = ops.cast(upstream * ops.expand_dims(gamma * inv_std, axes), dtype_of(dy))
     dgamma = ops.reduce_sum(upstream * (wide - ops.expand_dims(mean, axes)), axes) * inv_std
     return [dx, dgamma, ops.reduce_sum(upstream, axes), *placeholders]
 
@@ -84,9 +85,8 @@ def global_batch_norm_grad(
 
 def _sum_near_channels(node: TfNode, x: Value) -> Value:
     # Read as channels first, the last axis of an NHWC tensor is one that a window can slide along.
-    radius = ops.minimum(ops.shape_of(x)[3], node.attr("depth_radius", 5))
-    width = radius * 2 + 1
-    return ops.avg_pool(x, (1, width), stride=1, pad=(0, radius)) * ops.cast(width, FLOAT32)
+    width = ops.minimum(ops.shape_of(x)[3], node.attr("depth_radius", 5)) * 2 + 1
+    return ops.avg_pool(x, (1, width), stride=1, pad="same") * ops.cast(width, FLOAT32)
 
 
 def _response(node: TfNode, x: Value) -> Value:
@@ -95,13 +95,13 @@ def _response(node: TfNode, x: Value) -> Value:
 
 @translates("LRN")
 def local_response_norm(node: TfNode, x: Value) -> Value:
-    (wide,) = in_float32(x)
-    return ops.cast(wide * _response(node, wide) ** -node.attr("beta", 0.5), element_type(node, x))
+    (wide,) = widened(x)
+    return ops.cast(wide * _response(node, wide) ** -node.attr("beta", 0.5), dtype_of(x))
 
 
 @translates("LRNGrad")
 def local_response_norm_grad(node: TfNode, *inputs: Value) -> Value:
-    dy, x, y = in_float32(*inputs)
+    dy, x, y = widened(*inputs)
     response, beta = _response(node, x), node.attr("beta", 0.5)
     through_neighbours = x * _sum_near_channels(node, dy * y / response) * (2 * node.attr("alpha", 1.0) * beta)
-    return ops.cast(dy * response**-beta - through_neighbours, element_type(node, inputs[0]))
+    return ops.cast(dy * response**-beta - through_neighbours, dtype_of(inputs[0]))

@@ -8,7 +8,8 @@ import numpy as np
 from opgraph import ops
 from opgraph.dtypes import BOOL, INT32, INTEGERS
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.formats import Format, element_type
+from opgraph.importers.tensorflow.formats import Format
+from opgraph.importers.tensorflow.operands import dtype_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 
@@ -26,7 +27,13 @@ def extract_patches(node: TfNode, x: Value) -> Value:
         return ops.cast(extract_patches(node, ops.cast(x, INT32)), BOOL)
     rank = 3 if "Volume" in node.op else 2
     form = Format(node, rank)
-    columns = ops.im2col(_channels_first(x, rank), form.per_axis("ksizes"), **_sliding(form))
+    size, sliding = form.per_axis("ksizes"), _sliding(form)
+    if rank == 3 and sliding["pad"] == "same":
+        # Where the windows leave the end of an axis unread, this op alone moves them to its middle.
+        spans = enumerate(zip(size, sliding["stride"], strict=True), 1)
+        unread = (ops.maximum((ops.shape_of(x)[axis] - 1) % stride + 1 - taps, 0) for axis, (taps, stride) in spans)
+        x = x[:, *(slice(count // 2, None) for count in unread)]
+    columns = ops.im2col(_channels_first(x, rank), size, **sliding)
     patches = ops.transpose(columns, (0, *range(rank + 2, 2 * rank + 2), *range(2, rank + 2), 1))
     sizes = ops.shape_of(patches)
     return ops.reshape(patches, ops.concat([sizes[: rank + 1], ops.reduce_prod(sizes[rank + 1 :], keepdims=True)]))
@@ -34,7 +41,7 @@ def extract_patches(node: TfNode, x: Value) -> Value:
 
 def _raised_windows(node: TfNode, x: Value, w: Value) -> Value:
     """Return each window plus the filter, as (N, C, *taps, *positions). Padding has the lowest value of the type."""
-    dtype, size, sliding = element_type(node, x), ops.shape_of(w)[:2], _sliding(Format(node, 2))
+    dtype, size, sliding = dtype_of(x), ops.shape_of(w)[:2], _sliding(Format(node, 2))
     sums = ops.im2col(_channels_first(x), size, **sliding) + ops.transpose(w, (2, 0, 1))[..., None, None]
     ones = ops.broadcast_to(node.graph.constant(1, INT32), (1, 1, ops.shape_of(x)[1], ops.shape_of(x)[2]))
     lowest = np.array((np.iinfo if dtype in INTEGERS else ml_dtypes.finfo)(dtype).min, dtype)

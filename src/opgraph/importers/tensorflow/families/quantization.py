@@ -5,7 +5,7 @@ import numpy as np
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64, INTEGERS, DType
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.formats import element_type
+from opgraph.importers.tensorflow.operands import dtype_of
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
 
 
@@ -105,11 +105,11 @@ def _scale_into(first: Value | float, last: Value | float, low: Value, high: Val
 @translates("QuantizeAndDequantize", "QuantizeAndDequantizeV2", "QuantizeAndDequantizeV3", "QuantizeAndDequantizeV4")
 def quantize_and_dequantize(node: TfNode, x: Value, *given: Value) -> Value:
     axes, constant = _other_axes(node, x), node.graph.constant
-    bounds = given[:2] or [constant(node.attr(name, 0.0), element_type(node, x)) for name in ("input_min", "input_max")]
+    bounds = given[:2] or [constant(node.attr(name, 0.0), dtype_of(x)) for name in ("input_min", "input_max")]
     levels = 2.0 ** ops.cast(given[2] if len(given) > 2 else constant(node.attr("num_bits", 8)), FLOAT64)
     is_narrow = node.attr("narrow_range", False)
     span = (is_narrow - levels / 2, levels / 2 - 1) if node.attr("signed_input", True) else (levels * 0, levels - 1)
-    first, last = (ops.cast(level, element_type(node, x)) for level in span)
+    first, last = (ops.cast(level, dtype_of(x)) for level in span)
     has_range = node.attr("range_given", node.op.endswith("V3"))
     if has_range:
         low, high = (_aligned(bound, axes) for bound in bounds)
@@ -141,7 +141,7 @@ def _mode(node: TfNode) -> str:
 @translates("Dequantize")
 def dequantize(node: TfNode, q: Value, low: Value, high: Value) -> Value:
     axes, mode, is_narrow = _other_axes(node, q), _mode(node), node.attr("narrow_range", False)
-    (first, last), levels = _levels(element_type(node, q)), ops.cast(q, FLOAT32)
+    (first, last), levels = _levels(dtype_of(q)), ops.cast(q, FLOAT32)
     low, high = _aligned(low, axes), _aligned(high, axes)
     step = (high - low) / (last - first)
     if mode == "SCALED":

@@ -7,7 +7,7 @@ from opgraph import ops
 from opgraph.dtypes import INT64
 from opgraph.graph.control_flow import while_loop
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.formats import element_type
+from opgraph.importers.tensorflow.operands import dtype_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 
@@ -58,11 +58,12 @@ def lstm(node: TfNode, steps: Value, x: Value, cell: Value, hidden: Value, w: Va
 
     def turn(step: Value, cell: Value, hidden: Value, cells: Value, hiddens: Value) -> tuple[Value, ...]:
         new = _lstm_step(node, ops.gather(from_inputs, step) + hidden @ recurrent, cell, peepholes)
-        recorded = (graph.apply("list_set", [items, step + 1, state]) for items, state in [(cells, new.cell), (hiddens, new.hidden)])
-        return step + 1, new.cell, new.hidden, *recorded
+        cells = graph.apply("list_set", [cells, step + 1, new.cell])
+        hiddens = graph.apply("list_set", [hiddens, step + 1, new.hidden])
+        return step + 1, new.cell, new.hidden, cells, hiddens
 
     state_shape, first = ops.shape_of(cell), graph.constant(0, INT64)
-    empty = graph.apply("list_new", [steps + 1, state_shape], {"dtype": element_type(node, x)})
+    empty = graph.apply("list_new", [steps + 1, state_shape], {"dtype": dtype_of(x)})
     histories = [graph.apply("list_set", [empty, first, state]) for state in (cell, hidden)]
     finished = while_loop(lambda step, *_: step < steps, turn, [first, cell, hidden, *histories])
     cells, hiddens = (graph.apply("list_gather", [items, state_shape]) for items in finished[-2:])

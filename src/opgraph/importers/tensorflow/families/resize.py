@@ -5,7 +5,7 @@ from typing import Any
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64, INTEGERS
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.formats import element_type
+from opgraph.importers.tensorflow.operands import dtype_of
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
 
 _METHODS = {
@@ -36,13 +36,13 @@ def resize(node: TfNode, x: Value, size: Value) -> Value:
 @translates("ResizeBilinearGrad", "ResizeBicubicGrad")
 def resize_grad(node: TfNode, dy: Value, x: Value) -> Value:
     attrs = resampling(node, _METHODS[node.op.removesuffix("Grad")])
-    return ops.cast(ops.resize_grad(dy, ops.shape_of(x)[1:3], **attrs), element_type(node, x))
+    return ops.cast(ops.resize_grad(dy, ops.shape_of(x)[1:3], **attrs), dtype_of(x))
 
 
 @translates("ResizeNearestNeighborGrad")
 def resize_nearest_grad(node: TfNode, dy: Value, dims: Value) -> Value:
-    wide = ops.cast(dy, FLOAT64) if element_type(node, dy) in INTEGERS else dy
-    return ops.cast(ops.resize_grad(wide, dims, **resampling(node, "nearest")), element_type(node, dy))
+    wide = ops.cast(dy, FLOAT64) if dtype_of(dy) in INTEGERS else dy
+    return ops.cast(ops.resize_grad(wide, dims, **resampling(node, "nearest")), dtype_of(dy))
 
 
 _FILTERS = {"box": "box", "triangle": "linear", "keyscubic": "cubic", "mitchellcubic": "mitchell"} | {
