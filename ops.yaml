@@ -2141,14 +2141,15 @@ ops:
       layout: {type: layout, default: channels_first}
     inputs:
       x: {type: T, shape: "N C *S", follows: layout}
-      scale: {type: float32, shape: "2"}
-      shift: {type: float32, shape: "2"}
+      scale: {type: float32, shape: "2", differentiable: false}
+      shift: {type: float32, shape: "2", differentiable: false}
     domain: {scale: positive}
     require:
       two_spatial_axes: len(S) == 2
       picture_not_empty: S >= 1
     outputs:
       y: {type: T, shape: "N C *size", follows: layout}
+    gradient: pictures.scale_and_translate
     kernels: {reference: resize.scale_and_translate}
 
   scale_and_translate_grad:
@@ -2161,14 +2162,15 @@ ops:
       layout: {type: layout, default: channels_first}
     inputs:
       dy: {type: T, shape: "N C *S", follows: layout}
-      scale: {type: float32, shape: "2"}
-      shift: {type: float32, shape: "2"}
+      scale: {type: float32, shape: "2", differentiable: false}
+      shift: {type: float32, shape: "2", differentiable: false}
     domain: {scale: positive}
     require:
       two_spatial_axes: len(S) == 2
       picture_not_empty: S >= 1
     outputs:
       dx: {type: T, shape: "N C *dims", follows: layout}
+    gradient: pictures.scale_and_translate_grad
     kernels: {reference: resize.scale_and_translate_grad}
 
   decode_picture:
@@ -2176,7 +2178,7 @@ ops:
     dynamic: true
     attrs:
       channels: {type: int, min: 0, max: 4, default: 0, doc: "Grey, grey and alpha, RGB or RGBA; 0 for those of the file."}
-      dtype: {type: dtype, choices: [uint8, uint16], default: uint8}
+      dtype: {type: dtype, choices: [uint8, uint16, float32], default: uint8, doc: Floats run from 0 to 1.}
       frames:
         type: str
         choices: [only, first, all, if_gif]

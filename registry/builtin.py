@@ -2660,8 +2660,8 @@ BUILTIN_OPS: tuple[Op, ...] = (
         doc="Resamples a picture so that input position p lands at p * scale + shift, where pixel i is centred on i + 0.5. Pixels whose centre has no source are zero. With `antialias`, shrinking widens the filter to match.",
         inputs=(
             Port(tag="x", type="T", shape="N C *S", follows="layout"),
-            Port(tag="scale", type="float32", shape="2"),
-            Port(tag="shift", type="float32", shape="2"),
+            Port(tag="scale", type="float32", shape="2", differentiable=False),
+            Port(tag="shift", type="float32", shape="2", differentiable=False),
         ),
         outputs=(Port(tag="y", type="T", shape="N C *size", follows="layout"),),
         attrs=(
@@ -2679,14 +2679,15 @@ BUILTIN_OPS: tuple[Op, ...] = (
         rules=(Rule(name="two_spatial_axes", holds="len(S) == 2"), Rule(name="picture_not_empty", holds="S >= 1")),
         domains={"scale": "positive"},
         kernels={"reference": "resize.scale_and_translate"},
+        gradient="pictures.scale_and_translate",
     ),
     Op(
         name="scale_and_translate_grad",
         doc="The adjoint of scale_and_translate on a picture of spatial sizes `dims`.",
         inputs=(
             Port(tag="dy", type="T", shape="N C *S", follows="layout"),
-            Port(tag="scale", type="float32", shape="2"),
-            Port(tag="shift", type="float32", shape="2"),
+            Port(tag="scale", type="float32", shape="2", differentiable=False),
+            Port(tag="shift", type="float32", shape="2", differentiable=False),
         ),
         outputs=(Port(tag="dx", type="T", shape="N C *dims", follows="layout"),),
         attrs=(
@@ -2704,6 +2705,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         rules=(Rule(name="two_spatial_axes", holds="len(S) == 2"), Rule(name="picture_not_empty", holds="S >= 1")),
         domains={"scale": "positive"},
         kernels={"reference": "resize.scale_and_translate_grad"},
+        gradient="pictures.scale_and_translate_grad",
     ),
     Op(
         name="decode_picture",
@@ -2719,7 +2721,13 @@ BUILTIN_OPS: tuple[Op, ...] = (
                 max=4,
                 doc="Grey, grey and alpha, RGB or RGBA; 0 for those of the file.",
             ),
-            Attr(name="dtype", type="dtype", default="uint8", choices=("uint8", "uint16")),
+            Attr(
+                name="dtype",
+                type="dtype",
+                default="uint8",
+                choices=("uint8", "uint16", "float32"),
+                doc="Floats run from 0 to 1.",
+            ),
             Attr(
                 name="frames",
                 type="str",

@@ -3933,8 +3933,8 @@ def scale_and_translate(
 
     Inputs:
         x: T[N, C, *S], follows layout
-        scale: float32[2]
-        shift: float32[2]
+        scale: float32[2], no gradient
+        shift: float32[2], no gradient
 
     Attributes:
         size: ints, one for each axis of S, at least 1
@@ -3978,8 +3978,8 @@ def scale_and_translate_grad(
 
     Inputs:
         dy: T[N, C, *S], follows layout
-        scale: float32[2]
-        shift: float32[2]
+        scale: float32[2], no gradient
+        shift: float32[2], no gradient
 
     Attributes:
         dims: ints, one for each axis of S, at least 1
@@ -4027,7 +4027,7 @@ def decode_picture(
     Attributes:
         channels: int, at least 0, at most 4, default 0. Grey, grey and alpha, RGB or RGBA; 0 for those of the
             file.
-        dtype: uint8 | uint16, default uint8
+        dtype: uint8 | uint16 | float32, default uint8. Floats run from 0 to 1.
         frames: only | first | all | if_gif, default only. "only" refuses an animation. "all" adds a leading axis
             of frames, and "if_gif" does so for GIF files alone.
         shrink: int, at least 1, at most 8, default 1. Divides the sizes of a JPEG file.

@@ -30,7 +30,9 @@ def _samples(start: Value, end: Value, length: Value, count: Size, method: str) 
     inside = (positions >= 0) & (positions <= last)
     positions = ops.where(inside, positions, 0)
     before = ops.floor(positions) if method == "linear" else ops.floor(ops.cast(positions, FLOAT64) + 0.5)
-    return _Samples(inside, ops.cast(before, INT64), ops.cast(ops.ceil(positions), INT64), positions - ops.floor(positions))
+    return _Samples(
+        inside, ops.cast(before, INT64), ops.cast(ops.ceil(positions), INT64), positions - ops.floor(positions)
+    )
 
 
 def _between(first: Value, second: Value, offsets: Value) -> Value:

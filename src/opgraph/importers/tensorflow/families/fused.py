@@ -88,7 +88,7 @@ def pad_and_conv(node: TfNode, x: Value, widths: Value, w: Value) -> Value:
     mode = node.attr("mode", "")
     if mode not in ("REFLECT", "SYMMETRIC"):
         raise Untranslatable(f"mode is {mode!r}, not REFLECT or SYMMETRIC")
-    return convolution.conv(node, ops.pad(x, widths, mode=mode.lower()), w)
+    return convolution.conv(node, ops.pad(x, widths=widths, mode=mode.lower()), w)
 
 
 @translates("FusedResizeAndPadConv2D")

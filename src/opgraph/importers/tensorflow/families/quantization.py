@@ -1,5 +1,6 @@
 """Conversions between floats and quantised integers, and the rounding that imitates them in training."""
 
+import ml_dtypes
 import numpy as np
 
 from opgraph import ops
@@ -95,8 +96,9 @@ def _aligned(bound: Value, axes: list[int] | None) -> Value:
 
 def _scale_into(first: Value | float, last: Value | float, low: Value, high: Value) -> tuple[Value, Value]:
     """Return the largest factor that keeps the range within the levels, and its inverse."""
+    largest = float(ml_dtypes.finfo(dtype_of(low)).max)
     from_low, from_high = (
-        ops.where(bound * level > 0, level / bound, np.inf) for bound, level in ((low, first), (high, last))
+        ops.where(bound * level > 0, level / bound, largest) for bound, level in ((low, first), (high, last))
     )
     low_decides = from_low < from_high
     return ops.where(low_decides, from_low, from_high), ops.where(low_decides, low / first, high / last)
@@ -116,8 +118,6 @@ def quantize_and_dequantize(node: TfNode, x: Value, *given: Value) -> Value:
     else:
         low, high = ops.reduce_min(x, axes, keepdims=True), ops.reduce_max(x, axes, keepdims=True)
     scale, step = _scale_into(first, last, low, high)
-    is_empty = ops.is_inf(scale)
-    scale, step = ops.where(is_empty, 0, scale), ops.where(is_empty, 0, step)
     held = _clamped(x, ops.stop_gradient(first * step), ops.stop_gradient(last * step)) if has_range else x
     # Only the fourth version stops the gradient outside the range.
     proxy = _clamped(x, low, high) if has_range and node.op.endswith("V4") else ops.where(ops.is_finite(x), x, 0)

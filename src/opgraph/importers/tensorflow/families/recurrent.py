@@ -69,7 +69,7 @@ def lstm(node: TfNode, steps: Value, x: Value, cell: Value, hidden: Value, w: Va
     cells, hiddens = (graph.apply("list_gather", [items, state_shape]) for items in finished[-2:])
     gates = _lstm_step(node, from_inputs + hiddens[:-1] @ recurrent, cells[:-1], peepholes)
     results = gates._replace(cell=cells[1:], hidden=hiddens[1:])
-    return [ops.pad(result, ((0, length - steps), (0, 0), (0, 0))) for result in results]
+    return [ops.pad(result, widths=((0, length - steps), (0, 0), (0, 0))) for result in results]
 
 
 @translates("GRUBlockCell")
