@@ -1,5 +1,10 @@
 #include "onednn/primitive.h"
 
+#include <omp.h>
+
+#include <algorithm>
+#include <stdexcept>
+
 #include "runtime/crew.h"
 
 namespace opgraph::onednn {
@@ -8,6 +13,20 @@ const dnnl::engine& engine() {
   // Never destroyed: another thread may still be in a run while the process exits.
   static const dnnl::engine* const cpu = new dnnl::engine(dnnl::engine::kind::cpu, 0);
   return *cpu;
+}
+
+ThreadScope::ThreadScope(int threads)
+    : threads_(omp_get_max_threads()), dynamic_(omp_get_dynamic()), active_levels_(omp_get_max_active_levels()) {
+  if (threads > 1 && omp_in_parallel()) throw std::runtime_error("inside an OpenMP region, a session needs threads=1");
+  omp_set_num_threads(std::min(threads, omp_get_thread_limit()));
+  omp_set_dynamic(false);
+  omp_set_max_active_levels(1);
+}
+
+ThreadScope::~ThreadScope() {
+  omp_set_num_threads(threads_);
+  omp_set_dynamic(dynamic_);
+  omp_set_max_active_levels(active_levels_);
 }
 
 Primitive::Primitive(const dnnl::primitive_desc_base& description, std::vector<int> arguments, int threads)

@@ -1,8 +1,6 @@
 // A oneDNN primitive as a kernel.
 #pragma once
 
-#include <omp.h>
-
 #include <memory>
 #include <oneapi/dnnl/dnnl.hpp>
 #include <string>
@@ -17,16 +15,17 @@ using Sizes = dnnl::memory::dims;
 
 const dnnl::engine& engine();
 
-// Sets the calling thread's OpenMP team size, which oneDNN reads, and then gives back the one that others chose.
+// Sets the calling thread's OpenMP team size, which oneDNN reads, and then gives back the settings that others chose.
+// The team must be exactly that size: a primitive that gets fewer threads than it planned for leaves work undone.
 class ThreadScope {
  public:
-  explicit ThreadScope(int threads) : previous_(omp_get_max_threads()) { omp_set_num_threads(threads); }
-  ~ThreadScope() { omp_set_num_threads(previous_); }
+  explicit ThreadScope(int threads);
+  ~ThreadScope();
   ThreadScope(const ThreadScope&) = delete;
   ThreadScope& operator=(const ThreadScope&) = delete;
 
  private:
-  int previous_;
+  int threads_, dynamic_, active_levels_;
 };
 
 class Primitive final : public Kernel {

@@ -28,7 +28,7 @@ def in_new_process(code, **environment):
     """Return what the code prints. It can use this module's names."""
     program = f"import sys; sys.path.insert(0, {str(TESTS)!r})\nfrom cpu.test_process import *\n{textwrap.dedent(code)}"
     done = subprocess.run(
-        [sys.executable, "-c", program], env=os.environ | environment, capture_output=True, text=True, timeout=300
+        [sys.executable, "-c", program], env=os.environ | environment, capture_output=True, text=True, timeout=120
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
@@ -80,6 +80,21 @@ def test_each_part_of_a_step_runs_once_however_the_threads_are_scheduled():
     x = np.round(random(300, 301) * 100)
     with ThreadPoolExecutor(3) as pool:
         assert all(pool.map(matches, [2, 3, 7, 16, 2, 5]))
+
+
+@pytest.mark.parametrize("setting", [{"OMP_THREAD_LIMIT": "1"}, {"OMP_DYNAMIC": "true", "OMP_MAX_ACTIVE_LEVELS": "0"}])
+def test_openmp_settings_that_withhold_threads_change_no_result(setting):
+    code = """
+        def build(x, dy):
+            return og.ops.conv_filter_grad(x, dy, size=3, pad=1)
+
+        assert_like_reference(build, random(4, 64, 20, 20), random(4, 32, 20, 20), tolerance=1e-5)
+        print("alike")
+        """
+    assert (
+        in_new_process("from cpu.single_op import assert_like_reference\n" + textwrap.dedent(code), **setting)
+        == "alike\n"
+    )
 
 
 def test_a_signal_stops_a_run_between_native_steps():
