@@ -1127,7 +1127,9 @@ ops:
       enough_axes: {text: there are no more entries than axes}
       steps_not_zero: {text: no slice has step 0}
       index_in_range: {text: each index lies inside its axis}
-      dy_matches: {text: dy has the shape that subscript gives}
+      dy_matches:
+        text: dy has the shape that subscript gives
+        stricter: The expansion would reshape any dy with as many elements.
     outputs:
       dx: {type: T}
     shape_fn: adjoints.subscript_grad

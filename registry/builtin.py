@@ -1433,7 +1433,11 @@ BUILTIN_OPS: tuple[Op, ...] = (
             Rule(name="enough_axes", text="there are no more entries than axes"),
             Rule(name="steps_not_zero", text="no slice has step 0"),
             Rule(name="index_in_range", text="each index lies inside its axis"),
-            Rule(name="dy_matches", text="dy has the shape that subscript gives"),
+            Rule(
+                name="dy_matches",
+                text="dy has the shape that subscript gives",
+                stricter="The expansion would reshape any dy with as many elements.",
+            ),
         ),
         shape_fn="adjoints.subscript_grad",
         expand="adjoints.subscript_grad",

@@ -39,7 +39,7 @@ def cuts(shape: Shape, form: str, start: Shape, stop: Shape, step: Shape) -> tup
         elif word == "a":
             length = next(lengths)
             require("index_in_range", all_of([first >= -length, first < length]), f"{first} is outside 0:{length}")
-            taken.append(Cut(first % length if (first >= 0) is not True else first, 1, 1))
+            taken.append(Cut(first % maximum(length, 1) if (first >= 0) is not True else first, 1, 1))
         else:
             for _ in range(spare if word == "..." else 1):
                 taken.append(_cut(next(lengths), word, first, last, 1 if word == "..." else by))

@@ -7,7 +7,7 @@ from hypothesis import given, note
 
 import opgraph as og
 from depth import seeded
-from opgraph.passes import activations, convolutions, layouts, redundant, simplify
+from opgraph.passes import activations, convolutions, layouts, products, redundant, simplify
 from opgraph.passes.rewriting import Uses
 from opgraph.testing.graphs.agreement import MOST_NODES, build_graph, check_graph, computing_nodes, random_graphs
 from opgraph.testing.properties import Fault
@@ -26,6 +26,17 @@ def some_graphs(count):
     return (build_graph([random.randbytes(48) for _ in range(8)]) for _ in range(count))
 
 
+def test_every_way_of_running_its_gradients_agrees():
+    # In float32, rounding could put a value on the other side of a corner, where the gradient jumps.
+    wide = (example for example in some_graphs(250) if example.graph.inputs[0].dtype == "float64")
+    straight = [example for example in wide if not any(node.subgraphs for node in example.graph.nodes)]
+    assert len(straight) > 15
+    for example in straight:
+        graph, ys = example.graph, example.graph.outputs
+        graph.outputs = og.gradients(ys, [*graph.inputs, *graph.parameters], upstream=[*map(og.ops.tanh, ys)])
+        check_graph(example)
+
+
 def test_random_graphs_reach_every_rewrite(monkeypatch):
     fired, rewrite = set(), simplify.rewrite
 
@@ -38,12 +49,12 @@ def test_random_graphs_reach_every_rewrite(monkeypatch):
         return run
 
     def watched(graph, outputs, rules_for):
-        return rewrite(graph, outputs, lambda node: [*map(noting, rules_for(node))])
+        return rewrite(graph, outputs, lambda op: [*map(noting, rules_for(op))])
 
     monkeypatch.setattr(simplify, "rewrite", watched)
     wanted = {
         name
-        for module in (activations, convolutions, layouts, redundant)
+        for module in (activations, convolutions, layouts, products, redundant)
         for name, function in vars(module).items()
         if getattr(function, "__module__", "") == module.__name__ and Uses in function.__annotations__.values()
     }

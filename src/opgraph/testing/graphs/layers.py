@@ -117,11 +117,16 @@ def dense(site: Site, x: Value) -> Value:
     if site.pick(False, True) and math.prod(x.type.sizes[1:]) <= 2048:
         x = ops.reshape(x, [-1, *[1] * (len(x.type.sizes) - 2), math.prod(x.type.sizes[1:])])
     rows, columns = int(x.type.sizes[-1]), site.pick(*CHANNELS[:7])
+    a = ops.reshape(x, [-1, rows]) if site.pick(False, True) else x
     if site.pick(False, True):
-        y = ops.matmul(x, site.weights([columns, rows]), transpose_b=True)
+        y = ops.matmul(a, site.weights([columns, rows]), transpose_b=True)
     else:
-        y = x @ site.weights([rows, columns], rows)
-    return any_pointwise(site, y + site.along(y, len(y.type.sizes) - 1))
+        y = a @ site.weights([rows, columns], rows)
+    y = y if a is x else ops.reshape(y, [-1, *x.type.sizes[1:-1], columns])
+    last = len(y.type.sizes) - 1
+    for op in site.pick([ops.add], [ops.add, ops.multiply], [ops.multiply], [ops.subtract, ops.multiply]):
+        y = either_order(site, op, y, site.along(y, site.pick(last, last, last, 1)))
+    return any_pointwise(site, y)
 
 
 def reshaped_layer(site: Site, x: Value) -> Value:
@@ -133,5 +138,15 @@ def reshaped_layer(site: Site, x: Value) -> Value:
 
 LAYERS = (
     *(convolution, normalized_layer, normalized_layer, preactivated_layer, padded_layer, padded_layer, pooling),
-    *(residual, downsampling, inverted_residual, inverted_residual, atrous, deconvolution, dense, reshaped_layer),
+    *(
+        residual,
+        downsampling,
+        inverted_residual,
+        inverted_residual,
+        atrous,
+        deconvolution,
+        dense,
+        dense,
+        reshaped_layer,
+    ),
 )

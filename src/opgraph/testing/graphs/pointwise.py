@@ -61,6 +61,8 @@ def spelled_hinge(site: Site, x: Value) -> Value:
         lambda: ops.relu(x) + a * (x - abs(x)) * 0.5,
         lambda: ops.relu(x) + ops.relu(x * a),
         lambda: ops.minimum(x, a * x),
+        lambda: ops.where(site.pick(ops.greater, ops.greater_equal)(x, 0), x, a * x),
+        lambda: ops.where(site.pick(ops.less, ops.less_equal, ops.greater)(x, 0), a * x, x),
     )
     result: Value = site.pick(*spellings)()
     return result
@@ -81,6 +83,12 @@ def excitation(site: Site, x: Value) -> Value:
     return either_order(site, ops.multiply, x, ops.broadcast_to(gate, x.type.sizes) if site.pick(False, True) else gate)
 
 
+def gated(site: Site, x: Value) -> Value:
+    """Chains of one picture that meet again, as in a recurrent cell."""
+    first, second = activation(site, scale_or_shift(site, x)), ops.tanh(scale_or_shift(site, x))
+    return either_order(site, site.pick(ops.add, ops.subtract), first * second, site.pick(first, second, x))
+
+
 def passage(site: Site, x: Value) -> Value:
     """Ops that change nothing in the end, and some that look as if they did."""
     rank, sizes = len(x.type.sizes), x.type.sizes
@@ -99,7 +107,7 @@ def passage(site: Site, x: Value) -> Value:
 
 POINTWISE = (
     *(activation, activation, scale_or_shift, scale_or_shift, batch_norm, spelled_swish, spelled_hinge),
-    *(combined_with_earlier, excitation, passage),
+    *(combined_with_earlier, excitation, gated, passage),
 )
 
 

@@ -1,4 +1,4 @@
-"""Sizes stay readable through a whole network."""
+"""Sizes stay symbolic and readable through a graph."""
 
 import numpy as np
 
@@ -18,3 +18,8 @@ def test_resnet_halves_its_picture_five_times():
     for _ in range(3):
         x = layer(x, 1, stride=2) + layer(layer(x, 1, stride=2), 3, pad="same")
     assert list(map(str, x.shape)) == ["B", "(H + 31) // 32", "(W + 31) // 32", "3"]
+
+
+def test_an_unknown_index_into_an_empty_axis_waits_for_the_run():
+    graph = og.Graph()
+    assert graph.input("x", (0, 3))[graph.input("i", (), "int32")].shape == (3,)
