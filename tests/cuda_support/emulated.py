@@ -1,14 +1,12 @@
-"""Makes `device="cuda"` run our own kernels' text and the real runtime on the host, without cuDNN."""
+"""Makes `device="cuda"` run our own kernels' text and the real runtime on the host, with NumPy in cuDNN's place."""
 
-from dataclasses import replace
 from functools import partial
 
-from cuda_support import host_cupy
+from cuda_support import host_cudnn, host_cupy
 from cuda_support.described import H100
 from cuda_support.host_kernels import check_arguments, launch_on_host
 from opgraph.kernels import cuda
-from opgraph.kernels.cuda import card, executable, launches, memory, stages, streams
-from opgraph.kernels.cuda.device import CudaDevice
+from opgraph.kernels.cuda import card, cudnn_plans, executable, launches, memory, stages, streams
 
 _start = launches.KernelLaunch.start
 
@@ -23,7 +21,8 @@ def _checked_start(launch, *where):
 
 
 def emulate(monkeypatch):
-    monkeypatch.setattr(cuda, "open_device", lambda options: CudaDevice(replace(options, cudnn=False), H100))
+    monkeypatch.setattr(cuda, "current_card", lambda: H100)
+    monkeypatch.setattr(cudnn_plans, "_choose_engine", host_cudnn.choose_engine)
     for module in (card, executable, memory, stages, streams):
         monkeypatch.setattr(module, "cupy", host_cupy)
     for module in (launches, memory):

@@ -56,7 +56,7 @@ def launches_for(dtype, monkeypatch):
     steps = []
     monkeypatch.setattr(CudaDevice, "link", lambda self, schedule: steps.extend(schedule.steps))
     arrays = np.zeros((8, 8, 8, 8), dtype), np.zeros(8, "int32"), np.zeros(8, "float32")
-    session, feeds = session_of(lambda *inputs: list(every_kernel(*inputs)), *arrays)
+    session, feeds = session_of(lambda *inputs: list(every_kernel(*inputs)), *arrays, cudnn=False)
     session.explain(feeds)
     return {step.launch.kernel: step.launch for step in steps}
 

@@ -12,15 +12,15 @@ from cuda_support.comparing import kernels_of, normal, session_of
 from cuda_support.described import H100
 from cuda_support.recorded import ROOT, VECTORS
 from opgraph import ops
-from opgraph.kernels.cuda.device import CudaDevice
 
 ResNet = runpy.run_path(str(ROOT / "benchmarks" / "cuda_resnet.py"))["ResNet"]
 SWITCHES = [{}, {"tf32": True}, {"precision": "float16"}, {"precision": "bfloat16", "deterministic": True}]
 
 
 @pytest.fixture(autouse=True)
-def _plan_for_an_h100(cupy, monkeypatch):
-    monkeypatch.setattr("opgraph.kernels.cuda.open_device", lambda options: CudaDevice(options, H100))
+def cupy(monkeypatch):
+    """Takes the place of the emulation: here only the GPU is replaced, by its description."""
+    monkeypatch.setattr("opgraph.kernels.cuda.current_card", lambda: H100)
 
 
 def resnet_kernels(batch, training, switches):
