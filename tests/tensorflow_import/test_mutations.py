@@ -1,10 +1,6 @@
-"""However a valid graph is damaged, loading and running it ends in results or in an opgraph.Error.
-
-OPGRAPH_MUTATIONS sets how many damaged copies of each graph are tried.
-"""
+"""However a valid graph is damaged, loading and running it ends in results or in an opgraph.Error."""
 
 import json
-import os
 import random
 from pathlib import Path
 
@@ -12,6 +8,7 @@ import numpy as np
 import pytest
 
 import opgraph as og
+from depth import EXAMPLES, SEED
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
 
 CASES = sorted(path.parent for path in (Path(__file__).parents[1] / "pitfalls").glob("*/graph.pb"))
@@ -65,9 +62,9 @@ def damaged(data, choice):
 def test_damage_gives_results_or_an_error(folder, tmp_path):
     case, data = json.loads((folder / "case.json").read_text()), np.load(folder / "data.npz")
     feeds = {name: data[f"in{place}"] for place, name in enumerate(case["inputs"])}
-    for seed in range(int(os.environ.get("OPGRAPH_MUTATIONS", "4"))):
+    for seed in range(max(4, EXAMPLES // 10)):
         path = tmp_path / f"{seed}.pb"
-        path.write_bytes(damaged((folder / "graph.pb").read_bytes(), random.Random(f"{folder.name} {seed}")))
+        path.write_bytes(damaged((folder / "graph.pb").read_bytes(), random.Random(f"{folder.name} {SEED} {seed}")))
         try:
             graph = og.load(path, limits=LIMITS)
             results = og.Session(graph, case["inputs"], case["outputs"], limits=LIMITS, optimize=seed % 4 > 0).run(
