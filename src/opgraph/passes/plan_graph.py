@@ -103,6 +103,8 @@ class PlanGraph(Graph):
     def _expanded(
         self, op: Op, inputs: Sequence[Value | None], attrs: Mapping[str, Any], types: Sequence[TensorType]
     ) -> tuple[Value, ...]:
+        for type_ in types:
+            refuse_if_too_large(op, self._label, type_, self.options.limits)
         returned = dispatch.expansion(op)(*inputs, **attrs)
         results = tuple(returned) if isinstance(returned, tuple | list) else (returned,)
         got = [result.type.without_values() for result in results]

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from opgraph.dtypes import Array
+from opgraph.graph.collector import collector_paused
 from opgraph.graph.graph import Graph
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Node, Value
@@ -58,7 +59,7 @@ class Program(Part):
         key += [self._context.device.to_host(values[place]).tobytes() for place in self._keyed]
         plan = self._plans.get(signature := tuple(key))
         if plan is None:
-            with self._context.planning:
+            with self._context.planning, collector_paused():
                 plan = self._plans[signature] = self._plans.get(signature) or self._plan(values)
                 if len(self._plans) > _MOST_PLANS:
                     self._plans.popitem(last=False)
