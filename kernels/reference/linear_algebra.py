@@ -18,7 +18,7 @@ def _float64(x: Array) -> Array:
 
 def _factors(factorise: Callable[[Array], Sequence[Array]], x: Array) -> list[Array]:
     """Return the factors in the dtype of x. Those of a matrix with a NaN or an infinity are NaN."""
-    is_finite = np.isfinite(widen(x)).all(axis=(-2, -1))
+    is_finite = np.asarray(np.isfinite(widen(x)).all(axis=(-2, -1)))
     factors = factorise(np.where(is_finite[..., None, None], _float64(x), 0))
     for factor in factors:
         factor[~is_finite] = np.nan

@@ -19,7 +19,7 @@ def random_uniform(low: Array, high: Array, *, shape: tuple[int, ...]) -> Array:
     if dtype.kind == "i":
         return np.asarray(generator.integers(low, high, shape, dtype))
     # On this grid 1 + u is below 2 in the dtype itself, so floor(1 + u), dropout's mask that keeps all, is 1.
-    steps = 1 << ml_dtypes.finfo(dtype).nmant
+    steps = 1 << ml_dtypes.finfo(dtype).nmant  # type: ignore[no-untyped-call]
     fractions = generator.integers(steps, size=shape) / steps
     start, stop = widen(low).astype(FLOAT64), widen(high).astype(FLOAT64)
     drawn = np.asarray(start * (1 - fractions) + stop * fractions).astype(dtype)

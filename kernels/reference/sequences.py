@@ -11,7 +11,7 @@ from opgraph.kernels.reference.precision import widen, widened
 
 
 @widened
-def progression(start: Array, step: Array, *, count: int) -> Array:
+def progression(start: Array, step: Array, *, count: int) -> Any:
     return start + np.arange(count, like=start).astype(start.dtype) * step
 
 
@@ -37,6 +37,16 @@ def cumprod(x: Array, *, axis: int, exclusive: bool, reverse: bool) -> Array:
 @widened
 def log_cumsum_exp(x: Array, *, axis: int, exclusive: bool, reverse: bool) -> Array:
     return _running(np.logaddexp, x, -np.inf, axis, exclusive, reverse)
+
+
+@widened
+def linear_scan(x: Array, factors: Array, *, axis: int, reverse: bool) -> Array:
+    y = np.zeros_like(x)
+    terms, scales, totals = (np.moveaxis(each, axis, 0)[:: -1 if reverse else 1] for each in (x, factors, y))
+    totals[1:2] = terms[:-1][:1]
+    for place in range(1, len(totals) - 1):
+        totals[place + 1] = scales[place] * totals[place] + terms[place]
+    return y
 
 
 def flip(x: Array, *, axis: tuple[int, ...]) -> Array:

@@ -18,7 +18,7 @@ from tensorflow.python.framework import op_def_registry
 _UNSUPPORTED = re.compile(
     "No OpKernel was registered|list of allowed values|No registered '|data type is not supported|No WhereOp"
 )
-_NEEDS_RANKS = re.compile("Fused.*Conv2D|SpaceToBatchND|BatchToSpaceND|Dequantize")  # or their graphs do not load
+_NEEDS_SIZES = re.compile("Fused.*Conv2D|SpaceToBatchND|BatchToSpaceND|Dequantize")  # or their graphs do not load
 
 
 def ask(call):
@@ -29,7 +29,7 @@ def ask(call):
     graph_def, feeds = GraphDef(producer=_producer(definition)), {}
     for place, (x, argument) in enumerate(zip(arrays, _arguments(definition, call.attrs), strict=True)):
         # With every input fed and of unknown shape, the kernel alone decides.
-        shape = Shape((None,) * x.ndim if _NEEDS_RANKS.fullmatch(call.op) else None)
+        shape = Shape(x.shape if _NEEDS_SIZES.fullmatch(call.op) else None)
         dtype = call.attrs.get(argument.type_attr, x.dtype)
         feeds[graph_def.node("Placeholder", name=f"x{place}", dtype=dtype, shape=shape)] = x.copy()
     graph_def.node(call.op, *feeds, name="y", **call.attrs)

@@ -8,6 +8,7 @@ from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64, INTEGERS
 from opgraph.graph.value import Value
 from opgraph.shape_inference.sizes import Size, maximum, product
+from opgraph.shape_inference.truth import NotKnownYet
 
 _LAYOUTS = {"NCHW": "channels_first", "NHWC": "channels_last"}
 _LIBND4J_LEAST_EPSILON = 1.001e-5
@@ -32,6 +33,8 @@ def _typed(x: Value, like: Value) -> Value:
 
 def _widened(x: Value, *vectors: Value) -> list[Value]:
     """Return the vectors in the type that statistics of x are computed in."""
+    if any(value.dtype is None for value in (x, *vectors)):
+        raise NotKnownYet
     dtype = FLOAT64 if any(value.dtype == FLOAT64 for value in (x, *vectors)) else FLOAT32
     return [vector if vector.dtype == dtype else ops.cast(vector, dtype) for vector in vectors]
 

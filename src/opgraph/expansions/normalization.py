@@ -3,12 +3,15 @@
 from opgraph import ops
 from opgraph.dtypes import FLOAT64
 from opgraph.graph.value import Value
+from opgraph.shape_inference.truth import NotKnownYet
 
 
 def normalize(
     x: Value, gamma: Value, beta: Value, mean: Value, variance: Value, *, epsilon: float, layout: str
 ) -> Value:
     trailing = 0 if layout == "channels_last" else len(x.type.sizes) - 2
+    if x.dtype is None or gamma.dtype is None:
+        raise NotKnownYet
     dtype = FLOAT64 if x.dtype == FLOAT64 else gamma.dtype
 
     def per_channel(vector: Value) -> Value:

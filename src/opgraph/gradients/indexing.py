@@ -23,8 +23,7 @@ def scatter_nd(node: Node, dy: Value) -> Gradients:
 
 def _of_replacement(coordinates: Value, updates: Value, dy: Value) -> Gradients:
     """Of several updates to one place, only the last counts."""
-    shape = ops.shape_of(updates)
-    numbers = ops.reshape(ops.progression(dy.graph.innermost().constant(1), 1, ops.reduce_prod(shape)), shape)
+    numbers = _numbered(updates) + 1
     winners = ops.scatter_nd(ops.cast(zeros_like(dy), "int64"), coordinates, numbers)
     stays = ops.equal(ops.gather_nd(winners, coordinates), numbers)
     return ops.where(winners > 0, 0, dy), None, ops.where(stays, ops.gather_nd(dy, coordinates), 0)
@@ -40,10 +39,26 @@ def _of_extreme(x: Value, coordinates: Value, updates: Value, y: Value, dy: Valu
 
 
 def _of_product(x: Value, coordinates: Value, updates: Value, dy: Value) -> Gradients:
-    """The product of the other factors. Zeros are counted, and kept out of the division."""
-    is_zero = ops.equal(updates, 0)
-    factors, marks = ops.where(is_zero, 1, updates), ops.cast(is_zero, "int64")
-    zeros = ops.scatter_nd(ops.cast(zeros_like(dy), "int64"), coordinates, marks, combine="sum")
-    d_nonzero = ops.scatter_nd(dy, coordinates, factors, combine="prod")
-    of_others = ops.gather_nd(d_nonzero * x, coordinates) / factors
-    return ops.where(zeros > 0, 0, d_nonzero), None, ops.where(ops.gather_nd(zeros, coordinates) > marks, 0, of_others)
+    """The product of the other factors of each place, which sorting brings together. Nothing is divided."""
+    own = _numbered(x)
+    places, factors = _flat(own, ops.gather_nd(own, coordinates)), _flat(x, updates)
+    order = ops.top_k(places, ops.shape_of(places)).indexes
+    places, factors = ops.gather(places, order), ops.gather(factors, order)
+    fenced = ops.pad(places, -1, widths=1)
+    d_sorted = ops.gather(_flat(dy), places)
+    for neighbours, reverse in (fenced[:-2], False), (fenced[2:], True):
+        is_first = ops.not_equal(places, neighbours)
+        running = ops.linear_scan(ops.where(is_first, factors, 0), ops.where(is_first, 0, factors), reverse=reverse)
+        d_sorted *= ops.where(is_first, 1, running)
+    d_factors, count = ops.gather_grad(d_sorted, order, ops.shape_of(order)), ops.reduce_prod(ops.shape_of(x))
+    return ops.reshape(d_factors[:count], ops.shape_of(x)), None, ops.reshape(d_factors[count:], ops.shape_of(updates))
+
+
+def _numbered(x: Value) -> Value:
+    """Return the row-major position of each element."""
+    shape = ops.shape_of(x)
+    return ops.reshape(ops.progression(x.graph.innermost().constant(0), 1, ops.reduce_prod(shape)), shape)
+
+
+def _flat(*xs: Value) -> Value:
+    return ops.concat([ops.reshape(x, [-1]) for x in xs])

@@ -23,12 +23,13 @@ def zeros_like(x: Value) -> Value:
 
 
 def as_type(x: Value, dtype: DType | None) -> Value:
-    return x if dtype is None or x.dtype == dtype else ops.cast(x, dtype)
+    # NumPy takes None, an unknown dtype, to equal float64.
+    return x if dtype is None or (x.dtype is not None and x.dtype == dtype) else ops.cast(x, dtype)
 
 
 def computing_dtype(*values: Value) -> DType:
     """Return the float type that loses nothing of any of them, and is at least float32."""
-    return FLOAT64 if any(value.dtype == FLOAT64 for value in values) else FLOAT32
+    return FLOAT64 if any(value.dtype is None or value.dtype == FLOAT64 for value in values) else FLOAT32
 
 
 def shapes_differ(a: Shape | None, b: Shape | None) -> bool:

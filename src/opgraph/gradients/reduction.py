@@ -1,5 +1,7 @@
 """Gradients of the ops that combine elements along axes."""
 
+import math
+
 from opgraph import ops
 from opgraph.gradients.parts import as_type, computing_dtype, share
 from opgraph.graph.value import Node, Value
@@ -25,14 +27,17 @@ def reduce_mean(node: Node, dy: Value) -> Value:
 
 
 def reduce_prod(node: Node, dy: Value) -> Value:
-    """The product of the other elements. Zeros are kept out of the division, which is exact up to second order."""
-    x = as_type(node.input(0), computing_dtype(dy))
-    is_zero = ops.equal(x, 0)
-    nonzero, zeros, counts = ops.where(is_zero, 1, x), ops.where(is_zero, x, 0), ops.cast(is_zero, x.dtype)
-    other_zeros = _sums(node, counts) - counts
-    of_zeros = ops.where(other_zeros < 1, 1, ops.where(other_zeros < 2, _sums(node, zeros) - zeros, 0))
-    of_nonzero = ops.reduce_prod(nonzero, node.attrs["axis"], keepdims=True) / nonzero
-    return as_type(_aligned(node, dy), x.dtype) * of_nonzero * of_zeros
+    """The product of the other elements, taken one axis at a time. Nothing is divided."""
+    x, axes = as_type(node.input(0), computing_dtype(dy)), node.attrs["axis"]
+    shape, dx = ops.shape_of(x), as_type(_aligned(node, dy), x.dtype)
+    if axes is None:
+        x, dx, axes = ops.reshape(x, [-1]), ops.reshape(dx, [1]), [0]
+    elif isinstance(axes, Value):
+        axes = ops.reshape(axes, [math.prod(axes.type.dims)])
+    for axis in axes:
+        dx *= ops.cumprod(x, axis, exclusive=True) * ops.cumprod(x, axis, exclusive=True, reverse=True)
+        x = ops.reduce_prod(x, axis, keepdims=True)
+    return ops.reshape(dx, shape)
 
 
 def reduce_max(node: Node, dy: Value) -> Value:

@@ -15,16 +15,17 @@ def cumsum(node: Node, dy: Value) -> Value:
 
 
 def cumprod(node: Node, dy: Value) -> Value:
-    """The products of the other elements. The first zero along the axis is kept out of the division."""
-    x = as_type(node.input(0), computing_dtype(dy))
-    is_zero = ops.equal(x, 0)
-    zeros_before = ops.cumsum(ops.cast(is_zero, "int64"), **{**node.attrs, "exclusive": True})
-    is_first_zero = is_zero & ops.equal(zeros_before, 0)
+    """The product before each element, times what the results after it pass back. Nothing is divided."""
+    x, axis, reverse = as_type(node.input(0), computing_dtype(dy)), node.attrs["axis"], node.attrs["reverse"]
+    before, dy = ops.cumprod(x, axis, exclusive=True, reverse=reverse), as_type(dy, x.dtype)
+    if node.attrs["exclusive"]:
+        return before * ops.linear_scan(dy, x, axis, reverse=not reverse)
+    return before * (dy + ops.linear_scan(dy * x, x, axis, reverse=not reverse))
 
-    def through(factors: Value) -> Value:
-        return cumsum(node, as_type(dy, x.dtype) * ops.cumprod(factors, **node.attrs))
 
-    return ops.where(is_first_zero, through(ops.where(is_first_zero, 1, x)), through(x) / ops.where(is_zero, 1, x))
+def linear_scan(node: Node, dy: Value) -> Gradients:
+    dx = ops.linear_scan(dy, node.input(1), node.attrs["axis"], reverse=not node.attrs["reverse"])
+    return dx, lambda: dx * node.outputs[0]
 
 
 def flip(node: Node, dy: Value) -> Value:

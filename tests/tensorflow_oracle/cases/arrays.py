@@ -17,7 +17,7 @@ def _resized(shape, axis, size):
     return sizes
 
 
-@case("Rank", "ZerosLike", "OnesLike", "Snapshot", "DeepCopy", "StopGradient", "PreventGradient")
+@case("Rank", "ZerosLike", "OnesLike", "Snapshot", "DeepCopy", "GuaranteeConst", "StopGradient", "PreventGradient")
 @case("Where", lenient="Unhandled input dimensions: 0")
 def one_tensor(d):
     return d.call(_tensor(d))
@@ -192,14 +192,6 @@ def count_up(d):
     if dtype in FLOATS and d.chance(0.5):
         start, limit, step = (np.array(each / 10, dtype) for each in (d.int(-9, 9), d.int(-9, 30), d.int(1, 3)))
     return d.call(*((start, limit) if (start < limit) == (step > 0) or d.chance(0.1) else (limit, start)), step)
-
-
-@case("RaggedRange")
-def ragged_range(d):
-    dtype, rows = d.choice(NUMBERS), d.size()
-    starts, limits = (d.array(d.choice([(), rows]), dtype) for _ in range(2))
-    steps = np.array(d.rng.choice([1, 2, 3, -1, -2], d.choice([(), rows]))).astype(dtype)
-    return d.call(starts, limits, steps, Tsplits=d.choice([None, *INDEXES]))
 
 
 @case("LinSpace", lenient="num > 0: 0")

@@ -1,10 +1,10 @@
-"""Gathers, scatters and sparse tensors."""
+"""Gathers and scatters."""
 
 import math
 
 import numpy as np
 
-from tensorflow_oracle.drawing import ANY, INDEXES, NUMBERS, case
+from tensorflow_oracle.drawing import ANY, INDEXES, case
 
 
 @case("Gather", "GatherV2")
@@ -75,46 +75,3 @@ def stitch(d):
     rows = d.rng.permutation(ends[-1]).astype("int32") // (d.int(1, 2) if d.op == "DynamicStitch" else 1)
     indexes = [part.reshape(shape) for part, shape in zip(np.split(rows, ends[:-1]), shapes, strict=True)]
     return d.call(*indexes, *(d.array(shape + rest, dtype) for shape in shapes))
-
-
-def _sparse(d, shape, dtype):
-    coordinates = np.argwhere(d.array(shape, bool))
-    return coordinates, d.array(len(coordinates), dtype), np.array(shape, "int64")
-
-
-@case("SparseToDense")
-def to_dense(d):
-    coordinates, values, shape = _sparse(d, d.shape(1), d.choice(ANY))
-    coordinates = coordinates[:, 0] if len(shape) == 1 and d.chance(0.5) else coordinates
-    values = d.array((), values.dtype) if d.chance(0.3) else values
-    return d.call(
-        coordinates, np.maximum(shape - d.chance(0.1), 1), values, d.array((), values.dtype), validate_indices=d.flag()
-    )
-
-
-@case("SparseTensorDenseAdd")
-def add_to_dense(d):
-    shape, dtype = d.shape(1), d.choice(NUMBERS)
-    return d.call(*_sparse(d, shape, dtype), d.array(shape[::-1] if d.chance(0.2) else shape, dtype))
-
-
-@case("SparseTensorDenseMatMul")
-def times_dense(d):
-    (rows, inner, columns), dtype, flip_a, flip_b = d.shape(3, 3), d.choice(NUMBERS), d.flag(), d.flag()
-    dense = d.array((columns, inner) if flip_b else (inner, columns), dtype)
-    return d.call(
-        *_sparse(d, (inner, rows) if flip_a else (rows, inner), dtype), dense, adjoint_a=flip_a, adjoint_b=flip_b
-    )
-
-
-@case("SparseReshape")
-def reshape(d):
-    coordinates, _, shape = _sparse(d, d.shape(1), bool)
-    return d.call(coordinates, shape, np.array(d.choice([shape[::-1], [-1], [-1, shape[0]], [2, -1]]), "int64"))
-
-
-@case("SparseReorder", "SparseFillEmptyRows")
-def reorder(d):
-    coordinates, values, shape = _sparse(d, d.shape(1), d.choice(ANY))
-    fill = [d.array((), values.dtype)] * (d.op == "SparseFillEmptyRows")
-    return d.call(d.rng.permutation(coordinates), values, shape, *fill)

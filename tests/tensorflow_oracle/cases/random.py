@@ -41,6 +41,13 @@ def from_seed(d):
     return d.call(d.index(d.shape()), d.array(2, d.choice(INDEXES), special=True), dtype=d.choice([None, *FLOATS]))
 
 
+@case("StatelessRandomUniformInt", "StatelessRandomUniformIntV2", opaque=False)
+def stateless_integers(d):
+    dtype, state = d.choice(INDEXES), [d.array(1, "uint64"), d.array(2, "uint64"), 1]
+    bounds = np.sort(d.array(2, dtype, special=True))
+    return d.call(d.index(d.shape()), *(state if d.op.endswith("V2") else [d.array(2, dtype)]), *bounds)
+
+
 @case("StatelessRandomUniformV2", "StatelessRandomNormalV2", opaque=False)
 def from_key_and_counter(d):
     key, counter = (d.array(size, "uint64", special=True) for size in (1, 2))

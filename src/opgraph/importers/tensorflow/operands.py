@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import ml_dtypes
+
 from opgraph import ops
 from opgraph.dtypes import INT32, INT64, DType
 from opgraph.graph.value import Value
@@ -17,6 +19,10 @@ def dtype_of(x: Value) -> DType:
 
 def is_integer(x: Value) -> bool:
     return dtype_of(x).kind in "iu"
+
+
+def float_info(dtype: DType) -> Any:
+    return ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
 
 
 def scalar_like(x: Value, number: Any) -> Value:

@@ -8,7 +8,7 @@ from opgraph.testing.strategies import SIZES, Sketch, shapes
 
 
 def einsum(draw: st.DrawFn, breaking: str | None) -> Sketch:
-    sizes = {letter: (draw(SIZES),) for letter in "abcD"}
+    sizes: dict[str, tuple[int, ...]] = {letter: (draw(SIZES),) for letter in "abcD"}
     run = draw(shapes(most_rank=2))
     terms, xs = [], []
     for _ in range(draw(st.integers(1, 3))):

@@ -148,7 +148,7 @@ def equality(node: TfNode, x: Value, y: Value) -> Value:
 
 @translates("ApproximateEqual")
 def approximately_equal(node: TfNode, x: Value, y: Value) -> Value:
-    return abs(x - y) <= node.attr("tolerance", 1e-5)
+    return ops.less_equal(abs(x - y), node.attr("tolerance", 1e-5))
 
 
 @translates("Select")

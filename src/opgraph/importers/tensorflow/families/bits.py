@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Mapping
 
-import ml_dtypes
 import numpy as np
 
 from opgraph import ops
 from opgraph.dtypes import FLOATS, DType
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import dtype_of
+from opgraph.importers.tensorflow.operands import dtype_of, float_info
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 _BITWISE: Mapping[str, Callable[..., Value]] = {
@@ -45,7 +44,7 @@ def bitcast(node: TfNode, x: Value) -> Value:
 def cast(node: TfNode, x: Value) -> Value:
     source, target = node.attr("SrcT"), node.attr("DstT")
     if node.attr("Truncate", False) and source in FLOATS and target in FLOATS and target.itemsize < source.itemsize:
-        x = _without_last_bits(x, source, ml_dtypes.finfo(source).nmant - ml_dtypes.finfo(target).nmant)
+        x = _without_last_bits(x, source, float_info(source).nmant - float_info(target).nmant)
     return ops.cast(x, target)
 
 

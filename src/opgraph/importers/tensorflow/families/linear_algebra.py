@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-import ml_dtypes
-
 from opgraph import ops
 from opgraph.dtypes import FLOAT64, INT32
 from opgraph.graph.value import Value
 from opgraph.importers.tensorflow.families.diagonals import band_of
-from opgraph.importers.tensorflow.operands import as_dtype, counting, dtype_of, size_of
+from opgraph.importers.tensorflow.operands import as_dtype, counting, dtype_of, float_info, size_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 
@@ -47,7 +45,7 @@ def least_squares(node: TfNode, a: Value, b: Value, penalty: Value) -> Value:
     if node.attr("fast", True):
         gains = s / (s * s + as_dtype(penalty, FLOAT64))
     else:
-        noise = s[..., :1] * ops.cast(size_of(s, -1), FLOAT64) * float(ml_dtypes.finfo(dtype_of(a)).eps)
+        noise = s[..., :1] * ops.cast(size_of(s, -1), FLOAT64) * float(float_info(dtype_of(a)).eps)
         gains = ops.where(s <= noise, 0, 1 / s)
     return as_dtype(v @ (gains[..., None] * ops.matmul(u, as_dtype(b, FLOAT64), transpose_a=True)), dtype_of(a))
 

@@ -49,17 +49,22 @@ def bucketize(node: TfNode, x: Value) -> Value:
 @translates("Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2")
 def unique(node: TfNode, x: Value, axes: Value | None = None) -> list[Value]:
     axis = 0 if axes is None or axes.shape == (0,) else int(node.constant(as_scalar(axes)))
-    if axis == 0:
-        entries, *numbers = ops.unique(x)
-    elif x.shape is None or not -len(x.shape) <= axis < len(x.shape):
+    if axis and (x.shape is None or not -len(x.shape) <= axis < len(x.shape)):
         raise Untranslatable(f"its input, {x.type}, is not known to have an axis {axis}")
-    else:
-        order = list(range(len(x.shape)))
-        order[0], order[axis] = order[axis], order[0]
-        entries, *numbers = ops.unique(ops.transpose(x, order))
-        entries = ops.transpose(entries, order)
-    kept = numbers if "WithCounts" in node.op else numbers[:1]
-    return [entries, *(as_dtype(each, node.attr("out_idx", INT32)) for each in kept)]
+    found = ops.unique(_swapped_with_first(x, axis))
+    numbers = [found.indexes, found.counts] if "WithCounts" in node.op else [found.indexes]
+    return [
+        _swapped_with_first(found.entries, axis),
+        *(as_dtype(each, node.attr("out_idx", INT32)) for each in numbers),
+    ]
+
+
+def _swapped_with_first(x: Value, axis: int) -> Value:
+    if axis == 0:
+        return x
+    order = list(range(len(x.type.sizes)))
+    order[0], order[axis] = order[axis], order[0]
+    return ops.transpose(x, order)
 
 
 @translates("ListDiff")

@@ -1,13 +1,12 @@
 """Random numbers. The stateless ops give TensorFlow's own; the others draw anew on each run, whatever their seeds."""
 
 import math
-
-import ml_dtypes
+from collections.abc import Sequence
 
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64, INT64, DType, accumulator
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import as_dtype, as_int64, as_vector, joined, size_of
+from opgraph.importers.tensorflow.operands import as_dtype, as_int64, as_vector, float_info, joined, require, size_of
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
 
 _TWO_DEVIATIONS = math.erf(math.sqrt(2)) / 2  # the share of a normal distribution between its mean and there
@@ -77,17 +76,38 @@ def key_and_counter(node: TfNode, seed: Value) -> list[Value]:
     return [*state, algorithm(node)] if node.op.endswith("Alg") else state
 
 
-def _fractions(node: TfNode, count: Value, dtype: DType, state: tuple[Value, ...]) -> Value:
-    """Return at least `count` numbers from 0 up to 1. Each takes its mantissa from the last bits of its words."""
+def _bits(node: TfNode, count: Value, dtype: DType, state: Sequence[Value]) -> Value:
+    """Return at least `count` random integers in uint64: one word for each, or two for a dtype of 64 bits."""
     if len(state) == 1:
-        state = tuple(key_and_counter(node, state[0]))
+        state = key_and_counter(node, state[0])
     elif node.constant(state[2]).item() not in (_PHILOX, _ANY_ALGORITHM):
         raise Untranslatable("its algorithm is not Philox")
-    width = 2 if dtype == FLOAT64 else 1
-    bits = as_int64(as_vector(ops.philox(_words(state[0]), _words(state[1][:2]), (count * width + 3) // 4)))
-    bits = ops.bitwise_or(ops.shift_left(bits[::2], 32), bits[1::2]) if width == 2 else bits
-    steps = 1 << ml_dtypes.finfo(dtype).nmant
-    return as_dtype(ops.cast(ops.bitwise_and(bits, steps - 1), accumulator(dtype)) / steps, dtype)
+    width = 2 if dtype.itemsize == 8 else 1
+    blocks = ops.philox(_words(state[0]), _words(state[1][:2]), (count * width + 3) // 4)
+    words = ops.cast(as_vector(blocks), "uint64")
+    if width == 1:
+        return words
+    high, low = (words[::2], words[1::2]) if dtype == FLOAT64 else (words[1::2], words[::2])
+    return ops.bitwise_or(ops.shift_left(high, 32), low)
+
+
+def _fractions(node: TfNode, count: Value, dtype: DType, state: Sequence[Value]) -> Value:
+    """Return numbers from 0 up to 1, each of which takes its mantissa from the last of its bits."""
+    steps = 1 << int(float_info(dtype).nmant)
+    return as_dtype(
+        ops.cast(ops.bitwise_and(_bits(node, count, dtype, state), steps - 1), accumulator(dtype)) / steps, dtype
+    )
+
+
+@translates("StatelessRandomUniformInt", "StatelessRandomUniformIntV2")
+def stateless_integers(node: TfNode, shape: Value, *inputs: Value) -> Value:
+    *state, low, high = inputs
+    dtype, count = node.attr("dtype"), ops.reduce_prod(as_int64(shape))
+    require(node, (low < high) | ops.equal(count, 0), "minval must be below maxval")
+    start, stop = ops.cast(low, "uint64"), ops.cast(high, "uint64")
+    return ops.reshape(
+        ops.cast(start + _bits(node, count, dtype, state)[:count] % ops.maximum(stop - start, 1), dtype), shape
+    )
 
 
 @translates("StatelessRandomUniform", "StatelessRandomUniformV2")

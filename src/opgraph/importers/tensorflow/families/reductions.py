@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Mapping
 
-import ml_dtypes
-
 from opgraph import ops
 from opgraph.dtypes import FLOAT64, FLOATS, INT64
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import as_dtype, is_integer
+from opgraph.importers.tensorflow.operands import as_dtype, float_info, is_integer
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 _REDUCTIONS: Mapping[str, Callable[..., Value]] = {
@@ -43,7 +41,7 @@ def position_of_extreme(node: TfNode, x: Value, axis: Value) -> Value:
     dtype = node.attr("output_type", INT64)
     if x.dtype in FLOATS:
         # TensorFlow looks for what beats the worst finite number, so NaN never wins.
-        largest = float(ml_dtypes.finfo(x.dtype).max)
+        largest = float(float_info(x.dtype).max)
         x = ops.where(x > -largest, x, -largest) if node.op == "ArgMax" else ops.where(x < largest, x, largest)
     return find(x, axis, dtype=dtype) if dtype.itemsize >= 4 else as_dtype(find(x, axis), dtype)
 

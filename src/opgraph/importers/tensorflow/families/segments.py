@@ -1,7 +1,5 @@
 """Ops that combine the entries with equal segment numbers, or count them."""
 
-import ml_dtypes
-
 from opgraph import ops
 from opgraph.dtypes import FLOAT64, INT32, INT64
 from opgraph.graph.value import Value
@@ -17,6 +15,7 @@ from opgraph.importers.tensorflow.operands import (
     dtype_of,
     element_count,
     filled_like,
+    float_info,
     is_integer,
     joined,
     one_past_largest,
@@ -36,7 +35,7 @@ def _combined(op: str, x: Value, segments: Value, count: Value) -> Value:
     if combine in ("sum", "prod") or is_integer(x):
         return y
     # TensorFlow starts from the largest finite number.
-    largest = float(ml_dtypes.finfo(dtype_of(x)).max)
+    largest = float(float_info(dtype_of(x)).max)
     return ops.minimum(y, largest) if combine == "min" else ops.maximum(y, -largest)
 
 

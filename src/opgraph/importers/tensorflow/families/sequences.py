@@ -20,7 +20,7 @@ from opgraph.importers.tensorflow.operands import (
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
 
 
-def _steps_between(start: Value, limit: Value, step: Value) -> Value:
+def steps_between(start: Value, limit: Value, step: Value) -> Value:
     """Return how many steps from the start stay short of the limit. It is negative if they lead away from it."""
     if is_integer(start):
         return -((as_int64(start) - as_int64(limit)) // as_int64(step))
@@ -30,18 +30,7 @@ def _steps_between(start: Value, limit: Value, step: Value) -> Value:
 @translates("Range")
 def count_up(node: TfNode, *bounds: Value) -> Value:
     start, limit, step = map(as_scalar, bounds)
-    return ops.progression(start, step, _steps_between(start, limit, step))
-
-
-@translates("RaggedRange")
-def ragged_range(node: TfNode, starts: Value, limits: Value, steps: Value) -> list[Value]:
-    lengths = as_vector(ops.maximum(_steps_between(starts, limits, steps), 0))
-    splits = ops.pad(ops.cumsum(lengths), widths=[(1, 0)])
-    places = counting(splits[-1])
-    rows = ops.search_sorted(splits[1:], places, inclusive=True)
-    start, step = (ops.gather(ops.broadcast_to(x, ops.shape_of(lengths)), rows) for x in (starts, steps))
-    values = start + ops.cast(places - ops.gather(splits, rows), dtype_of(starts)) * step
-    return [as_dtype(splits, node.attr("Tsplits", INT64)), values]
+    return ops.progression(start, step, steps_between(start, limit, step))
 
 
 @translates("LinSpace")

@@ -93,7 +93,7 @@ def constant_like(node: TfNode, x: Value) -> Value:
     return filled_like(x, int(node.op == "OnesLike"))
 
 
-@translates("Snapshot", "DeepCopy")
+@translates("Snapshot", "DeepCopy", "GuaranteeConst")
 def copy(node: TfNode, x: Value) -> Value:
     return ops.identity(x)
 
