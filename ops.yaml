@@ -1746,6 +1746,22 @@ ops:
     gradient: null
     kernels: {cuda: null}
 
+  linear_scan:
+    doc: Zero at the start of an axis, and from there on y[i + 1] = factors[i] * y[i] + x[i].
+    types: {T: float}
+    attrs:
+      axis: {type: int, default: -1}
+      reverse: {type: bool, default: false, doc: Run from the end.}
+    inputs:
+      x: {type: T, shape: "*S"}
+      factors: {type: T, shape: "*S"}
+    require:
+      axis_in_range: in_range(axis, len(S))
+    outputs:
+      y: {type: T, shape: "*S"}
+    gradient: sequences.linear_scan
+    kernels: {reference: sequences.linear_scan}
+
   flip:
     doc: Reverses the order of the elements along axes.
     types: {T: any}

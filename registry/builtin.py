@@ -2345,6 +2345,20 @@ BUILTIN_OPS: tuple[Op, ...] = (
         kernels={"reference": "sequences.log_cumsum_exp"},
     ),
     Op(
+        name="linear_scan",
+        doc="Zero at the start of an axis, and from there on y[i + 1] = factors[i] * y[i] + x[i].",
+        inputs=(Port(tag="x", type="T", shape="*S"), Port(tag="factors", type="T", shape="*S")),
+        outputs=(Port(tag="y", type="T", shape="*S"),),
+        attrs=(
+            Attr(name="axis", type="int", default=-1),
+            Attr(name="reverse", type="bool", default=False, doc="Run from the end."),
+        ),
+        types={"T": ("float",)},
+        rules=(Rule(name="axis_in_range", holds="in_range(axis, len(S))"),),
+        kernels={"reference": "sequences.linear_scan"},
+        gradient="sequences.linear_scan",
+    ),
+    Op(
         name="flip",
         doc="Reverses the order of the elements along axes.",
         inputs=(Port(tag="x", type="T", shape="*S"),),

@@ -3332,6 +3332,33 @@ def log_cumsum_exp(
     )
 
 
+def linear_scan(
+    x: _Tensor, factors: _Operand, axis: _Int = -1, *, reverse: bool = False, name: str | None = None
+) -> _Tensor:
+    """Zero at the start of an axis, and from there on y[i + 1] = factors[i] * y[i] + x[i].
+
+    Inputs:
+        x: T[*S]
+        factors: T[*S]
+
+    Attributes:
+        axis: int, default -1
+        reverse: bool, default False. Run from the end.
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+
+    Rules:
+        axis_in_range: in_range(axis, len(S))
+    """
+    return _typing.cast(
+        _Tensor, _builders.build("linear_scan", [x, factors], {"axis": axis, "reverse": reverse}, name)[0]
+    )
+
+
 def flip(x: _Tensor, axis: _Ints, *, name: str | None = None) -> _Tensor:
     """Reverses the order of the elements along axes.
 
