@@ -83,10 +83,13 @@ def concat(items: TensorList, element_shape: Array) -> tuple[Array, Array]:
 
 def elements(items: TensorList, element_shape: Array, indexes: Array | None) -> list[Any]:
     """Return the elements at the indexes, or all of them, with None for one that is not set."""
-    _merged(items.element_shape, _as_shape(element_shape))
+    expected = _merged(items.element_shape, _as_shape(element_shape))
     places = range(items.length) if indexes is None else np.ravel(indexes).tolist()
     _require_inside(places, items.length)
-    return [items.element(place) for place in places]
+    chosen = [items.element(place) for place in places]
+    for shape in {element.shape for element in chosen if element is not None}:
+        _merged(expected, shape)
+    return chosen
 
 
 def _length_after(items: TensorList, indexes: Array, grow: bool) -> int:

@@ -96,6 +96,7 @@ def test_leftovers_of_training_are_neither_inputs_nor_outputs():
     x, labels = graph.placeholder("x", (None, 2)), graph.placeholder("labels", (None, 2))
     logits = graph.node("Neg", x, name="logits")
     loss = graph.node("SoftmaxCrossEntropyWithLogits", logits, labels)
+    graph.node("Shape", labels)
     graph.node("ScalarSummary", b"loss", loss)
     graph.node("Shape", logits, name="gradients/logits_grad/Shape")
     weights = graph.node("VariableV2")

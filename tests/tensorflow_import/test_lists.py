@@ -54,6 +54,9 @@ MISTAKES = {
     "index -1 is outside": lambda g, items: g.node("TensorListGetItem", items, -1, -1),
     "index 3 is outside": lambda g, items: stacked(g, g.node("TensorListSetItem", items, 3, [0.0, 0.0])),
     "does not fit": lambda g, items: stacked(g, g.node("TensorListSetItem", items, 0, [0.0])),
+    r"\[5\], which \[2\]": lambda g, _: g.node(
+        "TensorListStack", g.node("TensorListFromTensor", "x", -1, element_dtype=FLOAT), [5]
+    ),
     "must have 2 elements": lambda g, items: stacked(g, items, num_elements=2),
     "never set": lambda g, _: stacked(g, g.node("TensorListReserve", -1, 2, element_dtype=FLOAT)),
     "a list has from 0": lambda g, items: stacked(g, resized(g, items, 2**30)),

@@ -36,7 +36,12 @@ def likely_outputs(nodes: Sequence[SourceNode], graph: Graph) -> list[Value]:
         return bool(node.inputs) and node not in leftovers and node not in awaited and node.op not in ("Exit", "Merge")
 
     kept = [*filter(is_kept, ends), *(node for node in logits if node.name in graph and leftovers >= {*readers[node]})]
-    likely = [node for node in kept if node in fed] or kept or [node for node in ends if node not in leftovers]
+    # TensorFlow's own library leaves unread Shape nodes behind.
+    likely = (
+        [node for node in kept if node in fed and node.op != "Shape"]
+        or kept
+        or [node for node in ends if node not in leftovers]
+    )
     return [value for node in dict.fromkeys(likely) for value in _results(node, graph)]
 
 
