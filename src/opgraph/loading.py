@@ -5,8 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from opgraph.errors import Error
 from opgraph.graph.graph import Graph
 from opgraph.options import Limits
+from opgraph.storage.container import is_container
+from opgraph.storage.narrowing import narrowed
+from opgraph.storage.reader import read_graph
 
 
 def load(
@@ -16,11 +20,20 @@ def load(
     constants: Mapping[str, Any] | None = None,
     limits: Limits | None = None,
 ) -> Graph:
-    """Read a frozen TensorFlow GraphDef, binary or text.
+    """Read a frozen TensorFlow GraphDef, binary or text, or a file from `Graph.save`. Its content tells which.
 
     shapes: replaces the shapes that the file declares for inputs. A size is an int, a name such as "N", or None.
+        In a saved graph, only the sizes that it leaves open can change.
     constants: fixes tensors, such as an `is_training` switch, at these values.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise Error(f"load needs the path of a file, not {path!r:.100}")
+    if not isinstance(limits, Limits | None):
+        raise Error(f"limits must be an opgraph.Limits, not {limits!r}")
+    if is_container(Path(path)):
+        graph = read_graph(Path(path), limits or Limits())
+        return narrowed(graph, shapes or {}, constants or {}) if shapes or constants else graph
+
     from opgraph.importers.tensorflow import import_file  # protobuf is slow to import
 
     return import_file(Path(path), shapes or {}, constants or {}, limits or Limits())

@@ -1,13 +1,41 @@
-"""The `opgraph` command."""
+"""The `opgraph` command. Rich, Pillow, graphviz and protobuf are imported only by the commands that use them."""
+
+from typing import Any
 
 import click
 
 from opgraph.cli.check import check
+from opgraph.cli.convert import convert
+from opgraph.cli.options import ops_option
+from opgraph.cli.run import run
+from opgraph.cli.terminal import printable_lines
+from opgraph.errors import Error
 
 
-@click.group()
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Error as error:
+            raise click.ClickException(printable_lines(str(error))) from error
+
+
+def _version(context: click.Context, _: click.Parameter, is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import distributions
+
+        click.echo(f"opgraph {next((found.version for found in distributions(name='opgraph')), '(not installed)')}")
+        context.exit()
+
+
+@click.group(
+    cls=_Commands,
+    commands=[ops_option(command) for command in (run, convert, check)],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.option("--version", is_flag=True, is_eager=True, expose_value=False, callback=_version, help="Show the version.")
 def main() -> None:
-    """Inspect, run and check graphs and ops."""
+    """Inspect, run, draw and convert frozen TensorFlow graphs, without TensorFlow.
 
-
-main.add_command(check)
+    Start with `opgraph inspect MODEL`, which prints a command that runs the model.
+    """

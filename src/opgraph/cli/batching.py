@@ -1,0 +1,121 @@
+"""Runs a session on many pictures. Each gets the results that it would get alone."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opgraph.cli.pictures import MODES, FileReader, PictureReader, Preparation, likely_layout
+from opgraph.dtypes import FLOATS, STRING, Array
+from opgraph.errors import Error
+from opgraph.graph.traversal import needed_nodes
+from opgraph.graph.value import Value
+from opgraph.runtime.session import Session
+from opgraph.shape_inference.sizes import symbols_of
+from opgraph.storage.narrowing import narrowed
+
+_MOST_BATCHED_VALUES = 4 << 20  # large pictures gain nothing from a batch, which multiplies their memory
+
+
+class Outcome(NamedTuple):
+    picture: str
+    results: list[Array] | Error
+
+
+def open_reader(session: Session, value: Value, preparation: Preparation) -> FileReader | PictureReader:
+    if value.dtype == STRING:
+        return FileReader(value, preparation)
+    if preparation.channels is None:
+        preparation = replace(preparation, channels=_accepted_channels(session, value, preparation))
+    return PictureReader(value, preparation)
+
+
+class PictureRunner:
+    def __init__(
+        self, session: Session, value: Value, others: Mapping[Value, Any], preparation: Preparation, batch: int
+    ) -> None:
+        self._session, self._value, self._others = session, value, others
+        self.reader = open_reader(session, value, preparation)
+        rows = value.shape[0] if value.shape and self.reader.has_batch_axis else None
+        self._fixed_rows = rows if isinstance(rows, int) else None
+        self._has_rows = rows is not None and all(_has_a_row_for_each(output, value) for output in session.outputs)
+        nodes = needed_nodes(session.outputs, set(session.inputs))
+        may_batch = self._has_rows and not any(node.has_effect for node in nodes)
+        self._batch = min(batch, self._fixed_rows or batch) if may_batch else 1
+        self._batches_are_trusted = False
+
+    def run(self, pictures: Mapping[str, Path]) -> Iterator[Outcome]:
+        waiting: dict[str, Array] = {}
+        for name, path in pictures.items():
+            try:
+                feed = self.reader.read(path)
+            except Error as error:
+                yield Outcome(name, error)
+                continue
+            is_full = len(waiting) >= min(self._batch, _MOST_BATCHED_VALUES // feed.size)
+            if is_full or any(other.shape != feed.shape for other in waiting.values()):
+                yield from self._run_group(waiting)
+                waiting = {}
+            waiting[name] = feed
+        yield from self._run_group(waiting)
+
+    def _run_group(self, feeds: Mapping[str, Array]) -> Iterator[Outcome]:
+        if len(feeds) > 1 and self._batch > 1 and (batched := self._run_batch(list(feeds.values()))):
+            yield from map(Outcome, feeds, batched)
+            return
+        for name, feed in feeds.items():
+            try:
+                yield Outcome(name, self._run([feed])[0])
+            except Error as error:
+                yield Outcome(name, error)
+
+    def _run_batch(self, feeds: Sequence[Array]) -> list[list[Array]] | None:
+        """Return None if the pictures must run one by one."""
+        try:
+            batched = self._run(feeds)
+            if self._batches_are_trusted:
+                return batched
+            alone = [self._run([feed])[0] for feed in feeds]
+        except Error:
+            return None
+        # Shapes cannot show that rows are independent, as they are not in a batch norm that is training.
+        if not all(all(map(_agree, together, apart)) for together, apart in zip(batched, alone, strict=True)):
+            self._batch = 1
+        self._batches_are_trusted = any(not np.array_equal(feeds[0], feed) for feed in feeds[1:])
+        return alone
+
+    def _run(self, feeds: Sequence[Array]) -> list[list[Array]]:
+        rows = [*feeds, *[feeds[-1]] * ((self._fixed_rows or 0) - len(feeds))]
+        results = self._session.run({**self._others, self._value: np.concatenate(rows) if rows[1:] else rows[0]})
+        if not self._has_rows:
+            return [results]
+        return [[result[row : row + 1] for result in results] for row in range(len(feeds))]
+
+
+def _has_a_row_for_each(output: Value, pictures: Value) -> bool:
+    if not output.shape or not pictures.shape or output.shape[0] != pictures.shape[0]:
+        return False
+    return not symbols_of(pictures.shape[:1]) & symbols_of(output.shape[1:])
+
+
+def _agree(a: Array, b: Array) -> bool:
+    if a.shape != b.shape or a.dtype not in FLOATS:
+        return np.array_equal(a, b)
+    a, b = a.astype(np.float64), b.astype(np.float64)
+    return np.allclose(a, b, rtol=1e-4, atol=1e-5 * np.abs(b[np.isfinite(b)]).max(initial=0), equal_nan=True)
+
+
+def _accepted_channels(session: Session, value: Value, preparation: Preparation) -> int | None:
+    """If the input leaves the number of channels open, return the likeliest with which no rule fails."""
+    layout = preparation.layout or likely_layout(value.shape) or ""
+    shape = [None] * len(layout) if value.shape is None else list(value.shape)
+    is_open = "C" in layout and len(shape) == len(layout) and not isinstance(shape[layout.index("C")], int)
+    for channels in MODES if is_open and value.node.op.name in ("input", "with_default") else ():
+        sizes = [channels if axis == "C" else None for axis in layout]
+        graph = narrowed(session.graph, {value.name: sizes}, {})
+        outputs, inputs = ([graph[each.name] for each in values] for values in (session.outputs, session.inputs))
+        if all(node.op.name != "untranslated" for node in needed_nodes(outputs, set(inputs))):
+            return channels
+    return None

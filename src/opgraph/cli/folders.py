@@ -1,0 +1,47 @@
+"""Finds the pictures in folders, and names each."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from opgraph.cli.terminal import counted, note
+from opgraph.errors import Error
+
+# The last few are there so that such a picture is reported as unreadable, and not passed over.
+_SUFFIXES = ".jpg .jpeg .jpe .jfif .png .gif .bmp .tif .tiff .webp .ppm .pgm .pbm .pnm .heic .heif .avif .jxl".split()  # noqa: SIM905
+
+
+def find_pictures(given: Sequence[Path]) -> dict[str, Path]:
+    """Return the files, and the pictures in or below the folders, by their paths from the folder that holds all."""
+    paths = [Path(os.path.abspath(path)) for path in given]  # noqa: PTH100  (`resolve` would rename a link)
+    root = os.path.commonpath([path if path.is_dir() else path.parent for path in paths])
+    pictures, strays = [], []
+    for path in paths:
+        if not path.is_dir():
+            pictures.append(path)
+            continue
+        for file in _files_in(path):
+            (pictures if file.suffix.lower() in _SUFFIXES else strays).append(file)
+    if strays:
+        names = ", ".join(file.relative_to(root).as_posix() for file in strays[:3]) + ", ..." * (len(strays) > 3)
+        note(f"Passing over {counted(len(strays), 'file')} whose name is not a picture's: {names}")
+    if not pictures:
+        raise Error(f"there are no pictures in {', '.join(map(str, given))}")
+    return {path.relative_to(root).as_posix(): path for path in pictures}
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Leave out what is hidden, such as the "._cat.jpg" that macOS puts beside "cat.jpg"."""
+
+    def refuse(error: OSError) -> None:
+        raise Error(f"cannot read {error.filename}: {error.strerror}")
+
+    files, seen = [], set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        files += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
+    return files

@@ -1,0 +1,136 @@
+"""The options that several commands share."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from opgraph.cli.arrays import read_value
+from opgraph.errors import Error
+from opgraph.graph.graph import Graph
+from opgraph.loading import load
+from opgraph.options import PRECISIONS
+from opgraph.registry.dispatch import DEVICES
+from opgraph.user_ops import load_ops
+
+Command = Callable[..., None]
+
+PATH = click.Path(path_type=Path)
+
+
+def _load_ops(context: click.Context, _: click.Parameter, files: Sequence[Path]) -> None:
+    context.meta["ops_files"] = files
+    for file in files:
+        load_ops(file)
+
+
+ops_option = click.option(
+    "--ops",
+    multiple=True,
+    type=PATH,
+    metavar="FILE",
+    expose_value=False,
+    callback=_load_ops,
+    help="Register the ops of this YAML file first, which imports their code.",
+)
+
+input_option = click.option(
+    "-i",
+    "--input",
+    "inputs",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Feed any tensor from a .npy or .npz file, a picture, a folder of pictures, or numbers such as 0.6,0.7. "
+    "Without NAME=, an .npz file feeds the tensors that it names, and anything else the one input that is left.",
+)
+
+output_option = click.option(
+    "-o", "--output", "outputs", multiple=True, metavar="NAME", help="Any tensor. By default, the likely outputs."
+)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A graph's file, with what the user says of it."""
+
+    path: Path
+    shapes: Sequence[str]
+    constants: Sequence[str]
+
+    def load(self) -> Graph:
+        shapes = {name: _shape(text) for name, text in _by_name("--shape", "input=N,224,224,3", self.shapes).items()}
+        given = _by_name("--constant", "is_training=false", self.constants)
+        return load(self.path, shapes=shapes, constants={name: read_value(text, name) for name, text in given.items()})
+
+    @property
+    def files(self) -> list[Path]:
+        """Those that are read to load it."""
+        constants = (Path(text.partition("=")[2]).expanduser() for text in self.constants)
+        return [self.path, *constants, *click.get_current_context().meta["ops_files"]]
+
+
+def grouped(keyword: str, gather: Callable[..., Any], **options: Callable[[Command], Command]) -> Any:
+    """Return a decorator that adds the options, and hands the command `gather(**their_values)` under one keyword."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gathered(**given: Any) -> None:
+            group = gather(**{name: given.pop(name) for name in options})
+            command(**given, **{keyword: group})
+
+        result: Command = gathered
+        for option in reversed(options.values()):
+            result = option(result)
+        return result
+
+    return decorate
+
+
+model_options: Callable[[Command], Command] = grouped(
+    "model",
+    Model,
+    path=click.argument("path", metavar="MODEL", type=PATH),
+    shapes=click.option(
+        "--shape", "shapes", multiple=True, metavar="NAME=SIZES", help="Set an input's shape, such as x=N,224,224,3."
+    ),
+    constants=click.option(
+        "--constant", "constants", multiple=True, metavar="NAME=VALUE", help="Fix a tensor, such as is_training=false."
+    ),
+)
+
+session_options: Callable[[Command], Command] = grouped(
+    "settings",
+    dict,
+    device=click.option("--device", type=click.Choice(DEVICES), default="cpu", show_default=True),
+    threads=click.option("--threads", type=click.IntRange(min=1), help="By default, all that the process may use."),
+    precision=click.option("--precision", type=click.Choice(PRECISIONS), default="float32", show_default=True),
+    optimize=click.option("--optimize/--no-optimize", default=True, help="Fold and fuse, or run each node as it is."),
+)
+
+
+def refuse_overwriting(targets: Sequence[Path], sources: Sequence[Path]) -> None:
+    for target in filter(Path.exists, targets):
+        if any(source.exists() and target.samefile(source) for source in sources):
+            raise Error(f"{target} is an input of this command, so it is not overwritten. Choose another name")
+
+
+def _by_name(option: str, example: str, pairs: Sequence[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for pair in pairs:
+        name, equals, text = pair.partition("=")
+        if not name or not equals:
+            raise Error(f"{option} takes a name and a value, such as {example}, not {pair!r}")
+        if name in found:
+            raise Error(f"{option} names {name} twice")
+        found[name] = text
+    return found
+
+
+def _shape(text: str) -> list[int | str | None]:
+    words = text.strip("()[] ").replace(",", " ").split()
+    if any(word[0].isdigit() and not word.isdecimal() for word in words):
+        raise Error(f"--shape takes sizes between commas, such as N,224,224,3, not {text!r}")
+    return [None if word in ("?", "-1", "None") else int(word) if word.isdecimal() else word for word in words]

@@ -1,0 +1,154 @@
+"""`opgraph run`: runs a model on arrays or on pictures."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+
+from opgraph.cli import options
+from opgraph.cli.batching import Outcome, PictureRunner
+from opgraph.cli.expectations import Expectations
+from opgraph.cli.folders import find_pictures
+from opgraph.cli.pictures import Preparation, picture_options
+from opgraph.cli.ranking import Ranking
+from opgraph.cli.results import described, open_writer
+from opgraph.cli.sources import find_sources
+from opgraph.cli.terminal import console, counted, note, say
+from opgraph.drawing.text import short_name
+from opgraph.errors import Error
+from opgraph.graph.value import Value
+from opgraph.runtime.feeds import listed
+from opgraph.runtime.session import Session
+
+_DEFAULT_TOP = 5
+_MOST_SHOWN = 10  # pictures, when a file takes the results of all
+
+
+@click.command()
+@options.model_options
+@click.argument("files", nargs=-1, metavar="[PICTURES]...")
+@options.input_option
+@options.output_option
+@click.option(
+    "--save",
+    "targets",
+    multiple=True,
+    type=options.PATH,
+    metavar="FILE",
+    help="Write every output to an .npz file, one to a .npy file, or the top classes to a .csv file.",
+)
+@click.option("--top", type=click.IntRange(min=1), metavar="K", help="Show the K highest scores.")
+@click.option("--labels", type=options.PATH, metavar="FILE", help="Name the classes: UTF-8, one on each line.")
+@picture_options
+@click.option("--batch", type=click.IntRange(min=1), default=8, show_default=True, help="The most pictures in a run.")
+@click.option("--expect", type=options.PATH, metavar="FILE", help="Compare with the tensors that an .npz file names.")
+@click.option("--rtol", type=click.FloatRange(min=0), default=1e-4, show_default=True, help="For --expect.")
+@click.option("--atol", type=click.FloatRange(min=0), default=1e-5, show_default=True, help="For --expect.")
+@options.session_options
+def run(
+    model: options.Model,
+    files: Sequence[str],
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    targets: Sequence[Path],
+    top: int | None,
+    labels: Path | None,
+    preparation: Preparation,
+    batch: int,
+    expect: Path | None,
+    rtol: float,
+    atol: float,
+    settings: Mapping[str, Any],
+) -> None:
+    """Run MODEL on arrays, or on each of some PICTURES, which are files or folders.
+
+    \b
+      opgraph run model.pb --input image=x.npy --output logits --save y.npz
+      opgraph run model.pb photos --scale 1/255 --labels labels.txt --save results.csv
+
+    A picture that fails is reported and the rest go on. The exit status is then 1, as it is when a tensor differs
+    from what --expect holds.
+    """
+    graph = model.load()
+    expected = None if expect is None else Expectations(expect, graph, rtol, atol)
+    compared = expected.tensors if expected else []
+    named = {name: graph[name] for name in outputs} or {short_name(each): each for each in compared or graph.outputs}
+    if not named:
+        raise Error(f"{model.path} has no likely outputs. Name a tensor with --output")
+    fetched = list(dict.fromkeys([*named.values(), *compared]))
+    sources = find_sources(graph, [*inputs, *files], fetched)
+    if missing := sources.missing(fetched):
+        raise Error(f"the run needs a value for {listed(missing)}. Add --input {short_name(missing[0])}=VALUE")
+    pictures = find_pictures(sources.pictures) if sources.pictures else {}
+    if expected:
+        expected.refuse_unknown(pictures)
+    options.refuse_overwriting(
+        targets, [*model.files, *sources.files, *pictures.values(), *filter(None, (labels, expect))]
+    )
+    is_ranked = top or labels or any(target.suffix.lower() == ".csv" for target in targets)
+    ranking = Ranking(top or _DEFAULT_TOP, labels) if is_ranked else None
+    session = Session(graph, sources.fed, fetched, **settings)
+
+    done = differing = 0
+    with ExitStack() as stack:
+        writers = [stack.enter_context(open_writer(target)) for target in targets]
+        for picture, arrays in _outcomes(session, sources.arrays, sources.picture_input, pictures, preparation, batch):
+            prefix = f"{picture}  " if picture else ""
+            if isinstance(arrays, Error):
+                note(f"Failed: {prefix}{arrays}")
+                continue
+            by_value = dict(zip(fetched, arrays, strict=True))
+            results = {name: by_value[value] for name, value in named.items()}
+            ranked = ranking.of(results) if ranking else []
+            for write in writers:
+                write(picture, results, ranked)
+            if (outputs or ranked or not expected) and (done < _MOST_SHOWN or not targets):
+                for line in described(results, ranked):
+                    say(prefix + line)
+            if expected and (difference := expected.first_difference(picture, by_value)):
+                say(prefix + difference)
+                differing += 1
+            done += 1
+        if not done:
+            raise Error(f"no picture could be run{', so nothing was saved' * bool(targets)}")
+
+    failed = len(pictures) - done if pictures else 0
+    if pictures:
+        note(f"Ran {counted(done, 'picture')}{f', and {failed} failed' * bool(failed)}")
+    if targets:
+        note(f"Saved {', '.join(map(str, targets))}")
+    if expected and not differing and not failed:
+        say(f"Nothing differs from {expect}, which holds {counted(expected.count, 'tensor')}")
+    if failed or differing:
+        raise SystemExit(1)
+
+
+def _outcomes(
+    session: Session,
+    arrays: Mapping[Value, Any],
+    picture_input: Value | None,
+    pictures: Mapping[str, Path],
+    preparation: Preparation,
+    batch: int,
+) -> Iterable[Outcome]:
+    if picture_input is None:
+        if preparation != Preparation():
+            raise Error("the options for pictures, such as --scale, do not apply to arrays, and no picture is given")
+        return [Outcome("", session.run(arrays))]
+    runner = PictureRunner(session, picture_input, arrays, preparation, batch)
+    note(f"Feeding {short_name(picture_input)} each picture as {runner.reader.describe()}")
+    return _with_progress(runner.run(pictures), len(pictures))
+
+
+def _with_progress(outcomes: Iterable[Outcome], count: int) -> Iterator[Outcome]:
+    from rich.progress import MofNCompleteColumn, Progress
+
+    screen = console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    # Rich keeps printed lines above its bar by sending them to the bar's stream, where piped results must not go.
+    with Progress(
+        *columns, console=screen, transient=True, disable=not screen.is_terminal, redirect_stdout=console().is_terminal
+    ) as progress:
+        yield from progress.track(outcomes, count, description="Running")

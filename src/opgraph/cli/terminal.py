@@ -1,0 +1,57 @@
+"""Prints names that come from files as text, whatever characters they hold."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from opgraph.drawing.text import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def say(line: str = "") -> None:
+    click.echo(printable(line))
+
+
+def note(message: str) -> None:
+    """Print to standard error, which leaves standard output to the results."""
+    click.echo(printable_lines(message), err=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def console(*, stderr: bool = False) -> Console:
+    from rich.console import Console
+
+    result = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not result.is_terminal:
+        result.width = 10_000  # a log has no edge at which to fold a name
+    return result
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], numbers: Sequence[str] = ()) -> None:
+    """Print rows under headings. The columns named in `numbers` are aligned to the right and never folded."""
+    from rich.table import Column, Table
+
+    columns = [
+        Column(heading, justify="right", no_wrap=True) if heading in numbers else Column(heading, overflow="fold")
+        for heading in headings
+    ]
+    table = Table(*columns, box=None, pad_edge=False, show_header=any(headings))
+    for row in rows:
+        table.add_row(*map(printable, row))
+    screen = console()
+    with screen.capture() as captured:
+        screen.print(table)
+    for line in captured.get().splitlines():
+        click.echo(line.rstrip())

@@ -1,0 +1,1 @@
+"""Draws a graph, or its plan, with Graphviz."""
