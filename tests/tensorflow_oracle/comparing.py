@@ -1,5 +1,6 @@
 """Holds opgraph to one of TensorFlow's answers."""
 
+import itertools
 import re
 import traceback
 from typing import NamedTuple
@@ -38,7 +39,7 @@ def settings_for(case):
 def disagreement(case, answer, setting):
     """Return in words how opgraph departs from the answer, or None."""
     try:
-        results = _run(answer.call, len(answer.results or [None]), setting)
+        results = _run(answer.call, len(answer.results or ()), setting)
     except og.Error as error:
         return None if answer.error else _report(answer, setting, f"opgraph refuses: {error}")
     except Exception:
@@ -72,6 +73,7 @@ def _run(call, count, setting):
             )
     graph_def.node(call.op, *names, name="y", **call.attrs)
     graph = graph_def.load()
+    count = count or next(place for place in itertools.count(1) if f"y:{place}" not in graph)
     outputs = [graph[f"y:{place}"] for place in range(count)]
     results = og.Session(graph, list(feeds), outputs, device=setting.device, optimize=setting.optimize).run(feeds)
     for value, result in zip(outputs, results, strict=True):

@@ -43,13 +43,15 @@ def gather(node: TfNode, *inputs: Value) -> list[Value]:
     *levels, values, indexes = inputs
     node.ignore("PARAMS_RAGGED_RANK")
     shape, picked = ops.shape_of(indexes), as_vector(indexes)
-    even_levels = range(1, node.count("OUTPUT_RAGGED_RANK") - len(levels) + 1)
+    level_count = node.count("OUTPUT_RAGGED_RANK")
+    even_levels = range(1, level_count - len(levels) + 1)
     results = [counting(ops.reduce_prod(shape[:axis]) + 1) * shape[axis] for axis in even_levels]
     for splits in map(as_int64, levels):
         starts = ops.gather(splits[:-1], picked)
         results.append(_splits(ops.gather(splits[1:], picked) - starts))
         rows, columns = _rows_and_columns(results[-1])
         picked = ops.gather(starts, rows) + columns
+    results = results[len(results) - level_count :]  # a lone index takes the first level away
     return [*(as_dtype(splits, dtype_of(levels[0])) for splits in results), ops.gather(values, picked)]
 
 
