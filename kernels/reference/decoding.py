@@ -38,7 +38,7 @@ def decode_picture(
 
 def _rescaled(pixels: Array, dtype: DType, repeats_bytes: bool) -> Array:
     if dtype.kind == "f":
-        return (pixels / np.iinfo(pixels.dtype).max).astype(dtype)
+        return np.asarray(pixels / np.iinfo(pixels.dtype).max, dtype)
     if pixels.itemsize < dtype.itemsize:
         return pixels.astype(dtype) * (257 if repeats_bytes else 256)
     return (pixels >> 8 * (pixels.itemsize - dtype.itemsize)).astype(dtype)
@@ -67,7 +67,7 @@ def _grey(rgb: Array, info: dict[str, Any]) -> Array:
     """Mix the colours, in linear light if the file tells its gamma."""
     gamma = _SRGB_GAMMA if "srgb" in info else info.get("gamma", 1)
     if abs(gamma - 1) <= 0.05:
-        return ((rgb @ _GREY_WEIGHTS) >> 15).astype(np.uint8)
+        return np.asarray((rgb @ _GREY_WEIGHTS) >> 15, np.uint8)
     to_linear, from_linear = (np.floor(255 * np.linspace(0, 1, 256) ** power + 0.5) for power in (1 / gamma, gamma))
     mixed = from_linear[(to_linear[rgb].astype(int) @ _GREY_WEIGHTS + 2**14) >> 15]
     return np.where(np.ptp(rgb, -1) == 0, rgb[..., 0], mixed).astype(np.uint8)

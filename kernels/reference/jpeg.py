@@ -31,7 +31,7 @@ def jpeg_pixels(picture: Any, channels: int, shrink: int, fast: bool, smooth: bo
     pixels = np.atleast_3d(np.asarray(picture))
     if picture.mode == "CMYK":
         light = pixels if "adobe" not in picture.info else 255 - pixels
-        return (light[..., :3].astype(INT32) * light[..., 3:] // 255).astype(np.uint8)
+        return np.asarray(light[..., :3].astype(INT32) * light[..., 3:] // 255, np.uint8)
     if finish_here:
         pixels = np.stack([_smoothed(pixels[..., plane], *pair) for plane, pair in enumerate(factors)], -1)
         if channels == 3:

@@ -22,7 +22,7 @@ def _intersection_over_union(boxes: Array) -> Overlaps:
         height = np.maximum(np.minimum(bottom[a], bottom[b]) - np.maximum(top[a], top[b]), 0)
         width = np.maximum(np.minimum(right[a], right[b]) - np.maximum(left[a], left[b]), 0)
         shared = height * width
-        return np.divide(shared, areas[a] + areas[b] - shared, out=np.zeros_like(shared), where=shared > 0)
+        return np.where(shared > 0, shared / (areas[a] + areas[b] - shared), 0)
 
     return overlaps
 

@@ -28,7 +28,7 @@ def decode_still(node: TfNode, data: Value) -> Value:
 
 @translates("DecodeGif")
 def decode_frames(node: TfNode, data: Value) -> Value:
-    return ops.decode_picture(data, frames="all", **_settings(node) | {"channels": 3})
+    return ops.decode_picture(data, channels=3, frames="all", fast=True)
 
 
 @translates("DecodeImage")

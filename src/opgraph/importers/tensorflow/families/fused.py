@@ -17,7 +17,8 @@ def _gelu_by_tanh(x: Value) -> Value:
 
 def _batch_norm(node: TfNode, y: Value, *vectors: Value) -> Value:
     epsilon = node.attr("epsilon", normalization.EPSILON)
-    return ops.normalize(y, *normalization.widened(*vectors), epsilon=epsilon, layout=Format.of(node).layout)
+    gamma, beta, mean, variance = normalization.widened(*vectors)
+    return ops.normalize(y, gamma, beta, mean, variance, epsilon=epsilon, layout=Format.of(node).layout)
 
 
 # Each step's function, and how many of the node's further inputs it takes.

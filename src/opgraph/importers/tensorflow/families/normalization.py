@@ -63,9 +63,13 @@ def batch_norm_grad(node: TfNode, dy: Value, x: Value, *vectors: Value) -> list[
     return [dx, dgamma, ops.reduce_sum(upstream, axes), *placeholders]
 
 
+def _inv_std(node: TfNode, variance: Value) -> Value:
+    return ops.rsqrt(variance + float(node.attr("variance_epsilon")))
+
+
 @translates("BatchNormWithGlobalNormalization")
 def global_batch_norm(node: TfNode, x: Value, mean: Value, variance: Value, beta: Value, gamma: Value) -> Value:
-    scale = ops.rsqrt(variance + node.attr("variance_epsilon"))
+    scale = _inv_std(node, variance)
     return (x - mean) * (scale * gamma if node.attr("scale_after_normalization") else scale) + beta
 
 
@@ -73,10 +77,7 @@ def global_batch_norm(node: TfNode, x: Value, mean: Value, variance: Value, beta
 def global_batch_norm_grad(
     node: TfNode, x: Value, mean: Value, variance: Value, gamma: Value, dy: Value
 ) -> list[Value]:
-    inv_std, is_scaled = (
-        ops.rsqrt(variance + node.attr("variance_epsilon")),
-        node.attr("scale_after_normalization"),
-    )
+    inv_std, is_scaled = _inv_std(node, variance), node.attr("scale_after_normalization")
     scale = inv_std * gamma if is_scaled else inv_std
     dbeta, spread = ops.reduce_sum(dy, (0, 1, 2)), ops.reduce_sum(dy * (x - mean), (0, 1, 2))
     dgamma = spread * inv_std if is_scaled else filled_like(gamma, 0)
@@ -90,18 +91,18 @@ def _sum_near_channels(node: TfNode, x: Value) -> Value:
 
 
 def _response(node: TfNode, x: Value) -> Value:
-    return _sum_near_channels(node, ops.square(x)) * node.attr("alpha", 1.0) + node.attr("bias", 1.0)
+    return _sum_near_channels(node, ops.square(x)) * float(node.attr("alpha", 1.0)) + float(node.attr("bias", 1.0))
 
 
 @translates("LRN")
 def local_response_norm(node: TfNode, x: Value) -> Value:
     (wide,) = widened(x)
-    return ops.cast(wide * _response(node, wide) ** -node.attr("beta", 0.5), dtype_of(x))
+    return ops.cast(wide * _response(node, wide) ** -float(node.attr("beta", 0.5)), dtype_of(x))
 
 
 @translates("LRNGrad")
 def local_response_norm_grad(node: TfNode, *inputs: Value) -> Value:
     dy, x, y = widened(*inputs)
-    response, beta = _response(node, x), node.attr("beta", 0.5)
-    through_neighbours = x * _sum_near_channels(node, dy * y / response) * (2 * node.attr("alpha", 1.0) * beta)
+    response, beta = _response(node, x), float(node.attr("beta", 0.5))
+    through_neighbours = x * _sum_near_channels(node, dy * y / response) * (2 * float(node.attr("alpha", 1.0)) * beta)
     return ops.cast(dy * response**-beta - through_neighbours, dtype_of(inputs[0]))
