@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -94,6 +95,9 @@ class Value:
 
     def __repr__(self) -> str:
         return f"<Value {self.name!r}: {self.type}>"
+
+    def __reduce__(self) -> Any:
+        return importlib.import_module("opgraph.storage.pickling").reduce_value(self)
 
     def __bool__(self) -> bool:
         raise Error(f"{self.name} has no truth value until the graph runs: use opgraph.cond or ops.where")
