@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from opgraph.dtypes import STRING
@@ -9,10 +10,12 @@ from opgraph.graph.value import Node
 from opgraph.passes.plan_graph import refuse_if_too_large
 from opgraph.registry import dispatch
 from opgraph.registry.calls import call_kernel
-from opgraph.registry.inference import infer
+from opgraph.registry.inference import Inferred, infer
 from opgraph.runtime.context import Context, Part, Run, Timing
 from opgraph.runtime.lowering import refuse_fallback
 from opgraph.shape_inference.tensor_type import TensorType
+
+_MOST_CHECKS = 64
 
 
 class HostCall(Part):
@@ -20,7 +23,7 @@ class HostCall(Part):
 
     def __init__(self, node: Node, context: Context) -> None:
         self._node, self._context = node, context
-        self._late = list(node.late_attrs)
+        self._checked = lru_cache(_MOST_CHECKS)(self._check)  # checking takes longer than most of these kernels
         self._kernel = dispatch.kernel(node.op, "reference")
         if any(value.type.is_list for value in (*node.operands, *node.outputs)):
             self._reason = "lists live on the host"
@@ -34,15 +37,24 @@ class HostCall(Part):
         node, started = self._node, time.perf_counter()
         given = iter(value if value.shape is None else self._context.device.to_host(value) for value in values)
         arrays = [None if value is None else next(given) for value in node.inputs]
-        attrs = {**node.attrs, **dict(zip(self._late, given, strict=True))}
-        types = [None if array is None else TensorType.of(array, with_values=node.op.dynamic) for array in arrays]
-        inferred = infer(node.op, types, attrs, node.name)
-        for type_ in inferred.types:
-            refuse_if_too_large(node.op, node.name, type_, self._context.options.limits)
+        late = tuple(_hashable(array.tolist()) for array in given)
+        types = tuple(None if array is None else TensorType.of(array, with_values=node.op.dynamic) for array in arrays)
+        inferred = self._checked(types, late)
         results = call_kernel(self._kernel, node.op, node.name, arrays, inferred.attrs, inferred.types)
         if run.timings is not None:
             run.timings.append(Timing(node.name, "numpy", time.perf_counter() - started))
         return results
 
+    def _check(self, types: Sequence[TensorType | None], late: Sequence[Any]) -> Inferred:
+        node = self._node
+        inferred = infer(node.op, types, {**node.attrs, **dict(zip(node.late_attrs, late, strict=True))}, node.name)
+        for type_ in inferred.types:
+            refuse_if_too_large(node.op, node.name, type_, self._context.options.limits)
+        return inferred
+
     def describe(self) -> list[str]:
         return [f'{self._node.op.name} "{self._node.name}"  [numpy: {self._reason}]']
+
+
+def _hashable(numbers: Any) -> Any:
+    return tuple(map(_hashable, numbers)) if isinstance(numbers, list) else numbers
