@@ -1504,7 +1504,9 @@ ops:
     require:
       axes_in_range: in_range(axis if given(axis) else 0, len(S))
       axes_increase: {holds: "not given(axis) or axis[:-1] < axis[1:]", stricter: Chainer refuses any other order.}
-      gamma_matches: K == (reduced(S, axis, False) if given(axis) else S[1:1 + len(K)])
+      gamma_matches:
+        holds: K == (reduced(S, axis, False) if given(axis) else S[1:1 + len(K)])
+        stricter: The expansion would flatten any gamma with as many elements.
     outputs:
       y: {type: T, shape: "*S"}
     expand: batch_norm.fixed_batch_norm
@@ -1533,7 +1535,9 @@ ops:
       running_pair_is_whole: {holds: given(running_mean) == given(running_var), stricter: Chainer refuses one alone.}
       axes_in_range: in_range(axis if given(axis) else 0, len(S))
       axes_increase: {holds: "not given(axis) or axis[:-1] < axis[1:]", stricter: Chainer refuses any other order.}
-      gamma_matches: K == (reduced(S, axis, False) if given(axis) else S[1:1 + len(K)])
+      gamma_matches:
+        holds: K == (reduced(S, axis, False) if given(axis) else S[1:1 + len(K)])
+        stricter: The expansion would flatten any gamma with as many elements.
     outputs:
       y: {type: T, shape: "*S"}
       running_mean: {type: P, shape: "*K"}

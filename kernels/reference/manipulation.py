@@ -54,18 +54,20 @@ def split(x: Array, *, sizes: Ints, axis: int) -> list[Array]:
     return np.split(x, np.cumsum(lengths[:-1], dtype=int).tolist(), axis)
 
 
-def _slices(start: Ints, size: Ints, step: Ints) -> tuple[Any, ...]:
+def _slices(shape: Ints, start: Ints, size: Ints, step: Ints) -> tuple[Any, ...]:
+    if any(count and first not in range(length) for length, first, count in zip(shape, start, size, strict=True)):
+        raise Error("a slice starts outside its axis")  # Python would move it inside
     ends = [first + count * by for first, count, by in zip(start, size, step, strict=True)]
     return (*(builtins.slice(a, None if b < 0 else b, by) for a, b, by in zip(start, ends, step, strict=True)), ...)
 
 
 def slice(x: Array, *, start: Ints, size: Ints, step: Ints) -> Array:
-    return np.asarray(x[_slices(start, size, step)])
+    return np.asarray(x[_slices(x.shape, start, size, step)])
 
 
 def unslice(x: Array, *, shape: Ints, start: Ints, step: Ints) -> Array:
     y = np.zeros_like(x, shape=shape)
-    target = y[_slices(start, x.shape, step)]
+    target = y[_slices(shape, start, x.shape, step)]
     target[...] = x.reshape(target.shape)
     return y
 
@@ -90,7 +92,7 @@ def pad(x: Array, fill: Array | None, *, widths: Pairs, mode: Any) -> Array:
         return np.pad(x, widths, mode) if widths else x
     y = np.empty_like(x, shape=[size + sum(pair) for size, pair in zip(x.shape, widths, strict=True)])
     y[...] = 0 if fill is None else fill.reshape(())
-    y[_slices(tuple(before for before, _ in widths), x.shape, (1,) * x.ndim)] = x
+    y[_slices(y.shape, tuple(before for before, _ in widths), x.shape, (1,) * x.ndim)] = x
     return y
 
 

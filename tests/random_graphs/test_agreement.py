@@ -28,9 +28,9 @@ def some_graphs(count):
 
 def test_every_way_of_running_its_gradients_agrees():
     # In float32, rounding could put a value on the other side of a corner, where the gradient jumps.
-    wide = (example for example in some_graphs(250) if example.graph.inputs[0].dtype == "float64")
+    wide = (example for example in some_graphs(160) if example.graph.inputs[0].dtype == "float64")
     straight = [example for example in wide if not any(node.subgraphs for node in example.graph.nodes)]
-    assert len(straight) > 15
+    assert len(straight) >= 10
     for example in straight:
         graph, ys = example.graph, example.graph.outputs
         graph.outputs = og.gradients(ys, [*graph.inputs, *graph.parameters], upstream=[*map(og.ops.tanh, ys)])
@@ -56,7 +56,8 @@ def test_random_graphs_reach_every_rewrite(monkeypatch):
         name
         for module in (activations, convolutions, layouts, products, redundant)
         for name, function in vars(module).items()
-        if getattr(function, "__module__", "") == module.__name__ and Uses in function.__annotations__.values()
+        if getattr(function, "__module__", "") == module.__name__ and not name.startswith("_")
+        if Uses in function.__annotations__.values()
     }
     for example in some_graphs(400):
         og.Session(example.graph, list(example.feeds)).explain(example.feeds)

@@ -4,6 +4,8 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from numpy.lib.array_utils import normalize_axis_tuple
+
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64, INTEGERS
 from opgraph.graph.value import Value
@@ -134,7 +136,9 @@ def spatial_bn_gradient(
 
 
 def _reduced_axes(x: Value, gamma: Value, axis: Sequence[int] | None) -> list[int]:
-    return [0, *range(1 + len(gamma.type.sizes), len(x.type.sizes))] if axis is None else list(map(int, axis))
+    rank = len(x.type.sizes)
+    axes = [0, *range(1 + len(gamma.type.sizes), rank)] if axis is None else list(map(int, axis))
+    return list(normalize_axis_tuple(axes, rank))
 
 
 def _with_one_channel_axis(x: Value, reduced: list[int]) -> tuple[Value, str, Callable[[Value], Value]]:
