@@ -1,4 +1,4 @@
-"""The `opgraph` command. Rich, Pillow, graphviz and protobuf are imported only by the commands that use them."""
+"""The `opgraph` command. Rich, Pillow and protobuf are imported only by the commands that use them."""
 
 from typing import Any
 
@@ -6,7 +6,11 @@ import click
 
 from opgraph.cli.check import check
 from opgraph.cli.convert import convert
+from opgraph.cli.draw import draw
+from opgraph.cli.inspect import inspect
+from opgraph.cli.ops import ops
 from opgraph.cli.options import ops_option
+from opgraph.cli.profile import profile
 from opgraph.cli.run import run
 from opgraph.cli.terminal import printable_lines
 from opgraph.errors import Error
@@ -30,7 +34,7 @@ def _version(context: click.Context, _: click.Parameter, is_asked: bool) -> None
 
 @click.group(
     cls=_Commands,
-    commands=[ops_option(command) for command in (run, convert, check)],
+    commands=[ops_option(command) for command in (inspect, run, draw, profile, convert, ops, check)],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.option("--version", is_flag=True, is_eager=True, expose_value=False, callback=_version, help="Show the version.")

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgraph.cli.pictures import MODES, FileReader, PictureReader, Preparation, likely_layout
+from opgraph.cli.layouts import accepted_channels, likely_layout
+from opgraph.cli.pictures import FileReader, PictureReader, Preparation
 from opgraph.dtypes import FLOATS, STRING, Array
 from opgraph.errors import Error
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Value
 from opgraph.runtime.session import Session
 from opgraph.shape_inference.sizes import symbols_of
-from opgraph.storage.narrowing import narrowed
 
 _MOST_BATCHED_VALUES = 4 << 20  # large pictures gain nothing from a batch, which multiplies their memory
 
@@ -28,7 +28,8 @@ def open_reader(session: Session, value: Value, preparation: Preparation) -> Fil
     if value.dtype == STRING:
         return FileReader(value, preparation)
     if preparation.channels is None:
-        preparation = replace(preparation, channels=_accepted_channels(session, value, preparation))
+        layout = preparation.layout or likely_layout(value.shape) or ""
+        preparation = replace(preparation, channels=accepted_channels(value, layout, session.inputs, session.outputs))
     return PictureReader(value, preparation)
 
 
@@ -105,17 +106,3 @@ def _agree(a: Array, b: Array) -> bool:
         return np.array_equal(a, b)
     a, b = a.astype(np.float64), b.astype(np.float64)
     return np.allclose(a, b, rtol=1e-4, atol=1e-5 * np.abs(b[np.isfinite(b)]).max(initial=0), equal_nan=True)
-
-
-def _accepted_channels(session: Session, value: Value, preparation: Preparation) -> int | None:
-    """If the input leaves the number of channels open, return the likeliest with which no rule fails."""
-    layout = preparation.layout or likely_layout(value.shape) or ""
-    shape = [None] * len(layout) if value.shape is None else list(value.shape)
-    is_open = "C" in layout and len(shape) == len(layout) and not isinstance(shape[layout.index("C")], int)
-    for channels in MODES if is_open and value.node.op.name in ("input", "with_default") else ():
-        sizes = [channels if axis == "C" else None for axis in layout]
-        graph = narrowed(session.graph, {value.name: sizes}, {})
-        outputs, inputs = ([graph[each.name] for each in values] for values in (session.outputs, session.inputs))
-        if all(node.op.name != "untranslated" for node in needed_nodes(outputs, set(inputs))):
-            return channels
-    return None

@@ -27,6 +27,10 @@ def _load_ops(context: click.Context, _: click.Parameter, files: Sequence[Path])
         load_ops(file)
 
 
+def _ops_files() -> list[Path]:
+    return list(click.get_current_context().meta["ops_files"])
+
+
 ops_option = click.option(
     "--ops",
     multiple=True,
@@ -66,10 +70,19 @@ class Model:
         return load(self.path, shapes=shapes, constants={name: read_value(text, name) for name, text in given.items()})
 
     @property
+    def words(self) -> list[str]:
+        """The arguments with which another command loads the same graph."""
+        given = {"--ops": _ops_files(), "--shape": self.shapes, "--constant": self.constants}
+        return [
+            str(self.path),
+            *(word for option, texts in given.items() for text in texts for word in (option, str(text))),
+        ]
+
+    @property
     def files(self) -> list[Path]:
         """Those that are read to load it."""
         constants = (Path(text.partition("=")[2]).expanduser() for text in self.constants)
-        return [self.path, *constants, *click.get_current_context().meta["ops_files"]]
+        return [self.path, *constants, *_ops_files()]
 
 
 def grouped(keyword: str, gather: Callable[..., Any], **options: Callable[[Command], Command]) -> Any:

@@ -13,18 +13,16 @@ from typing import TYPE_CHECKING
 import click
 import numpy as np
 
+from opgraph.cli.layouts import CHANNELS, LAYOUTS, likely_layout
 from opgraph.cli.options import Command, grouped
 from opgraph.dtypes import FLOAT32, FLOAT64, FLOATS, STRING, Array, name_of
 from opgraph.errors import Error, import_extra
 from opgraph.graph.value import Value
-from opgraph.shape_inference.sizes import Shape
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-# N is the batch, and F all the values of one picture in a row.
-LAYOUTS = ("NHWC", "NCHW", "HWC", "CHW", "NHW", "HW", "NF")
-MODES = {3: "RGB", 1: "L", 4: "RGBA"}  # Pillow's, by the number of channels, the likeliest first
+_MODES = {3: "RGB", 1: "L", 4: "RGBA"}  # Pillow's, by the number of channels
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
 
 
@@ -76,19 +74,6 @@ picture_options: Callable[[Command], Command] = grouped(
 )
 
 
-def likely_layout(shape: Shape | None) -> str | None:
-    if shape is None:
-        return "NHWC"
-    if len(shape) not in (3, 4):
-        return "NF" if len(shape) == 2 else None
-    batch = "N" * (len(shape) == 4)
-    if shape[-1] in MODES:
-        return f"{batch}HWC"
-    if shape[-3] in MODES:
-        return f"{batch}CHW"
-    return f"{batch}HWC" if not isinstance(shape[-1], int) else None if batch else "NHW"
-
-
 class FileReader:
     """For a string input, which decodes the file itself."""
 
@@ -125,7 +110,7 @@ class PictureReader:
             if size is not None and fixed.setdefault(axis, size) != size:
                 option = "--channels" if axis == "C" else "--resize"
                 raise Error(f"{self._input} ({layout}), so {option} cannot make {axis} {size}")
-        if fixed.get("C", 3) not in MODES:
+        if fixed.get("C", 3) not in CHANNELS:
             raise Error(f"a picture has 1, 3 or 4 channels, not {fixed['C']}")
         if 0 in preparation.std:
             raise Error("--std divides, so it cannot be 0")
@@ -170,7 +155,7 @@ class PictureReader:
 
     def _flat_channels(self, height: int, width: int) -> int:
         count = self._sizes["F"]
-        for channels in [self._sizes["C"]] if "C" in self._sizes else MODES:
+        for channels in [self._sizes["C"]] if "C" in self._sizes else CHANNELS:
             if math.prod((height, width, channels)) == count:
                 self._check_channels(channels)
                 return channels
@@ -198,13 +183,14 @@ def _upright(path: Path) -> Image:
 def _with_channels(picture: Image, channels: int) -> Image:
     from PIL import Image
 
-    if picture.mode.startswith("I;16") or (picture.mode == "I" and picture.info.get("compression") is None):
+    # Pillow opens 16-bit grey PNG and PGM files as "I". Only a TIFF file, which names its compression, has 32 bits.
+    if picture.mode.startswith("I;16") or (picture.mode == "I" and "compression" not in picture.info):
         picture = Image.fromarray(np.rint(np.asarray(picture) / 257).astype(np.uint8))  # `convert` would clip at 255
     elif picture.mode in ("I", "F"):
         raise Error("has 32-bit pixels, whose range is unknown. Save them as a .npy file")
     if picture.has_transparency_data and channels != 4:  # what lies under a clear pixel is arbitrary
         picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
     try:
-        return picture.convert(MODES[channels])
+        return picture.convert(_MODES[channels])
     except ValueError as error:
         raise Error(f"cannot be read: {error}") from None

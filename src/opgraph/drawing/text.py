@@ -1,6 +1,8 @@
 """Names as people see them."""
 
+from opgraph.dtypes import name_of
 from opgraph.graph.value import Value
+from opgraph.shape_inference.tensor_type import TensorType
 
 
 def printable(text: str) -> str:
@@ -10,3 +12,16 @@ def printable(text: str) -> str:
 
 def short_name(value: Value) -> str:
     return value.name.removesuffix(":0")
+
+
+def shown_sizes(type_: TensorType) -> list[int | str | None] | None:
+    """Return the shape, with None for each size that no named size explains."""
+    if type_.shape is None:
+        return None
+    return [size if isinstance(size, int) else None if "?" in size.text else size.text for size in type_.shape]
+
+
+def shown_type(type_: TensorType) -> str:
+    sizes = shown_sizes(type_)
+    text = "..." if sizes is None else ", ".join("?" if size is None else str(size) for size in sizes)
+    return f"{'list of ' * type_.is_list}{name_of(type_.dtype)}[{text}]"

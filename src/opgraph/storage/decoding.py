@@ -147,7 +147,7 @@ def _find_op(saved: Record) -> Op:
 def _check_inputs(op: Op, inputs: list[Value | None]) -> None:
     """Fill in the optional inputs that the op has gained since the file was written."""
     is_variadic = bool(op.inputs and op.inputs[-1].variadic)
-    inputs += [None] * (len(op.inputs) - (is_variadic and op.inputs[-1].optional) - len(inputs))
+    inputs += [None] * (len(op.inputs) - is_variadic - len(inputs))
     if len(inputs) > len(op.inputs) and not is_variadic:
         raise Error(f"a node gives {op.name} {len(inputs)} inputs, and here it takes {len(op.inputs)}")
     for place, value in enumerate(inputs):

@@ -1,0 +1,80 @@
+"""`opgraph inspect`: says what a model takes, gives and needs."""
+
+import json
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import click
+
+from opgraph.cli import options
+from opgraph.cli.suggested import suggested_command
+from opgraph.cli.survey import survey
+from opgraph.cli.terminal import counted, print_table, say
+from opgraph.drawing.text import short_name, shown_type
+from opgraph.graph.graph import Graph
+
+
+@click.command()
+@options.model_options
+@options.output_option
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def inspect(model: options.Model, outputs: Sequence[str], as_json: bool) -> None:
+    """Show the inputs, outputs, size and faults of MODEL, and a command that runs it."""
+    graph = model.load()
+    wanted = [graph[name] for name in outputs] or graph.outputs
+    found = survey(graph, wanted) | {"command": suggested_command(model.words, wanted)}
+    if as_json:
+        click.echo(json.dumps(found, indent=2))
+        return
+    for title in "Inputs", "Outputs":
+        _print_tensors(title, graph, found[title.lower()])
+    _heading("Size")
+    say(f"  {found['parameters']:,} parameters in {found['parameter_bytes'] / 1e6:,.2f} MB")
+    if found["flops"] is None:
+        say("  FLOPs depend on open sizes or on the data. Set sizes with --shape, or use opgraph profile")
+    else:
+        say(f"  {found['flops'] / 1e6:,.1f} MFLOPs in convolutions and products, for a batch of 1 where that is open")
+    _heading(f"Ops ({sum(found['ops'].values()):,})")
+    counts = ", ".join(f"{op}={count}" for op, count in found["ops"].items())
+    for line in textwrap.wrap(counts, 78):
+        say(f"  {line.replace('=', ' ')}")
+    _print_unsupported(found["unsupported"])
+    if found["warnings"]:
+        _heading("Warnings")
+        for warning in found["warnings"]:
+            say(f"  {warning}")
+    if found["command"]:
+        is_whole = not any(kind["needed"] for kind in found["unsupported"])
+        _heading("To run it" if is_whole else "To run the part that is supported")
+        say(f"  {found['command']}")
+        if "=photos" in found["command"]:
+            say("  photos is a picture or a folder. Pixels are 0 to 255 unless you add --scale, --mean or --std.")
+        if ".npy" in found["command"]:
+            say("  In place of a .npy file you can write numbers, such as 0.5 or 1,2,3.")
+
+
+def _heading(title: str) -> None:
+    click.secho(title if title == "Inputs" else f"\n{title}", bold=True)
+
+
+def _print_tensors(title: str, graph: Graph, tensors: Sequence[Mapping[str, Any]]) -> None:
+    _heading(title)
+    rows = [
+        (f"  {short_name(value)}", shown_type(value.type), "optional" * tensor.get("optional", False))
+        for tensor in tensors
+        for value in [graph[tensor["name"]]]
+    ]
+    print_table(("", "", ""), rows or [("  none", "", "")])
+
+
+def _print_unsupported(kinds: Sequence[Mapping[str, Any]]) -> None:
+    if needed := [kind for kind in kinds if kind["needed"]]:
+        _heading("Unsupported, and needed by the outputs")
+        for kind in needed:
+            nodes = f'{counted(len(kind["nodes"]), "node")}, from "{kind["nodes"][0]}"'
+            say(f"  {kind['op']} ({nodes}): {' '.join(kind['reason'].split())}")
+    if others := [kind["op"] for kind in kinds if not kind["needed"]]:
+        _heading("Unsupported, but not needed")
+        for line in textwrap.wrap(", ".join(others), 78):
+            say(f"  {line}")

@@ -1,0 +1,38 @@
+"""Tells from an input's shape, and from the nodes that read it, how it takes a picture."""
+
+from collections.abc import Sequence
+
+from opgraph.graph.traversal import needed_nodes
+from opgraph.graph.value import Value
+from opgraph.shape_inference.sizes import Shape
+from opgraph.storage.narrowing import narrowed
+
+# N is the batch, and F all the values of one picture in a row.
+LAYOUTS = ("NHWC", "NCHW", "HWC", "CHW", "NHW", "HW", "NF")
+CHANNELS = (3, 1, 4)  # the likeliest first
+
+
+def likely_layout(shape: Shape | None) -> str | None:
+    if shape is None:
+        return "NHWC"
+    if len(shape) not in (3, 4):
+        return "NF" if len(shape) == 2 else None
+    batch = "N" * (len(shape) == 4)
+    if shape[-1] in CHANNELS:
+        return f"{batch}HWC"
+    if shape[-3] in CHANNELS:
+        return f"{batch}CHW"
+    return f"{batch}HWC" if not isinstance(shape[-1], int) else None if batch else "NHW"
+
+
+def accepted_channels(value: Value, layout: str, fed: Sequence[Value], outputs: Sequence[Value]) -> int | None:
+    """If the input leaves the number of channels open, return the likeliest with which no rule fails."""
+    shape = [None] * len(layout) if value.shape is None else list(value.shape)
+    is_open = "C" in layout and len(shape) == len(layout) and not isinstance(shape[layout.index("C")], int)
+    for channels in CHANNELS if is_open and value.node.op.name in ("input", "with_default") else ():
+        sizes = [channels if axis == "C" else size for axis, size in zip(layout, shape, strict=True)]
+        graph = narrowed(value.graph, {value.name: sizes}, {})
+        nodes = needed_nodes([graph[each.name] for each in outputs], {graph[each.name] for each in fed})
+        if all(node.op.name != "untranslated" for node in nodes):
+            return channels
+    return None

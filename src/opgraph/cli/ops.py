@@ -1,0 +1,42 @@
+"""`opgraph ops`: lists and explains ops."""
+
+import click
+
+from opgraph.cli.terminal import counted, print_table, say
+from opgraph.errors import Error, suggestion
+from opgraph.registry.describe import describe_op, describe_support
+from opgraph.registry.schema import Op
+from opgraph.registry.table import OPS
+
+
+@click.command()
+@click.argument("name", required=False)
+def ops(name: str | None) -> None:
+    """List the ops, or show the declaration of the one called NAME."""
+    offered = {op.name: op for op in OPS.values() if not op.structural}
+    if name is None:
+        rows = [(op.name, "expands" if op.expand else " ".join(op.kernels), _summary(op)) for op in offered.values()]
+        print_table(("op", "kernels", "what it does"), rows)
+        click.echo(f"\n{counted(len(rows), 'op')}. `opgraph ops NAME` explains one.")
+    elif name in OPS:
+        _explain(OPS[name])
+    else:
+        from opgraph.importers.tensorflow.translation import translations  # protobuf is slow to import
+
+        hint = suggestion(name if name.islower() else name.lower(), offered)
+        if name not in translations():
+            raise Error(f"there is no op {name!r}.{hint or suggestion(name, translations())}")
+        say(f"{name} is a TensorFlow op, which the importer translates into opgraph's own.{hint}")
+
+
+def _summary(op: Op) -> str:
+    return " ".join(op.doc.split()).partition(". ")[0].removesuffix(".")
+
+
+def _explain(op: Op) -> None:
+    print_table(("",), [(f"{op.name}: {' '.join(op.doc.split())}",), (describe_support(op),)])
+    if op.file is not None:
+        say(f"Declared in {op.file}:{op.line}")
+    for title, rows in describe_op(op).items():
+        click.secho(f"\n{title}", bold=True)
+        print_table(("", ""), [(f"  {key}", text) for key, text in rows.items()])

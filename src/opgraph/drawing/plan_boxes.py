@@ -1,0 +1,92 @@
+"""A box for each step of the plan that a session ran last."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from opgraph.drawing.boxes import Arrow, Box, end_box
+from opgraph.drawing.text import short_name, shown_type
+from opgraph.kernels.device import locate
+from opgraph.kernels.tasks import Tensor
+from opgraph.runtime.context import Part
+from opgraph.runtime.control_flow import Branch, Loop
+from opgraph.runtime.host_call import HostCall
+from opgraph.runtime.plan import Plan
+from opgraph.runtime.program import Program
+from opgraph.runtime.segment import Segment
+from opgraph.runtime.session import Session
+from opgraph.shape_inference.tensor_type import TensorType
+
+Origin = list[Arrow]  # where a value comes from. Several steps may each write a part of one tensor
+
+
+def plan_boxes(session: Session) -> list[Box]:
+    tracer = _Tracer()
+    fed = [
+        [Arrow(tracer.add(end_box(short_name(value), "input", [])), shown_type(value.type))] for value in session._fed
+    ]
+    for value, origin in zip(session.outputs, tracer.part(session._program(), fed), strict=False):
+        tracer.add(end_box(short_name(value), "output", origin))
+    return tracer.boxes
+
+
+class _Tracer:
+    def __init__(self) -> None:
+        self.boxes: list[Box] = []
+
+    def add(self, box: Box) -> Box:
+        self.boxes.append(box)
+        return box
+
+    def part(self, part: Part, given: Sequence[Origin]) -> list[Origin]:
+        """Return the origins of the part's results, as far as it has a plan: a branch that never ran has none."""
+        if isinstance(part, Program):
+            return [] if part.latest is None else self._plan(part.latest, given)
+        if isinstance(part, Segment):
+            return self._segment(part, given)
+        if isinstance(part, HostCall):
+            node = part._node
+            box = self.add(Box(node.name, Counter([node.op.name]), _joined(given), note="numpy"))
+            return [[Arrow(box, shown_type(value.type))] for value in node.outputs]
+        if isinstance(part, Branch):
+            ends = self.part(part.if_true, given[1:]), self.part(part.if_false, given[1:])
+            op, arrows, count = "cond", _joined([given[0], *ends[0], *ends[1]]), max(map(len, ends))
+        else:
+            assert isinstance(part, Loop)
+            turn = [*self.part(part.condition, given), *(self.part(part.body, given) or given)]
+            op, arrows, count = "while_loop", _joined(turn), part.carried
+        return [[Arrow(self.add(Box(part.name, Counter([op]), arrows, "control")), "")]] * count
+
+    def _plan(self, plan: Plan, given: Sequence[Origin]) -> list[Origin]:
+        slots = defaultdict(list, enumerate(given))
+        for part, reads, writes, _ in plan._wiring:
+            slots.update(zip(writes, self.part(part, [slots[slot] for slot in reads]), strict=False))
+        return [slots[slot] for slot in plan._outputs]
+
+    def _segment(self, segment: Segment, given: Sequence[Origin]) -> list[Origin]:
+        schedule = segment.schedule
+        written: dict[Tensor, list[tuple[range, Box]]] = defaultdict(list)
+        for tensor, origin in zip(schedule.inputs, given, strict=True):
+            written[tensor.root] += [(_bytes_of(tensor), arrow.source) for arrow in origin]
+
+        def origin_of(tensor: Tensor) -> Origin:
+            read, label = _bytes_of(tensor), shown_type(TensorType.of(tensor))
+            parts = written[tensor.root]
+            return [Arrow(box, label) for span, box in parts if span.start < read.stop and read.start < span.stop]
+
+        for step in schedule.steps:
+            assert step.task is not None
+            ops = Counter(member.op for member in step.task.members)
+            box = self.add(Box(step.task.name, ops, _joined(list(map(origin_of, step.reads))), note=step.kernel))
+            for tensor in step.writes:
+                written[tensor.root].append((_bytes_of(tensor), box))
+        return list(map(origin_of, schedule.results))
+
+
+def _joined(origins: Sequence[Origin]) -> list[Arrow]:
+    return [arrow for origin in origins for arrow in origin]
+
+
+def _bytes_of(tensor: Tensor) -> range:
+    """Return where in its root a tensor lies."""
+    _, start = locate(tensor)
+    return range(start, start + tensor.nbytes)
