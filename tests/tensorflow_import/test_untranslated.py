@@ -30,6 +30,7 @@ def test_results_take_the_dtype_that_their_reader_states():
         ("ReadFile", {}, "may not read or write files"),
         ("PyFunc", {}, "may not run code"),
         ("Neg", {"newer": True}, "attribute newer is not supported"),
+        ("Neg", {"Truncate": True}, "attribute Truncate is not supported"),
         ("AddV2", {}, "malformed"),
         ("PartitionedCall", {}, "lacks the attribute f"),
         ("PartitionedCall", {"f": Func("gone")}, 'function "gone", which the file lacks'),

@@ -9,6 +9,7 @@ from opgraph.importers.tensorflow.blocks import Blocks
 from opgraph.importers.tensorflow.contexts import Contexts
 from opgraph.importers.tensorflow.signatures import output_ports
 from opgraph.importers.tensorflow.source import Edge, SourceNode, find_edge, find_node, link_nodes, sources_first
+from opgraph.importers.tensorflow.tensor_arrays import refuse_writes_outside_flow
 from opgraph.importers.tensorflow.translation import translations
 from opgraph.options import Limits
 
@@ -24,6 +25,7 @@ class Function:
         effects = [find_node(text, nodes, name) for text in sorted(definition.control_ret.values())]
         effects += [node for node in nodes.values() if node.op == "Assert"]
         contexts = Contexts(list(nodes.values()), limits)
+        refuse_writes_outside_flow(contexts)
         if not all(contexts.of_edge(edge) is contexts.top for edge in self.results):
             raise Error(f'the function "{name}" returns a tensor from inside a branch or a loop')
         targets = [*(edge.node for edge in self.results), *filter(contexts.is_at_top, effects)]

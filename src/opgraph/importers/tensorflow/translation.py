@@ -26,7 +26,7 @@ Function = TypeVar("Function", bound=Translation)
 _TRANSLATIONS: dict[str, Translation] = {}
 _REQUIRED: Any = object()
 # The runtime's own notes, and the types and counts that the inputs themselves tell.
-_SAYS_NOTHING_NEW = re.compile(r"_.*|N|T|T[a-z_A-Z0-9]+|SrcT|Index")
+_SAYS_NOTHING_NEW = re.compile(r"_.*|N|T|T(?!runcate)\w+|SrcT|Index")
 
 
 class Untranslatable(Error):  # noqa: N818
