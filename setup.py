@@ -79,14 +79,18 @@ class BuildNative(build_ext):
     def compile_source(self, source: Path, isa: str) -> Path:
         folder = Path(self.build_temp, isa)
         target = folder / source.with_suffix(".o")
-        listing = target.with_suffix(".d")
-        if listing.exists() and not self.force:
-            dependencies = listing.read_text().replace("\\\n", " ").split()[1:]
-            if is_current(target, [Path(__file__), *map(Path, dependencies)]):
-                return target
+        listing, stamp = target.with_suffix(".d"), target.with_suffix(".flags")
         includes = [f"-I{SOURCES}", f"-isystem{pybind11.get_include()}", f"-isystem{self.onednn.include}"]
-        flags = [*FLAGS, *includes, "-MMD", f"-DOPGRAPH_ISA={isa}", *INSTRUCTION_SETS[isa]]
+        flags = [*FLAGS, *includes, "-MD", f"-DOPGRAPH_ISA={isa}", *INSTRUCTION_SETS[isa]]
+        if source.name == "bindings.cpp":
+            flags.append("-O1")  # They hold no loop, and optimising pybind11's templates is slow.
+        if stamp.exists() and stamp.read_text() == str(flags) and not self.force:
+            dependencies = listing.read_text().replace("\\\n", " ").split()[1:]
+            if is_current(target, list(map(Path, dependencies))):
+                return target
+        stamp.unlink(missing_ok=True)
         self.compiler.compile([str(source)], output_dir=str(folder), extra_postargs=flags)
+        stamp.write_text(str(flags))
         return target
 
     def bundle_onednn(self, folder: Path) -> None:
