@@ -11,8 +11,7 @@ import numpy as np
 from opgraph.dtypes import INT32, Array
 from opgraph.errors import Error
 
-_FRACTION_BITS = 16
-_RGB_FROM_CHROMA = np.rint(np.array([[0, -0.34414, 1.772], [1.402, -0.71414, 0]]) * 2**_FRACTION_BITS).astype(INT32)
+_CHROMA_WEIGHTS = ((0, 1.402), (-0.34414, -0.71414), (1.772, 0))  # of blue and of red, in each of R, G and B
 
 
 def jpeg_pixels(picture: Any, channels: int, shrink: int, fast: bool, smooth: bool) -> Array:
@@ -33,10 +32,15 @@ def jpeg_pixels(picture: Any, channels: int, shrink: int, fast: bool, smooth: bo
         light = pixels if "adobe" not in picture.info else 255 - pixels
         return np.asarray(light[..., :3].astype(INT32) * light[..., 3:] // 255, np.uint8)
     if finish_here:
-        pixels = np.stack([_smoothed(pixels[..., plane], *pair) for plane, pair in enumerate(factors)], -1)
-        if channels == 3:
-            pixels = pixels[..., :1] + ((pixels[..., 1:] - 128) @ _RGB_FROM_CHROMA + 2**15 >> _FRACTION_BITS)
+        planes = [_smoothed(pixels[..., plane], *pair) for plane, pair in enumerate(factors)]
+        pixels = np.stack(_rgb(*planes) if channels == 3 else planes, -1)
     return np.broadcast_to(np.clip(pixels, 0, 255), (*pixels.shape[:2], channels)).astype(np.uint8)
+
+
+def _rgb(luma: Array, blue: Array, red: Array) -> list[Array]:
+    """Convert in libjpeg's fixed point, which has 16 bits of fraction."""
+    blue, red = blue - 128, red - 128
+    return [luma + ((blue * round(a * 2**16) + red * round(b * 2**16) + 2**15) >> 16) for a, b in _CHROMA_WEIGHTS]
 
 
 def _configure(picture: Any, mode: str | None, shrink: int, fast: bool) -> None:
@@ -72,5 +76,5 @@ def _smoothed(repeated: Array, down: int, across: int) -> Array:
         plane = 3 * plane + np.take(plane, neighbours, axis)
     if not axes:
         return plane
-    is_odd: Array = np.indices(plane.shape)[axes[-1]] % 2
-    return plane + 8 - is_odd >> 4 if len(axes) == 2 else plane + 1 + is_odd >> 2
+    is_odd: Array = np.indices(plane.shape, INT32, sparse=True)[axes[-1]] % 2
+    return (plane + 8 - is_odd) >> 4 if len(axes) == 2 else (plane + 1 + is_odd) >> 2

@@ -1,7 +1,8 @@
 """Choosing the best of some boxes that overlap."""
 
 import heapq
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from opgraph.dtypes import INT32, Array
 from opgraph.errors import Error
 from opgraph.kernels.reference.precision import widen
 
-# The overlaps of candidates with picked boxes. One side is a single index.
+_FIRST_BLOCK, _LARGEST_BLOCK = 16, 256
+
+# The overlaps of candidates with picked boxes, given by indexes that broadcast.
 Overlaps = Callable[[Array, Array], Array]
 
 
@@ -32,13 +35,19 @@ def _best_first(scores: Array, threshold: Array) -> Array:
     return candidates[np.argsort(-widen(scores[candidates]), kind="stable")]
 
 
-def _picked(candidates: Array, overlaps: Overlaps, threshold: Array, limit: int) -> Array:
+def _picks(candidates: Array, overlaps: Overlaps, threshold: Array) -> Iterator[int]:
+    """Yield the candidates that overlap no earlier pick. They are compared in growing blocks, as few are wanted."""
     picked: list[int] = []
-    while len(picked) < limit and len(candidates):
-        best, rest = candidates[0], candidates[1:]
-        picked.append(best)
-        candidates = rest[~(overlaps(rest, best) > threshold)]
-    return np.array(picked, INT32)
+    size = _FIRST_BLOCK
+    while len(candidates):
+        block, candidates, size = candidates[:size], candidates[size:], min(2 * size, _LARGEST_BLOCK)
+        block = block[~(overlaps(block[:, None], np.array(picked, INT32)) > threshold).any(1)]
+        clashes, dropped = overlaps(block, block[:, None]) > threshold, np.zeros(len(block), bool)
+        for place, index in enumerate(block.tolist()):
+            if not dropped[place]:
+                dropped |= clashes[place]
+                picked.append(index)
+                yield index
 
 
 def _picked_softly(
@@ -76,7 +85,7 @@ def non_max_suppression(
     candidates = _best_first(scores, score_threshold)
     if sigma is not None and sigma > 0:
         return _picked_softly(candidates, scores, overlaps, sigma, score_threshold, limit)
-    picked = _picked(candidates, overlaps, overlap_threshold, limit)
+    picked = np.fromiter(islice(_picks(candidates, overlaps, overlap_threshold), limit), INT32)
     return picked, scores[picked]
 
 
@@ -87,16 +96,16 @@ def select_detections(
     boxes = np.broadcast_to(boxes, (*scores.shape, 4))
     kept_boxes, kept_scores = np.zeros((pictures, limit, 4), boxes.dtype), np.zeros((pictures, limit), scores.dtype)
     classes, counts = np.zeros((pictures, limit), INT32), np.zeros(pictures, INT32)
+
+    def of_class(picture: int, label: int) -> Iterator[tuple[float, int, int]]:
+        own, overlaps = scores[picture, :, label], _intersection_over_union(boxes[picture, :, label])
+        for index in islice(_picks(_best_first(own, score_threshold), overlaps, overlap_threshold), limit_per_class):
+            yield -float(own[index]), label, index
+
     for picture in range(pictures):
-        is_picked = np.zeros(scores.shape[1:], bool)
-        for label in range(class_count):
-            candidates = _best_first(scores[picture, :, label], score_threshold)
-            overlaps = _intersection_over_union(boxes[picture, candidates, label])
-            picked = _picked(np.arange(len(candidates)), overlaps, overlap_threshold, min(limit_per_class, limit))
-            is_picked[candidates[picked], label] = True
-        labels, indexes = np.nonzero(is_picked.T)
-        best = _best_first(scores[picture, indexes, labels], score_threshold)[:limit]
-        where, count = (picture, indexes[best], labels[best]), len(best)
-        kept_boxes[picture, :count], kept_scores[picture, :count] = boxes[where], scores[where]
-        classes[picture, :count], counts[picture] = labels[best], count
+        best = heapq.merge(*(of_class(picture, label) for label in range(class_count)))
+        for place, (_, label, index) in enumerate(islice(best, limit)):
+            kept_boxes[picture, place] = boxes[picture, index, label]
+            kept_scores[picture, place] = scores[picture, index, label]
+            classes[picture, place], counts[picture] = label, place + 1
     return kept_boxes, kept_scores, classes, counts

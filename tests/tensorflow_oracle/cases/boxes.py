@@ -36,8 +36,8 @@ def crop_and_resize(d):
 @case("NonMaxSuppression", *(f"NonMaxSuppressionV{version}" for version in range(2, 6)))
 def suppression(d):
     version = int(d.op[-1]) if d.op[-1].isdigit() else 1
-    dtype, count = d.choice(["float32"] * 3 + ["float16"] * (version > 1)), d.size(most=12)
-    overlap, limit = d.choice([0.0, 0.25, 0.5, 0.7, 1.0]), d.int(0, 8)
+    dtype, count = d.choice(["float32"] * 3 + ["float16"] * (version > 1)), d.size(most=d.choice([12, 60]))
+    overlap, limit = d.choice([0.0, 0.25, 0.5, 0.7, 1.0]), d.int(0, d.choice([8, 40]))
     thresholds = [overlap, d.choice([-math.inf, 0.0, 0.5]), d.choice([0.0, 0.25, 1.0])][: [0, 1, 2, 2, 3][version - 1]]
     attrs = {"iou_threshold": overlap} if version == 1 else {"pad_to_max_output_size": d.flag()} if version > 3 else {}
     scores = d.array(count, dtype, special=version < 5)

@@ -24,6 +24,9 @@ def fake_quantize(d):
     x = d.array(d.shape(1, 4, least=1, most=3))
     low, high = _range(d, x.shape[-1] if "PerChannel" in d.op else ())
     attrs = {"num_bits": d.choice([None, 2, 4, 16]), "narrow_range": d.flag()}
+    if d.chance(0.5):
+        step = (high - low) / (2 ** (attrs["num_bits"] or 8) - 1 - bool(attrs["narrow_range"]))
+        x = ((np.round(x / step) + 0.5) * step).astype("float32")  # halfway between two levels
     tensors = [d.array(x.shape), x] if d.op.endswith("Gradient") else [x]
     if "Args" in d.op:
         return d.call(*tensors, **attrs, **d.choice([{}, {"min": float(low), "max": float(high)}]))

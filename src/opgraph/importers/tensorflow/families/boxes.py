@@ -88,7 +88,6 @@ def draw_boxes(node: TfNode, x: Value, boxes: Value, colours: Value | None = Non
     table = ops.where(ops.equal(channels, 1), 1.0, node.graph.constant(_BOX_COLOURS))[:, :channels]
     if colours is not None:
         # No colours at all stand for the usual ones.
-        own = ops.reshape(colours, [-1]) if colours.shape == (0,) else ops.reshape(colours[:, :channels], [-1])
-        usual = table[: ops.where(ops.shape_of(own)[0] > 0, 0, len(_BOX_COLOURS))]
-        table = ops.concat([ops.reshape(own, (-1, channels)), usual])
+        usual = table[: ops.where(ops.shape_of(colours)[0] > 0, 0, len(_BOX_COLOURS))]
+        table = ops.concat([colours[:, :channels], usual])
     return ops.draw_boxes(x, boxes, ops.cast(table, node.attr("T", FLOAT32)), layout="channels_last")

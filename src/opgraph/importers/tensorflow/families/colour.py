@@ -46,7 +46,8 @@ def hsv_to_rgb(node: TfNode, x: Value) -> Value:
 @translates("AdjustHue")
 def adjust_hue(node: TfNode, x: Value, turn: Value) -> Value:
     hue, chroma, value = _hue_chroma_value(node, x)
-    return _rgb(node, (hue + turn) % 1, chroma, value)
+    turned = hue + turn
+    return _rgb(node, turned - ops.floor(turned), chroma, value)
 
 
 @translates("AdjustSaturation")

@@ -1,5 +1,7 @@
 """Conversions between floats and quantised integers, and the rounding that imitates them in training."""
 
+from typing import NamedTuple
+
 import ml_dtypes
 import numpy as np
 
@@ -38,15 +40,24 @@ def _with_gradient_of(value: Value, proxy: Value) -> Value:
     return ops.stop_gradient(value) + (proxy - ops.stop_gradient(proxy))
 
 
-def _nudged_range(node: TfNode, low: Value, high: Value) -> tuple[Value, Value, Value]:
-    """Return the range, moved so that zero is one of its levels, and how many levels one unit spans."""
+class _Grid(NamedTuple):
+    """The levels of a range that has been moved so that zero is one of them."""
+
+    least: Value
+    most: Value
+    step: Value
+    steps_per_unit: Value
+    steps_below_zero: Value
+
+
+def _grid(node: TfNode, low: Value, high: Value) -> _Grid:
     bits = node.attr("num_bits", 8)
     if not 2 <= bits <= 16:
         raise Untranslatable(f"num_bits is {bits}, not from 2 to 16")
     first, last = int(node.attr("narrow_range", False)), 2**bits - 1
     step = (high - low) / (last - first)
     zero = _round_half_away(ops.clip(first - low / step, first, last))
-    return (first - zero) * step, (last - zero) * step, step
+    return _Grid((first - zero) * step, (last - zero) * step, step, (last - first) / (high - low), zero - first)
 
 
 def _range_in_attributes(node: TfNode) -> list[Value]:
@@ -61,9 +72,11 @@ def fake_quantize(node: TfNode, x: Value, *bounds: Value) -> Value:
     low, high = bounds or _range_in_attributes(node)
     # A range that training never set gives zeros.
     is_set = ops.not_equal(low, 0) | ops.not_equal(high, 0)
-    least, most, step = _nudged_range(node, low, ops.where(is_set, high, 1))
-    held = _clamped(x, _with_gradient_of(least, low), _with_gradient_of(ops.where(is_set, most, 0), high))
-    return _with_gradient_of(_round_half_up((held - least) * (1 / step)) * step + least, held)
+    grid = _grid(node, low, ops.where(is_set, high, 1))
+    held = _clamped(x, _with_gradient_of(grid.least, low), _with_gradient_of(ops.where(is_set, grid.most, 0), high))
+    # The ops differ here, which decides the level of a value halfway between two.
+    steps = (held - grid.least) / grid.step if node.op.endswith("Vars") else (held - grid.least) * grid.steps_per_unit
+    return _with_gradient_of(_round_half_up(steps - grid.steps_below_zero) * grid.step, held)
 
 
 @translates("FakeQuantWithMinMaxArgsGradient")
@@ -74,7 +87,7 @@ def fake_quantize_input_grad(node: TfNode, dy: Value, x: Value) -> Value:
 @translates("FakeQuantWithMinMaxVarsGradient", "FakeQuantWithMinMaxVarsPerChannelGradient")
 def fake_quantize_grad(node: TfNode, dy: Value, x: Value, low: Value, high: Value) -> list[Value]:
     is_set = ops.not_equal(low, 0) | ops.not_equal(high, 0)
-    least, most, _ = _nudged_range(node, low, high)
+    least, most, *_ = _grid(node, low, high)
     inside = ~is_set | ((x >= least) & (x <= most))
     outside = [dy * ops.cast(is_set & beyond, FLOAT32) for beyond in (x < least, x > most)]
     return [dy * ops.cast(inside, FLOAT32), *(ops.sum_to(part, ops.shape_of(low)) for part in outside)]
