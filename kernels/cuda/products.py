@@ -28,6 +28,10 @@ class Product(ABC):
         """Return the bare product as cuDNN takes it, or the reason why it cannot."""
 
     @abstractmethod
+    def bias_layout(self, result: Layout) -> Layout:
+        """Return how cuDNN should see a bias."""
+
+    @abstractmethod
     def own_steps(self, left: Tensor, right: Tensor, bias: Tensor | None, result: Tensor) -> list[Step]:
         """Return the steps that compute the product, and the op's own bias, without cuDNN."""
 
@@ -56,17 +60,11 @@ class Product(ABC):
             problem, tensors["residual"] = replace(problem, residual=problem.result), epilogue.residual
         if epilogue != Epilogue():  # The precompiled engines do nothing after a product unless they add a bias.
             bias = epilogue.bias or constant_tensor(np.zeros(channel_shape(self.task), self.dtype))
-            problem, tensors["bias"] = (
-                replace(problem, bias=self.bias_layout(problem.result)),
-                self._converted(bias, steps),
-            )
+            problem = replace(problem, bias=self.bias_layout(problem.result))
+            tensors["bias"] = self._converted(bias, steps)
         label = " + ".join(task.op for task in self.task.members)
         step = cudnn_step(replace(problem, relu=epilogue.relu), tensors, label, self.device.options, self.device.card)
         return [*steps, step] if step else None
-
-    @abstractmethod
-    def bias_layout(self, result: Layout) -> Layout:
-        """Return how cuDNN should see a bias."""
 
     def _unfused(self, problem: Problem, left: Tensor, right: Tensor) -> list[Step] | None:
         bias = own_bias(self.task)
