@@ -59,7 +59,8 @@ def add_all(d):
 @case("SqrtGrad", "RsqrtGrad", "ReciprocalGrad", "InvGrad")
 def gradient(d):
     dtype, shape = d.choice(FLOATS), d.shape()
-    return d.call(d.array(shape, dtype, special=True), d.array(shape, dtype))
+    y, dy = d.array(shape, dtype, special=True), d.array(shape, dtype)
+    return d.call(*(np.where(d.array(shape, bool), x, np.zeros_like(x)) for x in (y, dy)))
 
 
 @case("ClipByValue")
@@ -104,7 +105,8 @@ def bitcast(d):
 @case("Lgamma", "Digamma", "Dawsn", "Expint", "FresnelCos", "FresnelSin", "Spence")
 @case(*(f"Bessel{name}" for name in ("I0", "I1", "J0", "J1", "K0", "K1", "Y0", "Y1", "I0e", "I1e", "K0e", "K1e")))
 def special_function(d):
-    x = d.array(d.shape(), d.choice(WIDE_FLOATS), special=True)
+    # TensorFlow's exponential integral of infinity is NaN.
+    x = d.array(d.shape(), d.choice(WIDE_FLOATS), special=d.op != "Expint")
     # At this pole TensorFlow gives NaN in float32, and minus infinity in float64.
     return d.call(x + (x == 0) if d.op == "BesselY1" else x)
 

@@ -27,7 +27,8 @@ def position_of_extreme(d):
 @case("Cumsum", "Cumprod", "CumulativeLogsumexp")
 def running(d):
     x = d.array(d.shape(1), d.choice(NUMBERS), special=True)
-    x = _without_nan(x) if d.op == "CumulativeLogsumexp" else x
+    if d.op == "CumulativeLogsumexp":  # TensorFlow's kernel loses a NaN, and makes one of two infinities
+        x = np.where(x < np.inf, x, np.zeros_like(x))
     return d.call(x, d.index(d.axis(x.ndim)), exclusive=d.flag(), reverse=d.flag())
 
 

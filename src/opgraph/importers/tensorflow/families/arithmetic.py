@@ -159,16 +159,11 @@ def select(node: TfNode, condition: Value, x: Value, y: Value) -> Value:
     return ops.where(align_leading(condition, x), x, y)
 
 
-@translates("SqrtGrad")
-def sqrt_gradient(node: TfNode, y: Value, dy: Value) -> Value:
-    return 0.5 * dy / y
-
-
-@translates("RsqrtGrad")
-def rsqrt_gradient(node: TfNode, y: Value, dy: Value) -> Value:
-    return -0.5 * (dy * y) * (y * y)
-
-
-@translates("ReciprocalGrad", "InvGrad")
-def reciprocal_gradient(node: TfNode, y: Value, dy: Value) -> Value:
-    return -dy * y * y
+@translates("SqrtGrad", "RsqrtGrad", "ReciprocalGrad", "InvGrad")
+def power_gradient(node: TfNode, y: Value, dy: Value) -> Value:
+    """A zero stays zero, even where the slope is infinite."""
+    if node.op == "SqrtGrad":
+        return _zero_where_zero(dy, lambda safe: 0.5 * dy / safe, y)
+    if node.op == "RsqrtGrad":
+        return _zero_where_zero(dy, lambda safe: -0.5 * (dy * safe) * (safe * safe), y)
+    return _zero_where_zero(dy, lambda safe: -dy * safe * safe, y)

@@ -55,7 +55,9 @@ def times_dense(node: TfNode, coordinates: Value, values: Value, shape: Value, d
 @translates("SparseReshape")
 def reshape(node: TfNode, coordinates: Value, shape: Value, wanted: Value) -> list[Value]:
     is_free = ops.equal(wanted, -1)
-    rest = ops.reduce_prod(shape) // ops.maximum(ops.reduce_prod(ops.where(is_free, 1, wanted)), 1)
+    given = ops.reduce_prod(ops.where(is_free, 1, wanted))
+    require(node, ~is_free | (given > 0), "a size of -1 has no one value beside a size of 0")
+    rest = ops.reduce_prod(shape) // ops.maximum(given, 1)
     new_shape = ops.where(is_free, rest, wanted)
     require(node, ops.equal(ops.reduce_prod(new_shape), ops.reduce_prod(shape)), "the shapes differ in size")
     positions = _row_major_positions(coordinates, shape)[:, None]
