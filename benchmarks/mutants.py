@@ -89,8 +89,10 @@ def _mutated_ops(op: Op) -> Iterator[tuple[str, str, Op]]:
             if side == "outputs":
                 changes += [(DTYPE, "type", other) for other in (*op.types, "float32", "int32") if other != port.type]
             for kind, key, value in changes:
-                changed = (*ports[:place], replace(port, **{key: value}), *ports[place + 1 :])
-                yield kind, f"{port.tag} has the {key} `{value}`", replace(op, **{side: changed})
+                mutated = replace(port, shape=value) if key == "shape" else replace(port, type=value)
+                changed = (*ports[:place], mutated, *ports[place + 1 :])
+                whole = replace(op, inputs=changed) if side == "inputs" else replace(op, outputs=changed)
+                yield kind, f"{port.tag} has the {key} `{value}`", whole
 
 
 def declaration_mutants(op: Op) -> Iterator[Mutant]:
@@ -103,9 +105,8 @@ def helper_mutants(module: ModuleType) -> Iterator[Mutant]:
     owners = [(module, definitions)]
     owners += [(getattr(module, each.name), each.body) for each in definitions if isinstance(each, ast.ClassDef)]
     for owner, body in owners:
-        for definition in body:
-            function = getattr(owner, definition.name) if isinstance(definition, ast.FunctionDef) else None
-            if isinstance(function, FunctionType):
+        for definition in (each for each in body if isinstance(each, ast.FunctionDef)):
+            if isinstance(function := getattr(owner, definition.name), FunctionType):
                 for kind, change, tree in _mutated_trees(definition):
                     constants = compile(ast.unparse(tree), module.__name__, "exec").co_consts
                     code = next(each for each in constants if getattr(each, "co_name", "") == definition.name)

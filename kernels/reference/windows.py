@@ -1,5 +1,6 @@
 """Sliding windows over channels-first arrays: what convolution and pooling are made of."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -52,11 +53,21 @@ def _counts(sizes: Ints, pairs: Pairs, window: Ints, stride: Ints, dilation: Int
     return [len(range(0, size + sum(pair) - d * (k - 1), s)) for size, pair, k, s, d in spans]
 
 
-def _taps(window: Sequence[int], counts: Sequence[int], stride: Ints, dilation: Ints) -> Iterator[tuple[Any, Any]]:
-    """Yield, for each position in the window, its key among the columns and its key in the padded array."""
-    for tap in np.ndindex(*window):
-        spans = zip(tap, counts, stride, dilation, strict=True)
-        yield (slice(None), slice(None), *tap), (..., *(slice(j * d, j * d + n * s, s) for j, n, s, d in spans))
+def _taps(
+    sizes: Ints, pairs: Pairs, window: Ints, counts: Sequence[int], stride: Ints, dilation: Ints
+) -> Iterator[tuple[Any, Any]]:
+    """Yield, for each position in the window, the columns that do not show padding and the elements that they show."""
+
+    def along(size: int, pair: tuple[int, int], k: int, n: int, s: int, d: int) -> Iterator[tuple[int, slice, slice]]:
+        for tap in range(k):
+            offset = tap * d - pair[0]
+            first, end = len(range(offset, 0, s)), min(len(range(offset, size, s)), n)
+            if first < end:
+                yield tap, slice(first, end), slice(offset + first * s, offset + end * s, s)
+
+    for chosen in itertools.product(*map(along, sizes, pairs, window, counts, stride, dilation)):
+        taps, positions, elements = zip(*chosen, strict=True)
+        yield (..., *taps, *positions), (..., *elements)
 
 
 def columns_of(
@@ -64,13 +75,12 @@ def columns_of(
 ) -> Array:
     """Return every window, as (N, C, *window, *positions)."""
     pairs = explicit_padding(x.shape[2:], window, stride, dilation, pad, cover_all)
-    padded = np.pad(x, ((0, 0), (0, 0), *pairs), constant_values=fill)
     counts = _counts(x.shape[2:], pairs, window, stride, dilation)
     if 0 in counts and pad != "same":
         raise Error("the window does not fit")
-    columns = np.empty((*x.shape[:2], *window, *counts), x.dtype)
-    for column, part in _taps(window, counts, stride, dilation):
-        columns[column] = padded[part]
+    columns = np.full((*x.shape[:2], *window, *counts), fill, x.dtype)
+    for column, part in _taps(x.shape[2:], pairs, window, counts, stride, dilation):
+        columns[column] = x[part]
     return columns
 
 
@@ -82,10 +92,7 @@ def sum_columns(columns: Array, sizes: Ints, stride: Ints, dilation: Ints, pad: 
     possible = (range(max(a, pad != "same"), b + 1) for a, b in zip(fewest, most, strict=True))
     if min(sizes) < 0 or not all(count in each for count, each in zip(counts, possible, strict=True)):
         raise Error(f"axes of sizes {sizes} do not hold {counts} windows")
-    before = [pair[0] for pair in tight]
-    spans = zip(sizes, before, window, counts, stride, dilation, strict=True)
-    room = [max(first + size, n * s + d * k) for size, first, k, n, s, d in spans]
-    padded = np.zeros((*columns.shape[:2], *room), columns.dtype)
-    for column, part in _taps(window, counts, stride, dilation):
-        padded[part] += columns[column]
-    return padded[:, :, *(slice(first, first + size) for first, size in zip(before, sizes, strict=True))]
+    sums = np.zeros((*columns.shape[:2], *sizes), columns.dtype)
+    for column, part in _taps(sizes, tight, window, counts, stride, dilation):
+        sums[part] += columns[column]
+    return sums

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Iterable, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from opgraph.cli.terminal import console, print_table, printable_lines
 from opgraph.errors import Error, suggestion
 from opgraph.registry.dispatch import DEVICES
 from opgraph.registry.table import OPS
@@ -40,51 +43,52 @@ def check(file: Path | None, names: Sequence[str], devices: Sequence[str], examp
     The table shows how many calls passed each property, and how many reached each rule.
     The exit status is 0 only if every op holds.
     """
-    try:
-        testing = importlib.import_module("opgraph.testing")
-        known = load_ops(file) if file else [op.name for op in OPS.values() if not op.structural and op.file is None]
-        for name in names:
-            if name not in known:
-                raise Error(f"{file or 'opgraph'} has no op {name!r} to check.{suggestion(name, known)}")
-        count = examples or (_USERS_EXAMPLES if file else testing.check.EXAMPLES)
-        reports = []
+    testing = importlib.import_module("opgraph.testing")
+    known = load_ops(file) if file else [op.name for op in OPS.values() if not op.structural]
+    for name in names:
+        if name not in known:
+            raise Error(f"{file or 'opgraph'} has no op {name!r} to check.{suggestion(name, known)}")
+    count = examples or (_USERS_EXAMPLES if file else testing.check.EXAMPLES)
+    reports = []
+    with _caches_out_of_the_way():
         for name in _with_progress(names or known):
             try:
                 reports.append(testing.check_op(name, devices, examples=count, seed=seed))
             except testing.CheckError as error:
                 reports.append(error.report)
-    except Error as error:
-        raise click.ClickException(str(error)) from error
-    _print_table(reports, ["shapes", "symbols", *dict.fromkeys(("reference", *devices)), "gradients"])
+    properties = ["shapes", "symbols", *dict.fromkeys(("reference", *devices)), "gradients"]
+    print_table(["op", *properties, "rules"], (_row(report, properties) for report in reports), numbers=properties)
     failed = [report for report in reports if report.failures]
     for report in failed:
         for failure in report.failures:
-            click.echo(f"\n{report.op} fails {failure}")
+            click.echo(printable_lines(f"\n{report.op} fails {failure}"))
     click.echo(f"\n{len(reports) - len(failed)} of {len(reports)} ops hold")
     if failed:
         raise SystemExit(1)
 
 
+@contextmanager
+def _caches_out_of_the_way() -> Iterator[None]:
+    """Keep Hypothesis from leaving a folder in the user's own."""
+    from hypothesis.configuration import set_hypothesis_home_dir
+
+    with tempfile.TemporaryDirectory() as folder:
+        set_hypothesis_home_dir(folder)
+        try:
+            yield
+        finally:
+            set_hypothesis_home_dir(None)
+
+
 def _with_progress(names: Sequence[str]) -> Iterable[str]:
-    from rich.console import Console
     from rich.progress import track
 
-    console = Console(stderr=True)
-    return track(names, "Checking", console=console, transient=True, disable=not console.is_terminal)
+    errors = console(stderr=True)
+    return track(names, "Checking", console=errors, transient=True, disable=not errors.is_terminal)
 
 
-def _print_table(reports: Sequence[Report], properties: Sequence[str]) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    counts = (Column(name, justify="right", min_width=len(name)) for name in properties)
-    table = Table(Column("op", overflow="fold"), *counts, Column("rules", overflow="fold"), box=None, pad_edge=False)
-    for report in reports:
-        failed = {failure.subject for failure in report.failures}
-        cells = {name: "FAILS" if name in failed else str(n) for name, n in (report.cases | report.rules).items()}
-        rules = "\n".join(f"{name} {cells[name]}" for name in report.rules)
-        table.add_row(report.op, *(cells.get(name, "-") for name in properties), rules, style="red" * bool(failed))
-    console = Console(markup=False, highlight=False)
-    if not console.is_terminal:
-        console.width = 200  # a log has no edge at which to fold a name
-    console.print(table)
+def _row(report: Report, properties: Sequence[str]) -> list[str]:
+    failed = {failure.subject for failure in report.failures}
+    cells = {name: "FAILS" if name in failed else str(n) for name, n in (report.cases | report.rules).items()}
+    rules = ", ".join(f"{name} {cells[name]}" for name in report.rules)
+    return [report.op, *(cells.get(name, "-") for name in properties), rules]

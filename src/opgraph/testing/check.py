@@ -14,7 +14,7 @@ from opgraph.registry.schema import Op, Rule
 from opgraph.runtime.context import open_device
 from opgraph.testing.call import Call
 from opgraph.testing.generation import as_op, breaking_calls, valid_calls
-from opgraph.testing.properties import Fault
+from opgraph.testing.properties import Fault, NothingToCheck
 from opgraph.testing.properties.devices import device_agrees
 from opgraph.testing.properties.gradients import gradients_agree, is_differentiable
 from opgraph.testing.properties.rules import kernel_objects, refused_by_name
@@ -100,6 +100,8 @@ def check_call(
     for name, check in checks:
         try:
             check(call)
+        except NothingToCheck:
+            continue
         except Fault as fault:
             raise CheckError(Report(call.op.name, failures=[Failure(name, str(fault))])) from fault
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.errors import Flaky, Unsatisfiable
 
 from opgraph.testing.call import Call
-from opgraph.testing.properties import Fault
+from opgraph.testing.properties import Fault, NothingToCheck
 
 
 class _OutOfTime(BaseException):
@@ -39,7 +39,9 @@ class Search:
         )
         @hypothesis.given(calls)
         def attempt(call: Call) -> None:
-            if self._fails(call):
+            if (fails := self._fails(call)) is None:
+                hypothesis.reject()
+            if fails:
                 raise Fault
             self.cases += self.counterexample is None
 
@@ -53,12 +55,14 @@ class Search:
             ):
                 pass
 
-    def _fails(self, call: Call) -> bool:
+    def _fails(self, call: Call) -> bool | None:
         if time.process_time() >= self._deadline:
             raise _OutOfTime
         try:
             with warnings.catch_warnings(action="ignore"):  # many drawn calls are odd enough to earn one
                 self._check(call)
+        except NothingToCheck:
+            return None
         except Exception as error:
             self._deadline = min(self._deadline, time.process_time() + self._shrink_seconds / 2)
             if self.counterexample is None or call.size <= self.counterexample.size:

@@ -48,7 +48,8 @@ def cut(site: Site, x: Value) -> Value:
     if length < 2:
         return ops.concat([x, x], axis)
     if site.pick(True, False):
-        return x[(*[slice(None)] * axis, site.pick(slice(1, None), slice(None, None, 2), slice(-1, 0, -1)))]
+        part: slice = site.pick(slice(1, None), slice(None, None, 2), slice(-1, 0, -1))
+        return x[(*[slice(None)] * axis, part)]
     first, second = ops.split(x, [length // 2, -1], axis=axis)
     return ops.concat([activation(site, second), first], axis)
 

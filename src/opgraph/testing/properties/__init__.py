@@ -3,3 +3,7 @@
 
 class Fault(Exception):  # noqa: N818  (a finding, which the report of a check holds)
     """A property is false."""
+
+
+class NothingToCheck(Exception):  # noqa: N818
+    """A property says nothing of this call, which therefore does not count as a case."""

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from opgraph.dtypes import FLOAT32, FLOAT64, FLOATS, Array
+from opgraph.dtypes import BY_NAME, FLOAT32, FLOAT64, FLOATS, Array
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Value
-from opgraph.registry.schema import Op
+from opgraph.registry.schema import Op, Port
 from opgraph.runtime.session import Session
 from opgraph.testing.call import Call
-from opgraph.testing.properties import Fault
+from opgraph.testing.properties import Fault, NothingToCheck
 from opgraph.testing.running import graph_inputs
 
 # A corner of the function may lie within the first step, and rounding may swamp the last. One must agree.
@@ -22,7 +22,15 @@ _TOLERANCES = {FLOAT64: 1e-5, FLOAT32: 2e-2}
 
 def is_differentiable(op: Op) -> bool:
     has_rule = op.gradient != "zero" and (op.gradient is not None or op.expand is not None)
-    return has_rule and not op.effect and not any(port.is_list for port in (*op.inputs, *op.outputs))
+    has_floats = all(any(_may_be_float(op, port) for port in ports) for ports in (op.inputs, op.outputs))
+    return has_rule and has_floats and not op.effect
+
+
+def _may_be_float(op: Op, port: Port) -> bool:
+    kind = port.type or ""
+    if kind in op.attr:
+        return not op.attr[kind].choices or any(BY_NAME[name] in _STEPS for name in op.attr[kind].choices)
+    return port.differentiable and any(dtype in _STEPS for dtype in op.dtypes.get(kind) or [BY_NAME[kind]])
 
 
 def gradients_agree(call: Call) -> None:
@@ -32,8 +40,10 @@ def gradients_agree(call: Call) -> None:
     labels = {value: port.tag for value, port in ports.items() if port.differentiable}
     outputs = graph.add(call.op, inputs, call.attrs)
     directions = np.random.default_rng(random.getrandbits(32))
-    for order in "gradient", "second-order gradient":
-        outputs = _check_order(outputs, feeds, labels, directions, order)
+    found = _check_order(outputs, feeds, labels, directions, "gradient")
+    if not found:
+        raise NothingToCheck
+    _check_order(found, feeds, labels, directions, "second-order gradient")
 
 
 def _check_order(
