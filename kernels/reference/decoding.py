@@ -40,8 +40,8 @@ def _rescaled(pixels: Array, dtype: DType, repeats_bytes: bool) -> Array:
     if dtype.kind == "f":
         return np.asarray(pixels / np.iinfo(pixels.dtype).max, dtype)
     if pixels.itemsize < dtype.itemsize:
-        return pixels.astype(dtype) * (257 if repeats_bytes else 256)
-    return (pixels >> 8 * (pixels.itemsize - dtype.itemsize)).astype(dtype)
+        return np.asarray(pixels.astype(dtype) * (257 if repeats_bytes else 256))
+    return np.asarray(pixels >> 8 * (pixels.itemsize - dtype.itemsize), dtype)
 
 
 def _png_pixels(picture: Any, contents: bytes, channels: int, dtype: DType) -> Array:

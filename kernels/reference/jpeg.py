@@ -76,5 +76,5 @@ def _smoothed(repeated: Array, down: int, across: int) -> Array:
         plane = 3 * plane + np.take(plane, neighbours, axis)
     if not axes:
         return plane
-    is_odd: Array = np.indices(plane.shape, INT32, sparse=True)[axes[-1]] % 2
-    return (plane + 8 - is_odd) >> 4 if len(axes) == 2 else (plane + 1 + is_odd) >> 2
+    is_odd = np.expand_dims(np.arange(plane.shape[axes[-1]], dtype=INT32) % 2, 1 - axes[-1])
+    return np.asarray((plane + 8 - is_odd) >> 4 if len(axes) == 2 else (plane + 1 + is_odd) >> 2)

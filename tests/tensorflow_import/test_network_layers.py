@@ -63,6 +63,15 @@ def test_fused_batch_norm_adds_its_side_input_and_activates():
     np.testing.assert_allclose(result, np.maximum((x - mean) / 2 * gamma + beta + side, 0), atol=1e-6)
 
 
+@pytest.mark.parametrize("with_batch", [False, True])
+def test_second_order_pooling_reads_the_recorded_winners(with_batch):
+    x, ddx = arrays((2, 5, 4, 3), (2, 5, 4, 3))
+    window = SAME | {"ksize": [1, 2, 3, 1]}
+    y, positions = run_op("MaxPoolWithArgmax", x, outputs=2, include_batch_in_index=with_batch, **window)
+    result = run_op("MaxPoolGradGradWithArgmax", x, ddx, positions, include_batch_in_index=with_batch, **window)
+    np.testing.assert_array_equal(result, run_op("MaxPoolGradGrad", x, y, ddx, **window))
+
+
 def test_gradients_pass_straight_through_fake_quantisation():
     graph_def = GraphDef()
     names = [graph_def.placeholder(name, shape) for name, shape in (("x", (5,)), ("low", ()), ("high", ()))]

@@ -2,13 +2,12 @@
 
 from typing import NamedTuple
 
-import ml_dtypes
 import numpy as np
 
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64, INTEGERS, DType
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import dtype_of
+from opgraph.importers.tensorflow.operands import dtype_of, float_info
 from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
 
 
@@ -109,7 +108,7 @@ def _aligned(bound: Value, axes: list[int] | None) -> Value:
 
 def _scale_into(first: Value | float, last: Value | float, low: Value, high: Value) -> tuple[Value, Value]:
     """Return the largest factor that keeps the range within the levels, and its inverse."""
-    largest = float(ml_dtypes.finfo(dtype_of(low)).max)
+    largest = float(float_info(dtype_of(low)).max)
     from_low, from_high = (
         ops.where(bound * level > 0, level / bound, largest) for bound, level in ((low, first), (high, last))
     )
