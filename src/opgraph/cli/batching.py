@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opgraph.cli.layouts import accepted_channels, likely_layout
+from opgraph.cli.layouts import accepted_channels, likely_layout, picture_shape
 from opgraph.cli.pictures import FileReader, PictureReader, Preparation
+from opgraph.cli.survey import normalises_by_batch, with_inner
 from opgraph.dtypes import FLOATS, STRING, Array
 from opgraph.errors import Error
 from opgraph.graph.traversal import needed_nodes
@@ -27,7 +28,7 @@ class Outcome(NamedTuple):
 def open_reader(session: Session, value: Value, preparation: Preparation) -> FileReader | PictureReader:
     if value.dtype == STRING:
         return FileReader(value, preparation)
-    if preparation.channels is None:
+    if preparation.channels is None and picture_shape(value) == value.shape:
         layout = preparation.layout or likely_layout(value.shape) or ""
         preparation = replace(preparation, channels=accepted_channels(value, layout, session.inputs, session.outputs))
     return PictureReader(value, preparation)
@@ -43,8 +44,12 @@ class PictureRunner:
         self._fixed_rows = rows if isinstance(rows, int) else None
         self._has_rows = rows is not None and all(_has_a_row_for_each(output, value) for output in session.outputs)
         nodes = needed_nodes(session.outputs, set(session.inputs))
-        may_batch = self._has_rows and not any(node.has_effect for node in nodes)
-        self._batch = min(batch, self._fixed_rows or batch) if may_batch else 1
+        may_batch = self._has_rows and not any(
+            node.has_effect or normalises_by_batch(node) for node in with_inner(nodes)
+        )
+        # Class numbers alone could agree by chance when a batch is tried.
+        has_floats = any(output.dtype in FLOATS for output in session.outputs)
+        self._batch = min(batch, self._fixed_rows or batch) if may_batch and has_floats else 1
         self._batches_are_trusted = False
 
     def run(self, pictures: Mapping[str, Path]) -> Iterator[Outcome]:
@@ -81,7 +86,7 @@ class PictureRunner:
             alone = [self._run([feed])[0] for feed in feeds]
         except Error:
             return None
-        # Shapes cannot show that rows are independent, as they are not in a batch norm that is training.
+        # Shapes cannot show that rows are independent, as they are not where the mean of a batch is taken.
         if not all(all(map(_agree, together, apart)) for together, apart in zip(batched, alone, strict=True)):
             self._batch = 1
         self._batches_are_trusted = any(not np.array_equal(feeds[0], feed) for feed in feeds[1:])

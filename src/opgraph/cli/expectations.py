@@ -47,7 +47,7 @@ class Expectations:
             return None
         value, text = found[0]
         tally = f"{len(found)} of {len(pairs)} tensors differ"
-        return f"{value.name} ({value.node.op.name}) is the first that differs from {self._path}: {text}. {tally}"
+        return f"{value.name} is the first that differs from {self._path}: {text}. {tally}"
 
     def _difference(self, result: Array, wanted: Array) -> str | None:
         got = storable(result)

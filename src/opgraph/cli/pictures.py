@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import click
 import numpy as np
 
-from opgraph.cli.layouts import CHANNELS, LAYOUTS, likely_layout
+from opgraph.cli.layouts import CHANNELS, LAYOUTS, likely_layout, picture_shape
 from opgraph.cli.options import Command, grouped
 from opgraph.dtypes import FLOAT32, FLOAT64, FLOATS, STRING, Array, name_of
 from opgraph.errors import Error, import_extra
@@ -98,11 +98,13 @@ class PictureReader:
         import_extra("PIL", "pictures")
         self._preparation, self._dtype = preparation, FLOAT32 if value.dtype is None else value.dtype
         self._input = f"{value.name} is {value.type}"
-        layout = preparation.layout or likely_layout(value.shape)
-        if layout is None or (value.shape is not None and len(layout) != len(value.shape)):
+        self._is_flat = value.shape is not None and len(value.shape) == 2 and preparation.layout != "HW"
+        shape = value.shape if preparation.layout else picture_shape(value)
+        layout = preparation.layout or likely_layout(shape)
+        if layout is None or (shape is not None and len(layout) != len(shape)):
             raise Error(f"{self._input}, which is not the shape of a picture{f' as {layout}' * bool(layout)}")
         self._layout, self.has_batch_axis = layout, layout.startswith("N")
-        fixed = {axis: size for axis, size in zip(layout, value.shape or (), strict=False) if isinstance(size, int)}
+        fixed = {axis: size for axis, size in zip(layout, shape or (), strict=False) if isinstance(size, int)}
         asked = dict(zip("HWC", (*(preparation.resize or (None, None)), preparation.channels), strict=True))
         if layout.endswith("HW") and "C" not in layout:
             fixed["C"] = 1
@@ -119,7 +121,10 @@ class PictureReader:
             self._check_channels(fixed.setdefault("C", 3))
 
     def describe(self) -> str:
-        sizes, colours = self._sizes, {1: "grey", 3: "RGB", 4: "RGBA"}.get(self._sizes.get("C", 0), "flat")
+        sizes, colours = (
+            self._sizes,
+            {1: "grey", 3: "RGB", 4: "RGBA"}.get(self._sizes.get("C", 0), "grey or RGB as fits"),
+        )
         colours = colours.replace("RGB", "BGR") if self._preparation.bgr else colours
         size = f"{sizes.get('H', 'H')}x{sizes.get('W', 'W')}" if sizes.keys() & {"H", "W"} else "its own size"
         ends = self._scaled(np.array([[0], [255]]))
@@ -141,9 +146,10 @@ class PictureReader:
             feed = scaled.astype(self._dtype)
         if self._dtype not in FLOATS and not np.array_equal(feed, scaled):
             raise Error(f"{self._input}, which cannot hold the pixels. Check --scale, --mean and --std")
-        if self._layout == "NF":
+        feed = feed.transpose(2, 0, 1) if "CHW" in self._layout else feed
+        if self._is_flat or self._layout == "NF":
             return feed.reshape(1, -1)
-        feed = feed.transpose(2, 0, 1) if "CHW" in self._layout else feed if "C" in self._layout else feed[..., 0]
+        feed = feed if "C" in self._layout else feed[..., 0]
         return feed[np.newaxis] if self.has_batch_axis else feed
 
     def _scaled(self, pixels: Array) -> Array:

@@ -80,14 +80,15 @@ def _csv(path: Path) -> Iterator[Writer]:
 
 
 def stored_name(picture: str, output: str) -> str:
-    return printable(f"{picture}/{output}" if picture else output)
+    name = f"{picture}/{output}" if picture else output
+    return name.encode(errors="backslashreplace").decode()  # a file's name may hold bytes that are no UTF-8
 
 
 def storable(array: Array) -> Array:
     """NumPy's files have no bfloat16, and hold objects only as pickles."""
     if array.dtype == STRING and any(text.endswith(b"\0") for text in array.flat):
         raise Error("a string result ends in a zero byte, which NumPy's files would drop. Fetch it from Python")
-    return array.astype(FLOAT32 if array.dtype == BFLOAT16 else bytes if array.dtype == STRING else array.dtype)
+    return array.astype(FLOAT32) if array.dtype == BFLOAT16 else array.astype(bytes) if array.dtype == STRING else array
 
 
 def _cell(text: str) -> str:

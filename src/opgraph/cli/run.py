@@ -1,7 +1,7 @@
 """`opgraph run`: runs a model on arrays or on pictures."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,10 @@ from opgraph.cli.folders import find_pictures
 from opgraph.cli.pictures import Preparation, picture_options
 from opgraph.cli.ranking import Ranking
 from opgraph.cli.results import described, open_writer
-from opgraph.cli.sources import find_sources
+from opgraph.cli.sources import Sources, find_sources
 from opgraph.cli.terminal import console, counted, note, say
 from opgraph.drawing.text import short_name
 from opgraph.errors import Error
-from opgraph.graph.value import Value
 from opgraph.runtime.feeds import listed
 from opgraph.runtime.session import Session
 
@@ -94,7 +93,8 @@ def run(
     done = differing = 0
     with ExitStack() as stack:
         writers = [stack.enter_context(open_writer(target)) for target in targets]
-        for picture, arrays in _outcomes(session, sources.arrays, sources.picture_input, pictures, preparation, batch):
+        outcomes = _outcomes(session, sources, pictures, preparation, batch)
+        for picture, arrays in stack.enter_context(closing(outcomes)):
             prefix = f"{picture}  " if picture else ""
             if isinstance(arrays, Error):
                 note(f"Failed: {prefix}{arrays}")
@@ -126,20 +126,16 @@ def run(
 
 
 def _outcomes(
-    session: Session,
-    arrays: Mapping[Value, Any],
-    picture_input: Value | None,
-    pictures: Mapping[str, Path],
-    preparation: Preparation,
-    batch: int,
-) -> Iterable[Outcome]:
-    if picture_input is None:
-        if preparation != Preparation():
-            raise Error("the options for pictures, such as --scale, do not apply to arrays, and no picture is given")
-        return [Outcome("", session.run(arrays))]
-    runner = PictureRunner(session, picture_input, arrays, preparation, batch)
-    note(f"Feeding {short_name(picture_input)} each picture as {runner.reader.describe()}")
-    return _with_progress(runner.run(pictures), len(pictures))
+    session: Session, sources: Sources, pictures: Mapping[str, Path], preparation: Preparation, batch: int
+) -> Generator[Outcome, None, None]:
+    if sources.picture_input is not None:
+        runner = PictureRunner(session, sources.picture_input, sources.arrays, preparation, batch)
+        note(f"Feeding {short_name(sources.picture_input)} each picture as {runner.reader.describe()}")
+        yield from _with_progress(runner.run(pictures), len(pictures))
+    elif preparation != Preparation():
+        raise Error("the options for pictures, such as --scale, do not apply to arrays, and no picture is given")
+    else:
+        yield Outcome("", session.run(sources.arrays))
 
 
 def _with_progress(outcomes: Iterable[Outcome], count: int) -> Iterator[Outcome]:

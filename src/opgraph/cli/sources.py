@@ -7,12 +7,15 @@ from typing import Any
 
 from opgraph.cli.arrays import ARRAY_SUFFIXES, read_arrays, read_numbers, read_value
 from opgraph.drawing.text import short_name
+from opgraph.dtypes import Array
 from opgraph.errors import Error
 from opgraph.graph.graph import Graph
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Value
+from opgraph.options import Options
 from opgraph.passes.specialize import refuse_untranslated
-from opgraph.runtime.feeds import listed
+from opgraph.runtime.context import open_device
+from opgraph.runtime.feeds import as_feed, listed
 
 
 @dataclass
@@ -50,7 +53,7 @@ class Sources:
     def add_array(self, value: Value, array: Any) -> None:
         if value in self.fed:
             raise Error(f"{value.name} is fed twice")
-        self.arrays[value] = array
+        self.arrays[value] = as_feed(array, value, open_device("reference", Options()))  # refused once, not per picture
 
 
 def find_sources(graph: Graph, given: Sequence[str], outputs: Sequence[Value]) -> Sources:
@@ -61,7 +64,7 @@ def find_sources(graph: Graph, given: Sequence[str], outputs: Sequence[Value]) -
         path = Path(text).expanduser()
         if equals and (name in graph or not path.exists()):
             sources.add(graph[name], rest)
-        elif path.suffix.lower() == ".npz" and isinstance(arrays := read_arrays(path), dict):
+        elif path.suffix.lower() == ".npz" and (arrays := _named_arrays(path, graph)):
             for key, array in arrays.items():
                 sources.add_array(tensor_named_in(path, graph, key), array)
             sources.files.append(path)
@@ -75,6 +78,12 @@ def find_sources(graph: Graph, given: Sequence[str], outputs: Sequence[Value]) -
         for text in nameless:
             sources.add(left[0], text)
     return sources
+
+
+def _named_arrays(path: Path, graph: Graph) -> dict[str, Array]:
+    """Return nothing for a lone array whose name is no tensor's, as `numpy.savez(path, x)` writes it."""
+    arrays = read_arrays(path)
+    return arrays if isinstance(arrays, dict) and (len(arrays) > 1 or all(key in graph for key in arrays)) else {}
 
 
 def tensor_named_in(path: Path, graph: Graph, key: str) -> Value:

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from opgraph.cli.layouts import CHANNELS, accepted_channels, likely_layout
+from opgraph.cli.layouts import CHANNELS, accepted_channels, likely_layout, picture_shape
 from opgraph.drawing.text import short_name
 from opgraph.dtypes import BOOL, STRING
 from opgraph.graph.traversal import needed_nodes
@@ -53,11 +53,12 @@ def _takes_pictures(value: Value, fed: Sequence[Value], outputs: Sequence[Value]
     ops = {node.op.name for node in nodes}
     if value.dtype == STRING:
         return "decode_picture" in ops
-    layout = likely_layout(value.shape) or ""
+    shape = picture_shape(value) if value.node.op.name == "input" else value.shape
+    layout = likely_layout(shape) or ""
     if "C" not in layout or value.dtype == BOOL:
         return False
-    if value.shape and value.shape[layout.index("C")] in CHANNELS:
-        return len(value.shape) == 4 or value.shape[layout.index("C")] == 3
+    if shape and shape[layout.index("C")] in CHANNELS:
+        return len(shape) == 4 or shape[layout.index("C")] == 3
     return "conv" in ops and accepted_channels(value, layout, fed, outputs) is not None
 
 

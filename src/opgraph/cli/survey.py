@@ -16,7 +16,7 @@ from opgraph.shape_inference.sizes import Size, as_symbol, maximum, substitute, 
 
 def survey(graph: Graph, outputs: Sequence[Value]) -> dict[str, Any]:
     needed = needed_nodes(outputs)
-    every, live = list(_with_inner(graph.nodes)), _live(needed, [value.node for value in outputs])
+    every, live = list(with_inner(graph.nodes)), _live(needed, [value.node for value in outputs])
     weights = {id(node.attrs["array"]): node.attrs["array"] for node in every if _holds_weights(node)}
     inputs = [node.outputs[0] for node in needed if node.op.name in ("input", "with_default")]
     return {
@@ -36,11 +36,11 @@ def _tensor(value: Value) -> dict[str, Any]:
     return {"name": value.name, "dtype": dtype, "shape": shown_sizes(value.type)}
 
 
-def _with_inner(nodes: Sequence[Node]) -> Iterator[Node]:
+def with_inner(nodes: Sequence[Node]) -> Iterator[Node]:
     for node in nodes:
         yield node
         for subgraph in node.subgraphs:
-            yield from _with_inner([inner for inner in subgraph.nodes if inner.op.name != "input"])
+            yield from with_inner([inner for inner in subgraph.nodes if inner.op.name != "input"])
 
 
 def _live(nodes: Sequence[Node], ends: Sequence[Node], when: str = "") -> dict[Node, str]:
@@ -127,7 +127,7 @@ def _unsupported(nodes: Sequence[Node], live: set[Node]) -> list[dict[str, Any]]
 def _warnings(live: dict[Node, str]) -> list[str]:
     found: dict[tuple[str, str, str], list[Node]] = {}
     for node, condition in live.items():
-        if _normalises_by_batch(node):
+        if normalises_by_batch(node):
             kind = "Batch norm is in training mode", "so a result depends on the rest of its batch"
         elif node.op.name == "random_uniform":
             kind = "Random ops are live", "so two runs may differ, unless it is dropout that keeps everything"
@@ -140,7 +140,7 @@ def _warnings(live: dict[Node, str]) -> list[str]:
     ]
 
 
-def _normalises_by_batch(node: Node) -> bool:
+def normalises_by_batch(node: Node) -> bool:
     if node.op.name == "reduce_mean":  # written out, it is a variance over every axis but the channels
         squares, axes = node.input(0), node.attrs["axis"]
         axes = axes.type.values if isinstance(axes, Value) else axes

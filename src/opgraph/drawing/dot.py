@@ -11,6 +11,7 @@ from opgraph.drawing.text import printable
 from opgraph.errors import Error
 
 _FILLS = {"op": "#ffffff", "end": "#fff3c4", "control": "#e9ddf7", "fault": "#ffd2cc", "scope": "#dcebfa"}
+_TELLING_OPS = ("cond", "while_loop", "conv", "deconv", "matmul")  # listed first
 _MOST_OPS = 6
 _LINE_LENGTH = 44
 _MOST_LINES = 4
@@ -47,7 +48,8 @@ def render(dot: str, format_: str) -> bytes:
 
 
 def _label(box: Box) -> str:
-    ops = [f"{count} {op}" if count > 1 else op for op, count in box.ops.most_common(_MOST_OPS)]
+    counts = sorted(box.ops.most_common(), key=lambda pair: pair[0] not in _TELLING_OPS)
+    ops = [f"{count}\u00a0{op}" if count > 1 else op for op, count in counts[:_MOST_OPS]]
     parts = [f"<b>{_text(box.name)}</b>", _text(", ".join(ops + ["..."] * (len(box.ops) > _MOST_OPS)))]
     return "<br/>".join(parts + [f'<font color="#56606a"><i>{_text(box.note)}</i></font>'] * bool(box.note))
 

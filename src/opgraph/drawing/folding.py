@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from opgraph.drawing.boxes import Arrow, Box, end_box
 from opgraph.errors import Error, suggestion
 
-_READABLE_COUNT = 40
+_READABLE_COUNT = 30
 
 
 def folded(boxes: Sequence[Box], depth: int | None = None) -> list[Box]:

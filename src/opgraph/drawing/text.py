@@ -1,5 +1,7 @@
 """Names as people see them."""
 
+import unicodedata
+
 from opgraph.dtypes import name_of
 from opgraph.graph.value import Value
 from opgraph.shape_inference.tensor_type import TensorType
@@ -7,7 +9,12 @@ from opgraph.shape_inference.tensor_type import TensorType
 
 def printable(text: str) -> str:
     """Write out the characters that a terminal would obey, or that XML cannot hold, as Python escapes them."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return "".join(each if each.isprintable() or _is_spacing(each) else ascii(each)[1:-1] for each in text)
+
+
+def _is_spacing(character: str) -> bool:
+    """Ordinary names hold wide and narrow spaces, and the joiners of Persian, Indic scripts and emoji."""
+    return unicodedata.category(character) == "Zs" or character in "\u200c\u200d"
 
 
 def short_name(value: Value) -> str:

@@ -44,4 +44,6 @@ def decode_array(record: Mapping[str, Any], tensors: Mapping[str, Array]) -> Arr
         if ends != sorted(ends) or ends[-1] != len(joined):
             raise ValueError(f"the lengths of the strings in {record['tensor']} do not add up")
         array = np.array([joined[start:end] for start, end in itertools.pairwise(ends)], STRING).reshape(lengths.shape)
-    return np.broadcast_to(array, record["shape"])
+    array = array.view() if list(array.shape) == record["shape"] else np.broadcast_to(array, record["shape"])
+    array.flags.writeable = False
+    return array

@@ -25,7 +25,10 @@ def narrowed(graph: Graph, shapes: Mapping[str, Any], constants: Mapping[str, An
     if constants:  # a node whose result is fixed would else count as an output, as nothing reads it
         encoded.document["outputs"] = list(map(reference, graph.outputs))
     narrower = _Narrower(graph, encoded, shapes, constants)
-    result = narrower.graph(encoded.document)
+    try:
+        result = narrower.graph(encoded.document)
+    except ValueError as error:
+        raise Error(f"the constants change a size that the saved graph was made for: {error}. {_ADVICE}") from None
     narrower.overrides.refuse_unused(result, ())
     if constants:
         needed = set(needed_nodes(result.outputs))
