@@ -113,3 +113,27 @@ def test_folding_does_not_blow_up():
         doubled = ops.concat([doubled, doubled])
     session = og.Session(graph, outputs=[doubled], device="reference")
     assert session.explain().count("concat") >= 5
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 2, 4), (1, 2, 2, 2)])
+def test_a_gradient_does_not_pool_again(device, shape):
+    graph, array = og.Graph(), np.float32([1, 5, 2, 0, 3, 4, 8, 7]).reshape(shape)
+    x = graph.input("x", shape)
+    y = ops.max_pool(ops.conv(x, np.eye(shape[1], dtype="float32")[..., None, None]), 2)
+    session = og.Session(graph, outputs=[y, *og.gradients(y, x, upstream=y)], device=device)
+    maxima, slope = session.run({x: array})
+    assert maxima.ravel().tolist() == [5, 8] and slope.ravel().tolist() == [0, 5, 0, 0, 0, 0, 8, 0]
+    assert re.findall(r"^  (max_pool\w*) ", session.explain(), re.MULTILINE) == [
+        "max_pool_with_indexes",
+        "max_pool_grad",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("build", "expected"),
+    [(lambda x: x + (x - x) * 0, [np.nan, -2, 3]), (lambda x: ops.maximum(x, ops.relu(x)), [0, 0, 3])],
+)
+def test_what_does_not_leak_is_no_leaky_relu(device, build, expected):
+    graph = og.Graph()
+    session = og.Session(graph, outputs=[build(graph.input("x", (3,)))], device=device)
+    np.testing.assert_array_equal(session.run({"x": [-np.inf, -2, 3]})[0], expected)

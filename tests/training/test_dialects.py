@@ -82,6 +82,9 @@ def test_one_sample_warns_in_eager_calls_and_in_graphs(device):
     x, ones, graph = np.ones((1, 7), "float32"), np.ones(7, "float32"), og.Graph()
     with pytest.warns(UserWarning, match="one sample"):
         ops.batch_norm(x, ones, ones, name="alone")
+    with pytest.warns(UserWarning, match='batch_norm "alone"') as again:
+        ops.batch_norm(x, ones, ones, name="alone")
+    assert [warning.filename for warning in again] == [__file__]
     y = ops.batch_norm(graph.input("x", ("N", 7)), ones, ones).y
     with pytest.warns(UserWarning, match="one sample"):
         og.Session(graph, outputs=[y], device=device).run({"x": x})

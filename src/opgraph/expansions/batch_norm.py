@@ -1,6 +1,5 @@
 """The dialects of batch norm, over normalize, normalize_batch and normalize_batch_grad."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -192,10 +191,8 @@ def _warn_of_one_sample(x: Value, reduced: list[int]) -> None:
         cause = "The batch has one sample: evaluate with fixed_batch_norm, and drop a last batch that is so short"
     else:
         cause = "Check that `axis` names the axes to reduce, and not those to keep"
-    message = (
-        f"batch_norm reduces axes {tuple(reduced)} of {x.type}, which hold one element, so y is just beta. {cause}"
-    )
-    warnings.warn(message, UserWarning, stacklevel=1)
+    problem = f"it reduces axes {tuple(reduced)} of {x.type}, which hold one element, so y is just beta"
+    x.graph.innermost().warn("batch_norm", f"{problem}. {cause}")
 
 
 # ---- SINGA ----

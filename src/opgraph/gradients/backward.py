@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from opgraph import ops
@@ -12,6 +11,8 @@ from opgraph.errors import Error
 from opgraph.gradients.expanding import expand_in_place
 from opgraph.gradients.parts import as_type, shapes_differ, sum_like, zeros_like
 from opgraph.graph.graph import Graph
+from opgraph.graph.keys import Keys, as_keys
+from opgraph.graph.literals import as_array
 from opgraph.graph.value import Node, Value
 from opgraph.registry import dispatch
 from opgraph.registry.inference import node_title
@@ -20,7 +21,7 @@ from opgraph.shape_inference.truth import NotKnownYet
 
 def gradients(
     y: Value | Sequence[Value],
-    xs: Value | str | Iterable[Value | str],
+    xs: Keys,
     upstream: Value | ArrayLike | Sequence[Value | ArrayLike | None] | None = None,
 ) -> list[Value]:
     """Add nodes for the gradient of `sum(y * upstream)` with respect to each of `xs`, and return them in order.
@@ -30,8 +31,7 @@ def gradients(
     """
     ys, upstreams = _paired(y, upstream)
     graph = ys[0].graph.innermost(ys)
-    named = [xs] if isinstance(xs, Value | str) else xs
-    sources = [ys[0].graph[x] if isinstance(x, str) else x for x in named]
+    sources = [_named(x, graph) if isinstance(x, str) else x for x in as_keys(xs, "xs")]
     for value in (*ys, *sources):
         _check_differentiable(value, graph)
     walk = _Walk(sources)
@@ -120,6 +120,11 @@ def _lineage(graph: Graph) -> list[Graph]:
     return graphs
 
 
+def _named(name: str, graph: Graph) -> Value:
+    graphs = _lineage(graph)
+    return next((each for each in graphs if name in each), graphs[-1])[name]
+
+
 def _history(ys: Sequence[Value]) -> list[Node]:
     """Return the nodes that the ys depend on, in running order, with those of enclosing graphs first."""
     seen: set[Node] = set()
@@ -143,9 +148,7 @@ def _paired(y: Any, upstream: Any) -> tuple[list[Value], list[Any]]:
     return list(y), list(upstreams)
 
 
-def _check_differentiable(value: object, graph: Graph) -> None:
-    if not isinstance(value, Value):
-        raise Error(f"gradients are taken with respect to Values or their names, not a {type(value).__name__}")
+def _check_differentiable(value: Value, graph: Graph) -> None:
     if value.graph not in _lineage(graph):
         raise Error(f"{value.name} belongs to another graph than y, or to a branch or loop that has ended")
     if value.type.is_list or value.dtype is None or value.dtype not in FLOATS:
@@ -155,9 +158,8 @@ def _check_differentiable(value: object, graph: Graph) -> None:
 def _check_upstream(y: Value, given: Any) -> None:
     if given is None and y.shape:
         raise Error(f"{y.name} is {y.type} and not a scalar: pass upstream=, or reduce it first")
-    if given is not None and shapes_differ(
-        shape := given.shape if isinstance(given, Value) else np.shape(given), y.shape
-    ):
+    shape = None if given is None else (given if isinstance(given, Value) else as_array(given)).shape
+    if shapes_differ(shape, y.shape):
         raise Error(f"upstream must have the shape of {y.name}, which is {y.type}, but it has {shape}")
 
 
@@ -167,7 +169,13 @@ def _seed(y: Value, given: Any, graph: Graph) -> Value:
         one = graph.constant(1.0, y.dtype)
         return one if y.shape == () else ops.reshape(one, ops.shape_of(y))
     seed = as_type(graph.local(given), y.dtype) if isinstance(given, Value) else graph.constant(given, y.dtype)
-    return seed if y.shape is not None and seed.shape == y.shape else ops.broadcast_to(seed, ops.shape_of(y))
+    return seed if y.shape is not None and seed.shape == y.shape else required_shape(seed, ops.shape_of(y), "upstream")
+
+
+def required_shape(x: Value, shape: Value, label: str) -> Value:
+    """Return x, or fail a run in which it has other sizes. A broadcast alone would stretch it, a reshape refold it."""
+    with x.graph.innermost().labelled(label):
+        return ops.reshape(ops.broadcast_to(ops.broadcast_to(x, shape), ops.shape_of(x)), shape)
 
 
 def _entries(node: Node, upstreams: Sequence[Value | None]) -> Sequence[Any]:

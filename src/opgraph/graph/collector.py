@@ -1,17 +1,31 @@
 """Keeps Python's cycle collector out of the building of large graphs."""
 
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_pauses: list[None] = []  # one entry for each pause in progress
 
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """It would walk a growing graph again and again and find little, which makes the time grow faster than the size."""
-    was_enabled = gc.isenabled()
+    if not gc.isenabled():
+        yield
+        return
+    _pauses.append(None)
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        _resume()
+
+
+def _resume() -> None:
+    if _pauses:
+        gc.enable()
+        del _pauses[-1:]
+
+
+os.register_at_fork(after_in_child=_resume)  # the thread that would end the pause is not in the child

@@ -5,9 +5,10 @@ from typing import Any
 
 from opgraph.errors import Error
 from opgraph.graph.graph import Graph
+from opgraph.graph.size_values import size_value
 from opgraph.graph.value import Node, Value
 from opgraph.registry.table import find_op
-from opgraph.shape_inference.sizes import as_symbol, symbols_of
+from opgraph.shape_inference.sizes import Expression, as_symbol, symbols_of
 from opgraph.shape_inference.tensor_type import TensorType
 
 
@@ -38,7 +39,7 @@ def while_loop(
     if not given:
         raise Error("while_loop needs a list of initial values, at least one of them a Value")
     graph = given[0].graph.innermost(given)
-    first = [value if isinstance(value, Value) else graph.constant(value) for value in initial]
+    first = [_as_value(graph, value) for value in initial]
     types = [value.type.without_values() for value in first]
     while True:
         turn, _ = _trace(graph, body, types)
@@ -90,15 +91,23 @@ def _share_captures(*subgraphs: Graph) -> list[Value]:
 
 def _trace(graph: Graph, function: Callable[..., Any], types: Sequence[TensorType]) -> tuple[Graph, bool]:
     """Return the subgraph that a function builds, and whether it returned a lone value."""
+    if not callable(function):
+        raise Error(f"a branch, a loop's condition and its body must be functions, and {function!r} is not one")
     with graph.subgraph() as inner:
         returned = function(*map(inner.typed_input, types))
         is_single = not isinstance(returned, list | tuple)
         results = [returned] if is_single else returned
         if not results or any(result is None for result in results):
             raise Error("a branch, a loop's condition and its body must each return a value or a tuple of them")
-        inner.outputs = [result if isinstance(result, Value) else inner.constant(result) for result in results]
+        inner.outputs = [_as_value(inner, result) for result in results]
         inner.effects = [node for node in inner.nodes if node.has_effect]
     return inner, is_single
+
+
+def _as_value(graph: Graph, given: Any) -> Value:
+    if isinstance(given, Value):
+        return given
+    return size_value(graph, given) if isinstance(given, Expression) else graph.constant(given)
 
 
 def _widened(first: Value, taken: TensorType, returned: Value) -> TensorType:

@@ -35,7 +35,7 @@ class _Copier:
 
     def graph(self, old: Graph, nodes: Sequence[Node], parent: Graph | None) -> Graph:
         new, values = Graph(), self.values
-        new.parent, new._name_counts = parent, copy.copy(old._name_counts)
+        new.parent, new.hidden, new._name_counts = parent, old.hidden, copy.copy(old._name_counts)
         for node in nodes:
             self._add(node, new)
         new.inputs = [values[value] for value in old.inputs if value in values and value.node not in self._sources]

@@ -14,12 +14,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from opgraph.dtypes import INT64, as_dtype
+from opgraph.dtypes import INT64, STRING, as_dtype, name_of
 from opgraph.errors import Error, suggestion
+from opgraph.graph.keys import Keys, as_keys
 from opgraph.graph.literals import as_array, is_literal, literal_dtypes
 from opgraph.graph.size_values import is_late, size_value
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Node, Value
+from opgraph.graph.warning import warn_user
 from opgraph.registry.attributes import SIZE_TYPES
 from opgraph.registry.inference import infer, node_title
 from opgraph.registry.schema import Op
@@ -41,6 +43,7 @@ class Graph:
         self.effects: list[Node] = []  # for a subgraph, the nodes that run whenever it does
         self.has_effects = False
         self.pinned: dict[Value, str] = {}  # values that cannot be fed, and the node whose import read each
+        self.hidden: Mapping[str, str] = {}  # why each of some imported nodes has no Value
         self._outputs: list[Value] | None = None
         self._values: dict[str, Value] = {}
         self._name_counts: dict[str, int] = defaultdict(int)
@@ -52,10 +55,14 @@ class Graph:
 
     def __getitem__(self, name: str) -> Value:
         """Return the value with a name, where "name" means "name:0"."""
+        if not isinstance(name, str):
+            raise Error(f"a graph's tensors are found by name, and {name!r} is not one")
         value = self._values.get(name, self._values.get(f"{name}:0"))
         if value is None:
+            if reason := self.hidden.get(name.partition(":")[0]):
+                raise Error(f"{name!r} cannot be fed or fetched: {reason}")
             names = (known.removesuffix(":0") for known in self._values if "#" not in known)
-            hint = suggestion(str(name).removesuffix(":0"), names)
+            hint = suggestion(name.removesuffix(":0"), names)
             likely = ", ".join(value.name for value in [*self.inputs[:5], *self.outputs[:5]])
             raise Error(f"the graph has no tensor {name!r}.{hint or f' Its inputs and outputs include: {likely}'}")
         return value
@@ -72,8 +79,8 @@ class Graph:
         return [value for node in self.nodes if node.operands and node not in read for value in node.outputs]
 
     @outputs.setter
-    def outputs(self, values: Sequence[Value | str]) -> None:
-        self._outputs = [self.local(self[value] if isinstance(value, str) else value) for value in values]
+    def outputs(self, values: Keys) -> None:
+        self._outputs = [self.local(self[key] if isinstance(key, str) else key) for key in as_keys(values, "outputs")]
 
     @property
     def parameters(self) -> list[Value]:
@@ -178,6 +185,10 @@ class Graph:
             value.name = f"{stem}:{index}"
             self._values[value.name] = value
 
+    def warn(self, op: str, message: str) -> None:
+        """Tell the user of something doubtful in the node that is being expanded."""
+        warn_user(f"{node_title(op, self._label)}: {message}")
+
     @contextmanager
     def labelled(self, label: str) -> Iterator[None]:
         """Give the nodes added meanwhile the name of the node that they stand for."""
@@ -267,6 +278,8 @@ def flattened_inputs(op: Op, arguments: Sequence[Any]) -> list[Any]:
 def _frozen_copy(given: Any, dtype: DTypeLike | None = None) -> Any:
     wanted = None if dtype is None else as_dtype(dtype)
     source = as_array(given, wanted)
+    if wanted is not None and (wanted == STRING) != (source.dtype == STRING):
+        raise Error(f"cannot make {name_of(wanted)} values of {name_of(source.dtype)} ones")
     if source.size > 1 and not any(source.strides):  # one repeated number, as an optimiser's state starts
         return np.broadcast_to(np.array(source.flat[0], dtype=source.dtype if wanted is None else wanted), source.shape)
     array = np.array(source, dtype=wanted, order="C")

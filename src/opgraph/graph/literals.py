@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opgraph.dtypes import BY_NAME, FLOAT32, FLOATS, STRING, Array, DType, as_dtype, name_of
+from opgraph.dtypes import BY_NAME, FLOAT32, FLOAT64, FLOATS, STRING, Array, DType, as_dtype, name_of
 from opgraph.errors import Error
 from opgraph.registry.schema import Op
 from opgraph.shape_inference.sizes import Expression
@@ -30,12 +30,19 @@ def as_array(given: Any, dtype: DType | None = None) -> Array:
     if not is_literal(given) or array.dtype.kind not in "biuf":
         return array.astype(as_dtype(array.dtype), copy=False)
     if dtype is None:
-        return array.astype(FLOAT32) if array.dtype.kind == "f" else array
+        return array.astype(FLOAT32) if array.dtype == FLOAT64 and not _holds_float64(given) else array
     with np.errstate(all="ignore"):
         converted = array.astype(dtype)
     if dtype == STRING or (dtype not in FLOATS and not np.array_equal(converted, array)):
         raise Error(f"{given!r} is no {name_of(dtype)} value")
     return converted
+
+
+def _holds_float64(given: Any) -> bool:
+    """Whether a list holds NumPy's float64 data, whose digits must not be dropped as those of Python's floats are."""
+    if isinstance(given, list | tuple):
+        return any(map(_holds_float64, given))
+    return isinstance(given, np.ndarray | np.generic) and given.dtype == FLOAT64
 
 
 def literal_dtypes(op: Op, inputs: Sequence[Any]) -> list[DType | None]:
@@ -49,6 +56,8 @@ def literal_dtypes(op: Op, inputs: Sequence[Any]) -> list[DType | None]:
         if type_ not in chosen:
             literals = [given for kind, given in zip(types, inputs, strict=True) if kind == type_ and is_literal(given)]
             natural = [as_array(given).dtype for given in literals if not isinstance(given, Expression)]
-            if natural and allowed[0] in FLOATS and (FLOAT32 in natural or natural[0] not in allowed):
+            if FLOAT64 in natural and FLOAT64 in allowed:
+                chosen[type_] = FLOAT64
+            elif natural and allowed[0] in FLOATS and (FLOAT32 in natural or natural[0] not in allowed):
                 chosen[type_] = allowed[0]
     return [chosen.get(type_, BY_NAME.get(type_)) for type_ in types]

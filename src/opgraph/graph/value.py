@@ -57,6 +57,25 @@ class Node:
         return self.op.effect or any(subgraph.has_effects for subgraph in self.subgraphs)
 
 
+@dataclass(frozen=True)
+class _Identity:
+    """What `==` and `!=` give for a Value: a truth for Python's containers, which no op takes for a mask."""
+
+    truth: bool
+
+    def __bool__(self) -> bool:
+        return self.truth
+
+    def __repr__(self) -> str:
+        return "a result of == or != on a Value. To compare elements, use ops.equal or ops.not_equal"
+
+    def __array__(self, *_: Any, **__: Any) -> Any:
+        raise Error(f"a tensor is needed, and not {self!r}")
+
+
+_FALSE, _TRUE = _Identity(False), _Identity(True)
+
+
 def _unary(op: str) -> Callable[[Value], Value]:
     return lambda value: value.graph.apply(op, [value])
 
@@ -98,6 +117,14 @@ class Value:
 
     def __reduce__(self) -> Any:
         return importlib.import_module("opgraph.storage.pickling").reduce_value(self)
+
+    def __eq__(self, other: object) -> Any:
+        return _TRUE if self is other else _FALSE
+
+    def __ne__(self, other: object) -> Any:
+        return _FALSE if self is other else _TRUE
+
+    __hash__ = object.__hash__
 
     def __bool__(self) -> bool:
         raise Error(f"{self.name} has no truth value until the graph runs: use opgraph.cond or ops.where")

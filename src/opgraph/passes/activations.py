@@ -105,7 +105,9 @@ def leaky_or_parametric_relu(node: Node, _: Uses) -> Value | None:
     if y.dtype not in (FLOAT32, FLOAT64):
         return None
     for x, above, below in _hinges(y, _DEEPEST)[1:]:
-        if x.shape == y.shape and (above == 1).all() and np.isfinite(below).all():
+        # A slope of 1 is no hinge, and one of 0 may be a relu, which gives minus infinity a 0 and not a NaN.
+        is_leaky = np.isfinite(below).all() and below.any() and (below != 1).any()
+        if x.shape == y.shape and (above == 1).all() and is_leaky:
             if below.size == 1:
                 return ops.leaky_relu(x, float(below.item()))
             return ops.prelu(x, y.graph.constant(below, y.dtype))

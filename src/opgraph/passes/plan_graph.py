@@ -47,6 +47,11 @@ class PlanGraph(Graph):
         self.pool, self.options = pool, options
         self._merged: dict[Hashable, tuple[Value, ...]] = {}
         self._growth_left = _GROWTH_BUDGET
+        self.warnings: list[str] = []
+
+    def warn(self, op: str, message: str) -> None:
+        """Keep it for every run of the plan, since a plan is made only once."""
+        self.warnings.append(f"{node_title(op, self._label)}: {message}")
 
     def restart(self) -> None:
         """Forget the nodes, for a pass that adds them again."""

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 
+from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Value
-from opgraph.passes import activations, convolutions, layouts, products, redundant
+from opgraph.passes import activations, convolutions, layouts, pooling, products, redundant
 from opgraph.passes.plan_graph import PlanGraph
 from opgraph.passes.rewriting import Rule, rewrite
 from opgraph.registry.schema import Op
@@ -37,10 +38,13 @@ _ORDER_BLIND = ("concat", "pad", "slice", "unslice", "reduce_sum", "reduce_mean"
 
 def simplify(graph: PlanGraph, outputs: Sequence[Value], layout: str | None) -> list[Value]:
     """Return what stands for the outputs in the simplified graph, whose ops use `layout` if one is given."""
+    pooled_twice = pooling.pooled_twice(needed_nodes(outputs))
 
     @cache
     def rules_for(op: Op) -> Sequence[Rule]:
         rules = list(_RULES.get(op.name, ()))
+        if op.name == "max_pool":
+            rules.insert(0, partial(pooling.pool_once, names=pooled_twice))
         if op.elementwise and op.file is None:
             rules += [redundant.broadcast_implicitly, convolutions.reshape_last]
         if layout is not None and op.file is None:

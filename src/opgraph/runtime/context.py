@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from opgraph.kernels.device import Device
 from opgraph.kernels.tasks import Task
 from opgraph.options import Options
 from opgraph.registry.dispatch import DEVICES
+from opgraph.runtime.locks import Turns
 
 
 def open_device(name: str, options: Options) -> Device:
@@ -28,7 +28,7 @@ def open_device(name: str, options: Options) -> Device:
 class Context:
     device: Device
     pool: ConstantPool = field(default_factory=ConstantPool)
-    planning: threading.RLock = field(default_factory=threading.RLock)
+    planning: Turns = field(default_factory=Turns)
 
     @property
     def options(self) -> Options:

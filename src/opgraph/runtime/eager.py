@@ -10,12 +10,14 @@ from typing import Any
 from opgraph.errors import Error, suggestion
 from opgraph.graph.graph import Graph
 from opgraph.graph.literals import as_array, literal_dtypes
+from opgraph.graph.size_values import is_late
 from opgraph.options import Options
-from opgraph.registry.inference import infer
+from opgraph.registry.inference import infer, node_title
 from opgraph.registry.schema import Op
 from opgraph.runtime.context import Context, Run, open_device
 from opgraph.runtime.feeds import is_on_gpu
 from opgraph.runtime.program import Program
+from opgraph.shape_inference.sizes import Expression
 from opgraph.shape_inference.tensor_type import TensorType
 
 _settings: ContextVar[tuple[str | None, Options]] = ContextVar("eager_settings", default=(None, Options()))
@@ -40,6 +42,10 @@ def eager(*, device: str | None = None, **switches: Any) -> Iterator[None]:
 
 
 def run_now(op: Op, inputs: Sequence[Any], attrs: Mapping[str, Any], name: str | None) -> tuple[Any, ...]:
+    if name is not None and not isinstance(name, str):
+        raise Error(f"a node needs a name that is text, and {name!r} is not one")
+    if is_late(list(attrs.values())) or any(isinstance(given, Expression) for given in inputs):
+        raise Error(f"{node_title(op.name, name or '')}: a symbolic size has no value in a call on arrays alone")
     chosen, options = _settings.get()
     on_gpu = any(map(is_on_gpu, inputs))
     context = _context("cuda" if on_gpu else chosen or "cpu", options)

@@ -8,14 +8,13 @@ import numpy as np
 from opgraph.dtypes import STRING, name_of
 from opgraph.errors import Error
 from opgraph.graph.graph import Graph
+from opgraph.graph.keys import Key, find_value
 from opgraph.graph.literals import as_array
 from opgraph.graph.value import Value
 from opgraph.kernels.device import Device
 from opgraph.registry.calls import has_type
 from opgraph.shape_inference.sizes import as_symbol
 from opgraph.shape_inference.tensor_type import TensorType
-
-Key = str | Value
 
 _DLPACK_CUDA = 2
 
@@ -52,14 +51,6 @@ class Feeds:
         ):
             self._latest = signature, [key_of[value] for value in self._needed]
         return [arrays[value] for value in self._needed]
-
-
-def find_value(graph: Graph, key: Key) -> Value:
-    if isinstance(key, str):
-        return graph[key]
-    if not isinstance(key, Value) or key.graph is not graph:
-        raise Error(f"{key!r} is neither a name nor a Value of this graph, outside its branches and loops")
-    return key
 
 
 def listed(values: Sequence[Value]) -> str:

@@ -1,9 +1,10 @@
 """The parts that run a graph for one set of input shapes, and the wiring between them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from opgraph.graph.value import Value
+from opgraph.graph.warning import warn_user
 from opgraph.passes.plan_graph import constant_of
 from opgraph.runtime.context import Part, Run
 
@@ -15,14 +16,15 @@ class Wired(NamedTuple):
 
 
 class Plan:
-    def __init__(self, parts: Sequence[Wired], inputs: Sequence[Value], outputs: Sequence[Value]) -> None:
+    def __init__(
+        self, parts: Sequence[Wired], inputs: Sequence[Value], outputs: Sequence[Value], warnings: Iterable[str]
+    ) -> None:
+        self._warnings = list(dict.fromkeys(warnings))
         self.parts = [wired.part for wired in parts]
         every = [*inputs, *(value for wired in parts for value in (*wired.inputs, *wired.outputs)), *outputs]
         slots = {value: slot for slot, value in enumerate(dict.fromkeys(every))}
-        # A run's slots start as its inputs followed by these.
-        self._others = [constant.dense() if (constant := constant_of(value)) else None for value in slots][
-            len(inputs) :
-        ]
+        initial = [constant.dense() if (constant := constant_of(value)) else None for value in slots]
+        self._others = initial[len(inputs) :]  # a run's slots start as its inputs followed by these
         self._outputs = [slots[value] for value in outputs]
         last_reader = {slots[value]: number for number, wired in enumerate(parts) for value in wired.inputs}
         for slot in self._outputs:
@@ -40,6 +42,8 @@ class Plan:
         ]
 
     def run(self, values: Sequence[Any], run: Run) -> list[Any]:
+        for message in self._warnings:
+            warn_user(message)
         slots = [*values, *self._others]
         for part, reads, writes, freed in self._wiring:
             for slot, result in zip(writes, part.run([slots[slot] for slot in reads], run), strict=True):

@@ -59,7 +59,7 @@ class Program(Part):
         key += [self._context.device.to_host(values[place]).tobytes() for place in self._keyed]
         plan = self._plans.get(signature := tuple(key))
         if plan is None:
-            with self._context.planning, collector_paused():
+            with self._context.planning.lock, collector_paused():
                 plan = self._plans[signature] = self._plans.get(signature) or self._plan(values)
                 if len(self._plans) > _MOST_PLANS:
                     self._plans.popitem(last=False)
@@ -81,7 +81,7 @@ class Program(Part):
             convolved = (node.input(0).dtype for node in graph.nodes if node.op.name in ("conv", "deconv"))
             outputs = simplify(graph, outputs, context.device.layout_for({d for d in convolved if d is not None}))
         stages = split_stages(needed_nodes(outputs, set(graph.inputs), graph.effects), outputs, graph.effects)
-        return Plan([_wired(stage, context) for stage in stages], graph.inputs, outputs)
+        return Plan([_wired(stage, context) for stage in stages], graph.inputs, outputs, graph.warnings)
 
 
 def _wired(stage: Stage, context: Context) -> Wired:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import importlib
-import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,17 @@ import numpy as np
 from opgraph.dtypes import BOOL
 from opgraph.errors import Error
 from opgraph.graph.graph import Graph
+from opgraph.graph.keys import Key, Keys, find_value, find_values
 from opgraph.graph.value import Value
 from opgraph.options import Limits, Options
 from opgraph.passes.narrowing import narrowed_nodes
 from opgraph.passes.specialize import refuse_untranslated
 from opgraph.runtime.context import Context, Run, Timing, open_device
-from opgraph.runtime.feeds import Feeds, Key, find_value, is_on_gpu, listed
+from opgraph.runtime.feeds import Feeds, is_on_gpu, listed
 from opgraph.runtime.program import Program
 from opgraph.runtime.state import State
+
+_AT_ONCE = contextlib.nullcontext()
 
 
 class Session:
@@ -42,8 +44,8 @@ class Session:
     def __init__(
         self,
         graph: Graph,
-        inputs: Iterable[Key] | None = None,
-        outputs: Iterable[Key] | None = None,
+        inputs: Keys | None = None,
+        outputs: Keys | None = None,
         *,
         updates: Mapping[Any, Key] | None = None,
         state: State | None = None,
@@ -61,10 +63,12 @@ class Session:
     ) -> None:
         if not isinstance(graph, Graph):
             raise Error(f"a session needs a Graph, such as opgraph.load returns, not {graph!r}")
+        if updates is not None and not isinstance(updates, Mapping):
+            raise Error(f"updates must map parameters to their new values, and this is a {type(updates).__name__}")
         self.graph = graph
-        self.outputs = graph.outputs if outputs is None else self._values(outputs)
+        self.outputs = graph.outputs if outputs is None else find_values(graph, outputs, "outputs")
         self._updates = {find_value(graph, key): find_value(graph, new) for key, new in (updates or {}).items()}
-        fed = list(dict.fromkeys(self._values(inputs or ())))
+        fed = [] if inputs is None else list(dict.fromkeys(find_values(graph, inputs, "inputs")))
         self._nodes = narrowed_nodes([*self.outputs, *self._updates.values()], set(fed))
         refuse_untranslated(self._nodes)
         self.inputs = self._all_inputs(fed, were_named=inputs is not None)
@@ -91,18 +95,16 @@ class Session:
         self._changing = [value for value in parameters if value in self._updates]
         self._fixed = [value for value in parameters if value not in self._updates]
         self._nodes = [node for node in self._nodes if node.op.name not in ("input", "parameter")]
-        # Runs that update the state take turns, or one would undo another.
-        self._turn = threading.Lock() if self._updates else contextlib.nullcontext()
         self._program_for: tuple[int, list[Any], Program] | None = None
 
     def run(self, feeds: Mapping[Any, Any] | None = None) -> list[Any]:
         """Return the outputs in order. The caller owns them. They are CuPy arrays if a feed is on the GPU."""
-        return self._run(feeds or {}, None)
+        return self._run({} if feeds is None else feeds, None)
 
     def profile(self, feeds: Mapping[Any, Any] | None = None) -> list[Timing]:
         """Run once, without updating the state, and return the time of each step."""
         timings: list[Timing] = []
-        self._run(feeds or {}, timings)
+        self._run({} if feeds is None else feeds, timings)
         return timings
 
     def explain(self, feeds: Mapping[Any, Any] | None = None) -> str:
@@ -122,7 +124,7 @@ class Session:
     def _run(self, feeds: Mapping[Any, Any], timings: list[Timing] | None) -> list[Any]:
         device, arrays = self._context.device, self._feeds.arrays(feeds)
         try:
-            with self._turn:
+            with self.state.writers.lock if self._updates else _AT_ONCE:
                 values = arrays + self._changing_arrays()
                 plan = self._program().plan_for(values)
                 results = plan.run(values, Run(device.options.limits.loop_steps, timings))
@@ -152,20 +154,18 @@ class Session:
         version, current = self.state.version, self._program_for
         if current is not None and current[0] == version:
             return current[2]
-        stored = [self.state.stored(value) for value in self._fixed]
+        state = self.state.snapshot()
+        stored = [state.stored(value) for value in self._fixed]
         if current is not None and all(a is b for a, b in zip(stored, current[1], strict=True)):
             program = current[2]
         else:
-            known = {value: self.state.on_host(value) for value in self._fixed}
+            known = {value: state.on_host(value) for value in self._fixed}
             # A switch such as is_training has two values, and each is worth a plan without branches.
             switches = [value for value in self._fed if value.dtype == BOOL and value.shape == ()]
             inputs, outputs = [*self._fed, *self._changing], [*self.outputs, *self._updates.values()]
             program = Program(self._context, self._nodes, inputs, outputs, known, switches)
         self._program_for = version, stored, program
         return program
-
-    def _values(self, keys: Iterable[Key]) -> list[Value]:
-        return [find_value(self.graph, key) for key in ([keys] if isinstance(keys, str | Value) else keys)]
 
     def _all_inputs(self, fed: list[Value], *, were_named: bool) -> list[Value]:
         needed = [node.outputs[0] for node in self._nodes if node.op.name == "input"]

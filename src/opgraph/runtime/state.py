@@ -11,6 +11,13 @@ from opgraph.graph.graph import Graph
 from opgraph.graph.value import Value
 from opgraph.kernels.device import Device
 from opgraph.runtime.feeds import as_feed
+from opgraph.runtime.locks import Turns
+
+
+class UnknownParameterError(Error, KeyError):
+    """A KeyError too, so that `state.get` works."""
+
+    __str__ = Error.__str__  # KeyError's would quote the message
 
 
 class State(Mapping[str, Array]):
@@ -25,6 +32,7 @@ class State(Mapping[str, Array]):
         self._stored: dict[Value, tuple[Any, Device]] = {}
         self._device = device
         self.version = 0
+        self.writers = Turns()  # in any session, or one would undo what another stores
 
     def __getitem__(self, key: str | Value) -> Array:
         return np.array(self.on_host(self._parameter(key)))
@@ -56,10 +64,17 @@ class State(Mapping[str, Array]):
         return array if holder.name == device.name else holder.to_host(array)
 
     def commit(self, arrays: Mapping[Value, Any], device: Device) -> None:
-        self._stored = self._stored | {parameter: (array, device) for parameter, array in arrays.items()}
-        self.version += 1
+        with self.writers.lock:
+            self._stored = self._stored | {parameter: (array, device) for parameter, array in arrays.items()}
+            self.version += 1
+
+    def snapshot(self) -> "State":
+        """Return the present values, all from one step, whatever other threads commit while they are read."""
+        copy = State(self.graph, self._device)
+        copy._stored = self._stored
+        return copy
 
     def _parameter(self, key: str | Value) -> Value:
         if key not in self:
-            raise Error(f"the graph has no parameter {key!r}.{suggestion(key, self)}")
+            raise UnknownParameterError(f"the graph has no parameter {key!r}.{suggestion(key, self)}")
         return self.graph[key] if isinstance(key, str) else key

@@ -1,6 +1,6 @@
 """From constants to parameters and back. Both directions give a new graph with the same tensor names."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 
 import numpy as np
@@ -10,11 +10,11 @@ from opgraph.dtypes import FLOATS
 from opgraph.errors import Error
 from opgraph.graph.copying import Source, copy_graph
 from opgraph.graph.graph import Graph
+from opgraph.graph.keys import Key, Keys, as_keys, find_value, find_values
+from opgraph.graph.literals import as_array
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Node, Value
 from opgraph.runtime.state import State
-
-Keys = Value | str | Iterable[Value | str]
 
 
 def unfreeze(graph: Graph, constants: Keys, *, trainable: bool = True) -> Graph:
@@ -24,7 +24,8 @@ def unfreeze(graph: Graph, constants: Keys, *, trainable: bool = True) -> Graph:
         which leaves out shapes, epsilons and the like.
     trainable: False makes state that optimisers leave alone, as for running statistics.
     """
-    nodes = [node for key in _listed(constants) for node in _chosen(graph, key)]
+    _check_graph(graph, "unfreeze")
+    nodes = [node for key in as_keys(constants, "constants") for node in _chosen(graph, key)]
     if not nodes:
         raise Error("unfreeze needs at least one constant")
     for node in nodes:
@@ -42,30 +43,25 @@ def freeze(graph: Graph, state: Mapping[str, ArrayLike], outputs: Keys | None = 
     state: a session's `state`, or any mapping from the parameters' names to arrays.
     outputs: by default the graph's own. The copy holds only what they need, so losses and optimisers are left behind.
     """
+    _check_graph(graph, "freeze")
     if not isinstance(state, Mapping):
         raise Error(f"freeze needs a session's state or a mapping from names to arrays, not a {type(state).__name__}")
     if isinstance(state, State) and state.graph is not graph:
         raise Error(
             "the state is that of another graph. Freeze the graph that the session ran, as unfreeze returned it"
         )
-    kept = graph.outputs if outputs is None else [_value(graph, key) for key in _listed(outputs)]
+    kept = graph.outputs if outputs is None else find_values(graph, outputs, "outputs")
+    state = state.snapshot() if isinstance(state, State) else state
     sources = {node: _frozen(node.outputs[0], state) for node in needed_nodes(kept) if node.op.name == "parameter"}
     return copy_graph(graph, sources, kept)
 
 
-def _listed(keys: Keys) -> Iterable[Value | str]:
-    return [keys] if isinstance(keys, Value | str) else keys
+def _check_graph(graph: Graph, function: str) -> None:
+    if not isinstance(graph, Graph):
+        raise Error(f"{function} needs a Graph, such as opgraph.load returns, not {graph!r}")
 
 
-def _value(graph: Graph, key: Value | str) -> Value:
-    if isinstance(key, str):
-        return graph[key]
-    if not isinstance(key, Value) or key.graph is not graph:
-        raise Error(f"{key!r} is neither a name nor a Value of this graph, outside its branches and loops")
-    return key
-
-
-def _chosen(graph: Graph, key: Value | str) -> list[Node]:
+def _chosen(graph: Graph, key: Key) -> list[Node]:
     if isinstance(key, str) and key not in graph and set(key) & set("*?["):
         weights = [node for node in graph.nodes if _holds_floats(node) and node.outputs[0].shape]
         # A name with "#" is that of a helper which stands in for part of an imported node.
@@ -74,7 +70,7 @@ def _chosen(graph: Graph, key: Value | str) -> list[Node]:
             return matches
         last = ", ".join(list(names.values())[-6:]) or "none"
         raise Error(f"{key!r} matches no float constant that has an axis. The graph's last ones are: {last}")
-    value = _value(graph, key)
+    value = find_value(graph, key)
     node = value.node
     while node.op.name == "identity":  # TensorFlow leaves one behind for each read of a variable
         node = node.input(0).node
@@ -89,9 +85,10 @@ def _holds_floats(node: Node) -> bool:
 
 def _frozen(parameter: Value, state: Mapping[str, ArrayLike]) -> Source:
     name = parameter.name.removesuffix(":0")
-    if name not in state:
+    key = next((key for key in (name, parameter.name) if key in state), None)
+    if key is None:
         raise Error(f"the state has no value for the parameter {name!r}")
-    array = np.array(state[name], order="C")
+    array = np.array(as_array(state[key], parameter.dtype), order="C")
     if (array.dtype, array.shape) != (parameter.dtype, parameter.shape):
         raise Error(f"{name} is {parameter.type}, but the state holds {array.dtype}{list(array.shape)}")
     array.flags.writeable = False

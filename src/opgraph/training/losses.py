@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from opgraph import ops
 from opgraph.dtypes import FLOATS, INT64, INTEGERS
 from opgraph.errors import Error
+from opgraph.gradients.backward import required_shape
 from opgraph.gradients.parts import as_type, computing_dtype, shapes_differ
 from opgraph.graph.value import Value
 
@@ -23,11 +24,13 @@ def softmax_cross_entropy(logits: Value, labels: Value | ArrayLike) -> Value:
         forms = "integers with one class for each example, or floats with one probability for each logit"
         raise Error(f"labels must be {forms}. They are {labels.type}, and the logits are {logits.type}")
     log_probabilities, shape = ops.log_softmax(as_type(logits, computing_dtype(logits))), ops.shape_of(logits)
-    # The reshapes refuse sizes that turn out to differ in a run, which arithmetic might broadcast.
+    labels = required_shape(labels, shape[:-1] if are_classes else shape, "labels")
     if are_classes:
         examples = ops.reduce_prod(shape[:-1])
         rows = ops.reshape(log_probabilities, [examples, shape[-1]])
-        return -ops.reduce_mean(ops.gather(rows, ops.reshape(as_type(labels, INT64), [examples]), 1, batch_dims=1))
-    weights = ops.reshape(as_type(labels, log_probabilities.dtype), shape)
+        with rows.graph.labelled("labels"):
+            chosen = ops.gather(rows, ops.reshape(as_type(labels, INT64), [examples]), 1, batch_dims=1)
+        return -ops.reduce_mean(chosen)
+    weights = as_type(labels, log_probabilities.dtype)
     masked_out = ops.equal(weights, 0) & ops.is_inf(log_probabilities)
     return -ops.reduce_mean(ops.reduce_sum(weights * ops.where(masked_out, 0, log_probabilities), -1))

@@ -3,7 +3,7 @@
 import itertools
 import math
 import numbers
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -15,15 +15,14 @@ from opgraph.errors import Error
 from opgraph.gradients.backward import gradients
 from opgraph.gradients.parts import as_type, computing_dtype
 from opgraph.graph.graph import Graph
+from opgraph.graph.keys import Keys, find_values
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Value
-
-Parameters = Iterable[Value | str] | None
 
 
 def sgd(
     loss: Value,
-    parameters: Parameters = None,
+    parameters: Keys | None = None,
     *,
     learning_rate: float | Value,
     momentum: float = 0.0,
@@ -34,7 +33,8 @@ def sgd(
     parameters: by default, every trainable one that the loss depends on.
     weight_decay: adds so many times each parameter to its gradient.
     """
-    _check_settings(learning_rate, {"momentum": momentum}, {"weight_decay": weight_decay})
+    momentum, weight_decay = _setting("momentum", momentum, below=1), _setting("weight_decay", weight_decay)
+    learning_rate = _learning_rate(learning_rate)
     updates = {}
     for parameter, weights, gradient in _gradients(loss, parameters, weight_decay):
         direction = gradient
@@ -47,7 +47,7 @@ def sgd(
 
 def adam(
     loss: Value,
-    parameters: Parameters = None,
+    parameters: Keys | None = None,
     *,
     learning_rate: float | Value = 1e-3,
     beta1: float = 0.9,
@@ -59,7 +59,9 @@ def adam(
 
     `parameters` and `weight_decay` are those of `sgd`.
     """
-    _check_settings(learning_rate, {"beta1": beta1, "beta2": beta2}, {"epsilon": epsilon, "weight_decay": weight_decay})
+    beta1, beta2 = _setting("beta1", beta1, below=1), _setting("beta2", beta2, below=1)
+    epsilon, weight_decay = _setting("epsilon", epsilon), _setting("weight_decay", weight_decay)
+    learning_rate = _learning_rate(learning_rate)
     triples = list(_gradients(loss, parameters, weight_decay))
     steps = _state(loss.graph, "adam/steps", (), FLOAT32)
     updates = {steps: steps + 1}
@@ -79,7 +81,7 @@ def adam(
     return updates
 
 
-def _gradients(loss: Value, chosen: Parameters, weight_decay: float) -> Iterator[tuple[Value, Value, Value]]:
+def _gradients(loss: Value, chosen: Keys | None, weight_decay: float) -> Iterator[tuple[Value, Value, Value]]:
     """Yield each parameter, then itself and its gradient in at least float32."""
     if not isinstance(loss, Value) or loss.shape:
         raise Error(f"the loss must be a scalar Value, such as ops.reduce_mean gives, not {loss!r}")
@@ -89,13 +91,12 @@ def _gradients(loss: Value, chosen: Parameters, weight_decay: float) -> Iterator
         yield parameter, weights, gradient + weight_decay * weights if weight_decay else gradient
 
 
-def _trained(loss: Value, chosen: Parameters) -> list[Value]:
+def _trained(loss: Value, chosen: Keys | None) -> list[Value]:
     used = [node.outputs[0] for node in needed_nodes([loss]) if node.op.name == "parameter"]
     if chosen is None:
         parameters = [value for value in used if value.node.attrs["trainable"] and value.dtype in FLOATS]
     else:
-        keys = [chosen] if isinstance(chosen, Value | str) else chosen
-        parameters = list(dict.fromkeys(loss.graph[key] if isinstance(key, str) else key for key in keys))
+        parameters = list(dict.fromkeys(find_values(loss.graph, chosen, "parameters")))
     if not parameters:
         raise Error(f"{loss.name} has no parameter to train. Add one with graph.parameter or training.unfreeze")
     if unused := set(parameters) - set(used):
@@ -116,15 +117,20 @@ def _state(graph: Graph, name: str, shape: tuple[int, ...], dtype: DType) -> Val
 
 
 def _rate(learning_rate: float | Value, weights: Value) -> Any:
-    return as_type(learning_rate, weights.dtype) if isinstance(learning_rate, Value) else float(learning_rate)
+    return as_type(learning_rate, weights.dtype) if isinstance(learning_rate, Value) else learning_rate
 
 
-def _check_settings(learning_rate: float | Value, fractions: dict[str, float], amounts: dict[str, float]) -> None:
-    if not isinstance(learning_rate, Value):
-        amounts = {"learning_rate": learning_rate, **amounts}
-    elif learning_rate.shape != ():
-        raise Error(f"learning_rate must be a number or a scalar Value, not {learning_rate!r}")
-    for settings, limit, words in (fractions, 1, "from 0 to below 1"), (amounts, math.inf, "from 0"):
-        for name, number in settings.items():
-            if not isinstance(number, numbers.Real) or not 0 <= number < limit:
-                raise Error(f"{name} must be a number {words}, not {number!r}")
+def _learning_rate(given: float | Value) -> float | Value:
+    if not isinstance(given, Value):
+        return _setting("learning_rate", given)
+    if given.shape != ():
+        raise Error(f"learning_rate must be a number or a scalar Value, not {given!r}")
+    return given
+
+
+def _setting(name: str, number: float, below: float = math.inf) -> float:
+    """Return Python's float, which takes the parameters' dtype where one of NumPy's would keep its own."""
+    if not isinstance(number, numbers.Real) or not 0 <= number < below:
+        bound = f" to below {below}" if below < math.inf else ""
+        raise Error(f"{name} must be a number from 0{bound}, not {number!r}")
+    return float(number)
