@@ -1,5 +1,6 @@
 """The choices that a user makes about how ops run, and the limits on what a graph may ask for."""
 
+import numbers
 from dataclasses import dataclass, field, fields
 
 from opgraph.errors import Error, suggestion
@@ -7,9 +8,12 @@ from opgraph.errors import Error, suggestion
 PRECISIONS = ("float32", "bfloat16", "float16")
 
 
-def _require_count(name: str, value: object, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, int) or value < least:
+def _settle_count(owner: object, name: str, least: int) -> None:
+    """Check a field, and store it as a plain int."""
+    value = getattr(owner, name)
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise Error(f"{name} must be a whole number of at least {least}, not {value!r}")
+    object.__setattr__(owner, name, int(value))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +28,7 @@ class Limits:
 
     def __post_init__(self) -> None:
         for limit in fields(self):
-            _require_count(f"the limit {limit.name}", getattr(self, limit.name), least=1)
+            _settle_count(self, limit.name, least=1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,9 +48,12 @@ class Options:
 
     def __post_init__(self) -> None:
         if self.threads is not None:
-            _require_count("threads", self.threads, least=1)
+            _settle_count(self, "threads", least=1)
         if self.workspace_limit is not None:
-            _require_count("workspace_limit", self.workspace_limit, least=0)
+            _settle_count(self, "workspace_limit", least=0)
+        for switch in fields(self):
+            if switch.type is bool and getattr(self, switch.name) not in (True, False):
+                raise Error(f"{switch.name} must be True or False, not {getattr(self, switch.name)!r}")
         if self.precision not in PRECISIONS:
             hint = suggestion(self.precision, PRECISIONS)
             raise Error(f"precision must be one of {', '.join(PRECISIONS)}, not {self.precision!r}.{hint}")
