@@ -34,7 +34,7 @@ def test_the_manuals_commands_work_as_written(opgraph):
     Path("photos").mkdir()
     for number, image in enumerate(np.load("examples/shapes_cnn.npz")["image"][:3]):
         grey = Image.fromarray((image[..., 0].clip(0, 1) * 255).astype("uint8"))
-        grey.convert("RGB").save(f"photos/{number}.jpg")
+        grey.convert("RGB").save(f"photos/{number}.jpg", quality=100)
     page = (ROOT / "docs/command-line.md").read_text()
     for block in re.findall(r"(?<!-->\n)```sh\n(.*?)```", page, re.DOTALL):
         for line in block.splitlines():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import opgraph as og
-from graphdefs import GraphDef
+from graphdefs import GraphDef, Shape
 from opgraph import ops
 
 
@@ -101,3 +101,14 @@ def test_a_name_stays_text_in_the_terminal(opgraph, tmp_path, line):
     shown = opgraph(line, status=int(line == "run m.opg")).output
     assert r"[bold]:smile:\x1b]0;title\x07" in shown
     assert "\x1b" not in shown
+
+
+def test_the_suggested_command_turns_training_off(opgraph, tmp_path, found):
+    graph = GraphDef()
+    switch = graph.node(
+        "PlaceholderWithDefault", graph.const(np.array(True)), name="is_training", dtype=np.dtype(bool), shape=Shape([])
+    )
+    graph.node("LogicalNot", switch, name="y")
+    graph.load().save(tmp_path / "m.opg")
+    assert found()["inputs"][0]["optional"]
+    assert opgraph(found()["command"].removeprefix("opgraph ")).stdout == "y: bool[] True\n"

@@ -15,7 +15,8 @@ def find_pictures(given: Sequence[Path]) -> dict[str, Path]:
     """Return the files, and the pictures in or below the folders, by their paths from the folder that holds all."""
     paths = [Path(os.path.abspath(path)) for path in given]  # noqa: PTH100  (`resolve` would rename a link)
     root = os.path.commonpath([path if path.is_dir() else path.parent for path in paths])
-    pictures, strays = [], []
+    pictures: list[Path] = []
+    strays: list[Path] = []
     for path in paths:
         if not path.is_dir():
             pictures.append(path)

@@ -23,7 +23,8 @@ def inspect(model: options.Model, outputs: Sequence[str], as_json: bool) -> None
     """Show the inputs, outputs, size and faults of MODEL, and a command that runs it."""
     graph = model.load()
     wanted = [graph[name] for name in outputs] or graph.outputs
-    found = survey(graph, wanted) | {"command": suggested_command(model.words, wanted)}
+    found = survey(graph, wanted)
+    found["command"] = suggested_command(model.words, wanted)
     if as_json:
         click.echo(json.dumps(found, indent=2))
         return

@@ -15,7 +15,7 @@ import numpy as np
 
 from opgraph.cli.layouts import CHANNELS, LAYOUTS, likely_layout, picture_shape
 from opgraph.cli.options import Command, grouped
-from opgraph.dtypes import FLOAT32, FLOAT64, FLOATS, STRING, Array, name_of
+from opgraph.dtypes import FLOAT32, FLOAT64, FLOATS, STRING, Array, DType, name_of
 from opgraph.errors import Error, import_extra
 from opgraph.graph.value import Value
 
@@ -153,7 +153,7 @@ class PictureReader:
         return feed[np.newaxis] if self.has_batch_axis else feed
 
     def _scaled(self, pixels: Array) -> Array:
-        exact = FLOAT64 if self._dtype == FLOAT64 else FLOAT32
+        exact: DType = FLOAT64 if self._dtype == FLOAT64 else FLOAT32
         given = self._preparation
         scale, mean, std = (np.array(numbers, exact) for numbers in (given.scale, given.mean, given.std))
         result: Array = (pixels.astype(exact) * scale - mean) / std
@@ -174,13 +174,13 @@ class PictureReader:
 
 
 def _upright(path: Path) -> Image:
-    from PIL import Image, ImageOps
+    from PIL import Image, ImageOps, UnidentifiedImageError
 
     try:
         with Image.open(path, formats=_FORMATS) as picture:
             picture.load()
             return ImageOps.exif_transpose(picture)
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise Error(f"is not a picture in one of these formats: {', '.join(_FORMATS)}") from None
     except Exception as error:  # Pillow's decoders raise many kinds for a damaged file
         raise Error(f"cannot be read: {getattr(error, 'strerror', None) or error}") from None

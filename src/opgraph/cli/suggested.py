@@ -22,6 +22,9 @@ def suggested_command(model: Sequence[str], outputs: Sequence[Value]) -> str | N
     words = ["opgraph", "run", *model]
     for value in fed:
         words += ["--input", f"{short_name(value)}={'photos' if value is pictures else _example(value)}"]
+    for value in (node.outputs[0] for node in nodes if node.op.name == "with_default"):
+        if value.dtype == BOOL and not value.shape and re.search("train|learning_phase", value.name, re.IGNORECASE):
+            words += ["--input", f"{short_name(value)}=false"]  # its default may be true
     for value in fetched:
         words += ["--output", short_name(value)]
     return shlex.join([*words, "--save", "results.npz"])

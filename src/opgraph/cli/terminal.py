@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -18,12 +19,12 @@ def printable_lines(text: str) -> str:
 
 
 def say(line: str = "") -> None:
-    click.echo(printable(line))
+    click.echo(printable(line), sys.stdout)  # click's own stream would bypass the one that a progress bar puts there
 
 
 def note(message: str) -> None:
     """Print to standard error, which leaves standard output to the results."""
-    click.echo(printable_lines(message), err=True)
+    click.echo(printable_lines(message), sys.stderr)
 
 
 def counted(count: int, noun: str) -> str:

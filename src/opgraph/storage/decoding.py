@@ -6,7 +6,7 @@ from typing import Any
 from opgraph.dtypes import BY_NAME, Array
 from opgraph.errors import Error, RuleError
 from opgraph.graph.graph import Graph
-from opgraph.graph.value import Value
+from opgraph.graph.value import Node, Value
 from opgraph.options import Limits
 from opgraph.registry.inference import infer
 from opgraph.registry.schema import Op
@@ -35,7 +35,7 @@ class Decoder:
         graph.parent = parent
         self._refuse_past("nesting", len(list(graph._enclosing())) - 1)
         captured = {inner[0]: _value(outer or [], source) for source, inner in record.get("captures", ())}
-        nodes = []
+        nodes: list[Node] = []
         for position, saved in enumerate(record["nodes"]):
             self._count("nodes", 1)
             op = _find_op(saved)
