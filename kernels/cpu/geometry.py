@@ -3,10 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from opgraph.kernels.reference.windows import explicit_padding
-
 from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.cpu.regions import Region
+from opgraph.kernels.reference.windows import explicit_padding
 from opgraph.kernels.tasks import Task, Tensor
 
 
