@@ -102,6 +102,15 @@ def test_labels_that_would_mislead(opgraph, saved, message):
     assert message in opgraph("run m.opg x.npy -o x --labels labels.txt", status=1).stderr
 
 
+def test_a_model_that_ends_in_argmax_is_labelled(opgraph, model):
+    model(("N", 3), lambda x: og.ops.argmax(x, 1))
+    Path("labels.txt").write_text("a\nb\nc\n")
+    assert opgraph("run m.opg x.npy --labels labels.txt --save top.csv").stdout == "y[0]: c\ny[1]: a\n"
+    assert Path("top.csv").read_text().splitlines()[1:] == [",y,0,1,2,c,", ",y,1,1,0,a,"]
+    Path("labels.txt").write_text("a\nb\n")
+    assert "has 2 lines, but y gives class 2" in opgraph("run m.opg x.npy --labels labels.txt", status=1).stderr
+
+
 def test_a_nan_is_ranked_first(opgraph):
     np.save("nan.npy", np.array([[1, np.nan, 2]], "float32"))
     assert opgraph("run m.opg nan.npy -o x --top 1").stdout == "x: class 1 nan\n"

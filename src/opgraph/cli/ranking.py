@@ -17,7 +17,7 @@ class Ranked(NamedTuple):
     rank: int
     class_: int
     label: str
-    score: float
+    score: float | None  # None where the model gives only the class
 
 
 class Ranking:
@@ -28,6 +28,8 @@ class Ranking:
     def of(self, results: Mapping[str, Array]) -> list[Ranked]:
         """Rank each row of each output that has one score for each class."""
         tables = {name: rows for name, array in results.items() if (rows := _as_rows(array)) is not None}
+        if not tables and (chosen := self._chosen(results)):
+            return chosen
         if not tables:
             found = ", ".join(f"{name} ({TensorType.of(array)})" for name, array in results.items())
             raise Error(f"no output is a row of scores to rank: {found}. Choose one with --output, or save to .npz")
@@ -46,12 +48,25 @@ class Ranking:
                     ranked.append(Ranked(name, row, rank, class_, label, float(rows[row, class_])))
         return ranked
 
+    def _chosen(self, results: Mapping[str, Array]) -> list[Ranked]:
+        """Label the outputs that are class numbers, for a model that ends in argmax."""
+        chosen = []
+        for name, array in results.items():
+            for row, class_ in enumerate(array.ravel().tolist() if _is_wide_integer(array) and array.ndim < 2 else ()):
+                if self._labels is not None and not 0 <= class_ < len(self._labels):
+                    raise Error(f"{self._file} has {len(self._labels)} lines, but {name} gives class {class_}")
+                chosen.append(Ranked(name, row, 1, class_, self._labels[class_] if self._labels else "", None))
+        return chosen
+
+
+def _is_wide_integer(array: Array) -> bool:
+    """Class numbers and counts are. Quantised scores are narrower."""
+    return array.dtype.kind == "i" and array.dtype.itemsize >= 4
+
 
 def _as_rows(array: Array) -> Array | None:
     shape = [*array.shape[:1], *(size for size in array.shape[1:] if size != 1)]
-    if array.dtype in (BOOL, STRING) or len(shape) not in (1, 2) or shape[-1] < 2:
-        return None
-    if array.dtype.kind == "i" and array.dtype.itemsize >= 4:  # class numbers or counts; quantised scores are narrower
+    if array.dtype in (BOOL, STRING) or _is_wide_integer(array) or len(shape) not in (1, 2) or shape[-1] < 2:
         return None
     if len(shape) == 1 and array.ndim > 1:  # one score for each row of a batch
         return None

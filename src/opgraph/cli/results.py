@@ -27,8 +27,7 @@ def described(results: Mapping[str, Array], ranked: Sequence[Ranked]) -> Iterato
     for name, array in results.items():
         own = [entry for entry in ranked if entry.output == name]
         for row, entries in itertools.groupby(own, lambda entry: entry.row):
-            scores = ", ".join(f"{entry.label or f'class {entry.class_}'} {entry.score:.4g}" for entry in entries)
-            yield f"{name}{f'[{row}]' * (own[-1].row > 0)}: {scores}"
+            yield f"{name}{f'[{row}]' * (own[-1].row > 0)}: {', '.join(map(_with_score, entries))}"
         if not own:
             yield f"{name}: {TensorType.of(array)} {_values(array)}".rstrip()
 
@@ -71,7 +70,8 @@ def _npy(path: Path) -> Iterator[Writer]:
 def _csv(path: Path) -> Iterator[Writer]:
     def write(picture: str, _: Mapping[str, Array], ranked: Sequence[Ranked]) -> None:
         for output, row, rank, class_, label, score in ranked:
-            table.writerow([_cell(picture), _cell(output), row, rank, class_, _cell(label), f"{score:.9g}"])
+            number = "" if score is None else f"{score:.9g}"
+            table.writerow([_cell(picture), _cell(output), row, rank, class_, _cell(label), number])
 
     with path.open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file)
@@ -89,6 +89,11 @@ def storable(array: Array) -> Array:
     if array.dtype == STRING and any(text.endswith(b"\0") for text in array.flat):
         raise Error("a string result ends in a zero byte, which NumPy's files would drop. Fetch it from Python")
     return array.astype(FLOAT32) if array.dtype == BFLOAT16 else array.astype(bytes) if array.dtype == STRING else array
+
+
+def _with_score(entry: Ranked) -> str:
+    label = entry.label or f"class {entry.class_}"
+    return label if entry.score is None else f"{label} {entry.score:.4g}"
 
 
 def _cell(text: str) -> str:
