@@ -81,3 +81,18 @@ def test_branches_and_loops_take_symbolic_sizes(x):
 
 def test_a_state_is_a_mapping_with_defaults(x):
     assert og.Session(x.graph).state.get("absent", 7) == 7
+
+
+def test_a_size_is_read_off_the_operand_and_needs_no_other_input(x):
+    y = x.graph.input("y", ("N", 3))
+    result = (y * (y.shape[0] + 1))[: y.shape[0] - 1]
+    assert og.Session(x.graph, [y], [result]).run({y: X})[0].tolist() == [[0, 3, 6]]
+
+
+def test_a_random_draw_on_plain_numbers_is_new_on_each_turn_of_a_loop(x):
+    def turn(count, draws):
+        return count + 1, ops.concat([draws, ops.random_uniform(0.0, 1.0, shape=(4,))])
+
+    _, draws = og.while_loop(lambda count, _: count < 2, turn, [0, x[0, :0]])
+    first, second = og.Session(x.graph, outputs=[draws]).run({x: X})[0].reshape(2, 4)
+    assert first.tolist() != second.tolist()

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from opgraph.dtypes import Array
 from opgraph.errors import Error, suggestion
-from opgraph.graph.graph import flattened_inputs
+from opgraph.graph.graph import flattened_inputs, open_subgraph
 from opgraph.graph.value import Value
 from opgraph.registry.schema import Op
 from opgraph.registry.table import OPS
@@ -34,6 +34,8 @@ def build(name: str, arguments: Sequence[Any], attrs: Mapping[str, Any], node_na
     value = _first_value([*inputs, *attrs.values()])
     if value is not None:
         return value.graph.call(op, arguments, attrs, node_name)
+    if op.effect and (subgraph := open_subgraph()):  # run now, a random draw would be the same on every turn
+        return subgraph.call(op, arguments, attrs, node_name)
     results: tuple[Any, ...] = importlib.import_module("opgraph.runtime.eager").run_now(op, inputs, attrs, node_name)
     return results
 

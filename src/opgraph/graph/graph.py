@@ -262,6 +262,11 @@ class Graph:
         return self.constant(given, dtype if is_literal(given) else None)
 
 
+def open_subgraph() -> Graph | None:
+    """Return the branch or loop body that is being built, if there is one."""
+    return _open_subgraph.get()
+
+
 def flattened_inputs(op: Op, arguments: Sequence[Any]) -> list[Any]:
     """Return a builder's inputs with the variadic one spliced in, and refuse a missing one."""
     given = [*arguments, *[None] * (len(op.inputs) - len(arguments))]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from opgraph.dtypes import INT64
 from opgraph.errors import Error
 from opgraph.graph.value import Value
-from opgraph.shape_inference.sizes import Expression, Size, Symbol, evaluate
+from opgraph.shape_inference.sizes import Expression, Size, Symbol, as_symbol, evaluate
 
 if TYPE_CHECKING:
     from opgraph.graph.graph import Graph
@@ -33,16 +33,18 @@ def size_value(graph: Graph, given: Any, near: Sequence[Value] = ()) -> Value:
     for value in near:
         if given in (value.shape or ()):
             return _axis_size(graph, value, value.type.sizes.index(given))
-    return _computed(graph, given)
+    return _computed(graph, given, near)
 
 
 def _axis_size(graph: Graph, value: Value, axis: int) -> Value:
     return graph.apply("shape_of", [value])[axis]
 
 
-def _computed(graph: Graph, size: Size) -> Value:
+def _computed(graph: Graph, size: Size, near: Sequence[Value]) -> Value:
+    nearby = {as_symbol(each): (value, axis) for value in near for axis, each in enumerate(value.shape or ())}
+
     def read(symbol: Symbol) -> Value:
-        source = graph.source_of(symbol)
+        source = nearby.get(symbol) or graph.source_of(symbol)
         if source is None:
             raise Error(f"no tensor of this graph has an axis of size {symbol.name}, so a run could not tell it")
         return _axis_size(graph, *source)
