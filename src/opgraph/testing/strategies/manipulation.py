@@ -14,12 +14,16 @@ _SLIPS = st.sampled_from((0, 0, 0, 0, -1, 1))
 
 
 def _with_free_size(draw: st.DrawFn, sizes: list[int]) -> list[int]:
-    place = draw(st.integers(0, 2 * len(sizes)))
-    return [-1 if at == place else size for at, size in enumerate(sizes)]
+    """Write -1 for none of the sizes, for one, or by mistake for two."""
+    places = draw(st.permutations(range(len(sizes))))[: draw(st.sampled_from((0, 1, 1, 2)))]
+    return [-1 if at in places else size for at, size in enumerate(sizes)]
 
 
 def reshape(draw: st.DrawFn, breaking: str | None) -> Sketch:
-    x = (*draw(shapes(most_rank=3)), *draw(st.sampled_from([(), (), (0,)])))
+    if draw(st.sampled_from((False, False, True))):  # an empty tensor fits any empty shape
+        x, shape = (draw(st.permutations([0, draw(SIZES), last])) for last in (draw(SIZES), -1))
+        return {"x": x, "shape": shape}
+    x = draw(shapes())
     factors = draw(st.permutations([*x, 1]))
     cuts = sorted(draw(st.lists(st.integers(0, len(factors)), max_size=3)))
     shape = [math.prod(factors[a:b]) for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
