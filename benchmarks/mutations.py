@@ -1,6 +1,6 @@
 """Measures how many planted faults `check_op` catches at the example count of `make test`.
 
-    python benchmarks/mutations.py [--per-kind 60] [--seed 0]
+    python benchmarks/mutations.py [--per-kind 40] [--seed 0]
 
 A fault that is not caught counts against the checks if it changes what inference answers, for known or for symbolic
 sizes, on any of some hundreds of other calls. No fast device and no gradient is checked, so the share is a lower bound.
@@ -147,6 +147,6 @@ def main(per_kind: int, seed: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--per-kind", type=int, default=60, help="how many faults of each kind to plant")
+    parser.add_argument("--per-kind", type=int, default=40, help="how many faults of each kind to plant")
     parser.add_argument("--seed", type=int, default=0, help="which of the possible faults are planted")
     main(**vars(parser.parse_args()))
