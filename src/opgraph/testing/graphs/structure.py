@@ -38,8 +38,9 @@ def branches_joined(site: Site, x: Value) -> Value:
         lambda: any_pointwise(site, x),
         lambda: ops.max_pool(x, 3, stride=1, pad="same", layout=site.layout),
     )
-    parts = [site.pick(*spellings)() for _ in range(site.pick(2, 2, 3))]
-    return ops.concat(parts, site.pick(site.channel_axis(x), site.channel_axis(x) - len(x.type.sizes)))
+    parts: list[Value] = [site.pick(*spellings)() for _ in range(site.pick(2, 2, 3))]
+    axis: int = site.pick(site.channel_axis(x), site.channel_axis(x) - len(x.type.sizes))
+    return ops.concat(parts, axis)
 
 
 def cut(site: Site, x: Value) -> Value:
