@@ -113,6 +113,8 @@ def fused_matmul(d):
 def padded_conv(d):
     x, w, _, attrs = _tensors(d, WIDE_FLOATS, least_batch=1)
     x, resizes = x[:1], "Resize" in d.op  # TensorFlow gives each picture of a batch the result of the first
+    # Like the plain 3-D kernels, these two centre "SAME" windows under longer strides, unlike the ops that they fuse.
+    attrs["strides"] = [1, *(min(s, k + 1) for s, k in zip(attrs["strides"][1:3], w.shape[:2], strict=True)), 1]
     size = [length + d.int(0, 3) * resizes for length in x.shape[1:3]]
     widths = [[0, 0], *([d.int(0, length - 1), d.int(0, length - 1)] for length in size), [0, 0]]
     attrs |= {"mode": d.choice(["REFLECT", "SYMMETRIC"]), "resize_align_corners": d.flag() if resizes else None}

@@ -39,7 +39,7 @@ def _file(d, kind, least=1, low_depths=True):
     size, file, options = (d.int(least, 19), d.int(least, 19)), io.BytesIO(), {}
     modes = {"JPEG": ["L", "RGB", "RGB", "RGB", "CMYK"], "PNG": ["1", "L", "LA", "P", "RGB", "RGBA", "I;16"]}
     mode = d.choice(modes.get(kind, ["P"] if kind == "GIF" else ["L", "RGB"]))
-    mode = "L" if mode == "1" and not low_depths else mode
+    mode = "L" if mode in ("1", "P") and not low_depths else mode
     if kind == "JPEG":
         options = {
             "quality": d.int(30, 100),
@@ -47,7 +47,7 @@ def _file(d, kind, least=1, low_depths=True):
             "subsampling": d.int(0, 2) * (mode == "RGB"),
         }
     if kind == "PNG":
-        options = {"pnginfo": PngImagePlugin.PngInfo()} | ({} if low_depths else {"bits": 8})
+        options = {"pnginfo": PngImagePlugin.PngInfo()}
         for chunk in d.choice([[], [], [(b"sRGB", b"\0")], [(b"gAMA", (55000).to_bytes(4))]]):
             options["pnginfo"].add(*chunk)
     if mode in ("P", "L") and kind in ("PNG", "GIF") and d.chance(0.4):

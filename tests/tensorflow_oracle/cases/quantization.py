@@ -60,6 +60,8 @@ def dequantize(d):
 @case("QuantizeV2", opaque=False, lenient="MIN_FIRST mode is not implemented")
 def quantize(d):
     (x, low, high, axis), mode = _tensor_and_range(d), d.choice(_MODES)
+    if mode == "SCALED":
+        high = np.asarray(np.abs(high))  # with nothing above zero, the scale for an unsigned type overflows
     attrs = {"narrow_range": d.flag(), "ensure_minimum_range": d.choice([None, 0.9])}
     attrs["round_mode"] = d.choice([None, "HALF_TO_EVEN"]) if mode == "SCALED" else None
     return d.call(
