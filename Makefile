@@ -17,8 +17,9 @@ $(VENV)/.built: $(NATIVE) setup.py | $(VENV)/.installed
 	[ -z "$$(find $^ -newer $@)" ] || $(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
 
+# cuDNN is pinned, since a new release may want more fields in tests/cuda_support/h100.json.
 $(VENV)/.cuda: $(VENV)/.installed
-	$(BIN)/pip install --quiet --editable ".[cuda]"
+	$(BIN)/pip install --quiet --editable ".[cuda]" nvidia-cudnn-cu13==9.29.0.40
 	touch $@
 
 # The peers are test oracles and yardsticks. OpenVINO's telemetry package would report each run.
