@@ -1,5 +1,15 @@
+from unittest import mock
+
 import numpy as np
 import pytest
+
+from opgraph.registry import table
+
+
+@pytest.fixture(autouse=True)
+def registry_is_restored():
+    with mock.patch.dict(table._ops):
+        yield
 
 
 @pytest.fixture

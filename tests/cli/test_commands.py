@@ -48,10 +48,10 @@ def test_every_command_takes_a_users_ops(opgraph, command):
     assert "--ops FILE" in opgraph(f"{command} --help").stdout
 
 
-def test_a_saved_graph_with_a_users_op(opgraph, model, tmp_path, monkeypatch):
+def test_a_saved_graph_with_a_users_op(opgraph, model, tmp_path):
     og.load_ops(pair_sum.saved(tmp_path))
     model((1, 4), ops.pair_sum)
-    monkeypatch.delitem(table._ops, "pair_sum")
+    del table._ops["pair_sum"]
     assert "--ops FILE" in opgraph("run m.opg [[1,2,3,4]]", status=1).stderr
     assert opgraph("run m.opg [[1,2,3,4]] --ops my_ops.yaml").stdout == "y: float32[1, 2] 3 7\n"
     assert "run m.opg --ops my_ops.yaml" in opgraph("inspect m.opg --ops my_ops.yaml").stdout

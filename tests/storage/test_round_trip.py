@@ -122,12 +122,12 @@ def test_saving_over_the_file_that_a_graph_maps(tmp_path):
     every_feature.assert_computes_everything(og.Session(graph))
 
 
-def test_a_users_op_is_named_and_never_imported(tmp_path, monkeypatch):
+def test_a_users_op_is_named_and_never_imported(tmp_path):
     og.load_ops(pair_sum.saved(tmp_path))
     graph = og.Graph()
     ops.pair_sum(graph.input("x", (1, 4)))
     assert og.Session(reloaded(graph, tmp_path)).run({"x": [[1, 2, 3, 4]]})[0].tolist() == [[3, 7]]
     assert b"my_kernels" not in (tmp_path / "model.opg").read_bytes()
-    monkeypatch.delitem(table._ops, "pair_sum")
+    del table._ops["pair_sum"]
     with pytest.raises(og.Error, match=r"needs 'pair_sum'.*--ops FILE"):
         og.load(tmp_path / "model.opg")
