@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from opgraph.errors import Error
+from opgraph.graph.collector import collector_paused
 from opgraph.graph.graph import Graph
 from opgraph.options import Limits
 from opgraph.storage.container import is_container
@@ -30,10 +31,15 @@ def load(
         raise Error(f"load needs the path of a file, not {path!r:.100}")
     if not isinstance(limits, Limits | None):
         raise Error(f"limits must be an opgraph.Limits, not {limits!r}")
-    if is_container(Path(path)):
-        graph = read_graph(Path(path), limits or Limits())
-        return narrowed(graph, shapes or {}, constants or {}) if shapes or constants else graph
+    with collector_paused():
+        return _read(Path(path), shapes or {}, constants or {}, limits or Limits())
+
+
+def _read(path: Path, shapes: Mapping[str, Any], constants: Mapping[str, Any], limits: Limits) -> Graph:
+    if is_container(path):
+        graph = read_graph(path, limits)
+        return narrowed(graph, shapes, constants) if shapes or constants else graph
 
     from opgraph.importers.tensorflow import import_file  # protobuf is slow to import
 
-    return import_file(Path(path), shapes or {}, constants or {}, limits or Limits())
+    return import_file(path, shapes, constants, limits)

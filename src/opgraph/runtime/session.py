@@ -11,6 +11,7 @@ import numpy as np
 
 from opgraph.dtypes import BOOL
 from opgraph.errors import Error
+from opgraph.graph.collector import collector_paused
 from opgraph.graph.graph import Graph
 from opgraph.graph.keys import Key, Keys, find_value, find_values
 from opgraph.graph.value import Value
@@ -69,7 +70,8 @@ class Session:
         self.outputs = graph.outputs if outputs is None else find_values(graph, outputs, "outputs")
         self._updates = {find_value(graph, key): find_value(graph, new) for key, new in (updates or {}).items()}
         fed = [] if inputs is None else list(dict.fromkeys(find_values(graph, inputs, "inputs")))
-        self._nodes = narrowed_nodes([*self.outputs, *self._updates.values()], set(fed))
+        with collector_paused():
+            self._nodes = narrowed_nodes([*self.outputs, *self._updates.values()], set(fed))
         refuse_untranslated(self._nodes)
         self.inputs = self._all_inputs(fed, were_named=inputs is not None)
         options = Options(

@@ -11,7 +11,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from opgraph.graph.collector import collector_paused
 from opgraph.graph.graph import Graph
 from opgraph.importers.tensorflow.overrides import Overrides
 from opgraph.importers.tensorflow.reader import read_graph_def
@@ -20,5 +19,4 @@ from opgraph.options import Limits
 
 
 def import_file(path: Path, shapes: Mapping[str, Any], constants: Mapping[str, Any], limits: Limits) -> Graph:
-    with collector_paused():
-        return import_graph(*read_graph_def(path), Overrides(shapes, constants), limits)
+    return import_graph(*read_graph_def(path), Overrides(shapes, constants), limits)
