@@ -21,7 +21,7 @@ import opgraph as og
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from graphdefs import GraphDef
 
-SMALL, LARGE = 10_000, 100_000
+SMALL, LARGE, ROUNDS = 10_000, 100_000, 3
 MOST_GROWTH, MOST_TIMES_FILE = 12, 2.5
 
 
@@ -64,19 +64,26 @@ def measure_alone(*arguments):
         return pool.submit(measure, *arguments).result()
 
 
+def measure_both_sizes(small, large, warm_up):
+    """Return the mean figures of each. The sizes take turns of equal length, so a drift hits both alike."""
+    each_side, runs = [small] * (LARGE // SMALL // 2), {small: [], large: []}
+    for path in [*each_side, large, *each_side] * ROUNDS:
+        runs[path].append(measure_alone(path, warm_up, True))
+    return np.mean(runs[small], axis=0), np.mean(runs[large], axis=0)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--model", type=Path, help="a large frozen graph")
     args, passed = parser.parse_args(), True
     with tempfile.TemporaryDirectory() as folder:
-        path, warm_up = Path(folder, "graph.pb"), Path(folder, "warm_up.pb")
+        warm_up, small, large = (Path(folder, f"{name}.pb") for name in ("warm_up", "small", "large"))
         for layer in (dense_layer, one_cond):
-            write_graph(layer, 20, warm_up)
-            figures = []
-            for nodes in (SMALL, LARGE):
+            for nodes, path in ((20, warm_up), (SMALL, small), (LARGE, large)):
                 write_graph(layer, nodes, path)
-                figures.append(measure_alone(path, warm_up, True))
-                print(f"{layer.__name__}, {nodes:,} nodes: {figures[-1][0]:.2f} s, {figures[-1][1] / 1e6:.0f} MB")
+            figures = measure_both_sizes(small, large, warm_up)
+            for nodes, (seconds, memory) in zip((SMALL, LARGE), figures, strict=True):
+                print(f"{layer.__name__}, {nodes:,} nodes: {seconds:.2f} s, {memory / 1e6:.0f} MB")
             growth = np.divide(figures[1], figures[0])
             print(f"  {growth[0]:.1f} times the time and {growth[1]:.1f} times the memory (at most {MOST_GROWTH})")
             passed &= growth.max() <= MOST_GROWTH
