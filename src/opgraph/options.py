@@ -38,6 +38,7 @@ class Options:
     threads: int | None = None
     precision: str = "float32"
     optimize: bool = True
+    exact: bool = False
     strict: bool = False
     deterministic: bool = False
     autotune: bool = False

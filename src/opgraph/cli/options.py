@@ -121,6 +121,7 @@ session_options: Callable[[Command], Command] = grouped(
     threads=click.option("--threads", type=click.IntRange(min=1), help="By default, all that the process may use."),
     precision=click.option("--precision", type=click.Choice(PRECISIONS), default="float32", show_default=True),
     optimize=click.option("--optimize/--no-optimize", default=True, help="Fold and fuse, or run each node as it is."),
+    exact=click.option("--exact", is_flag=True, help="Fuse, but use no rewrite that changes the arithmetic."),
 )
 
 

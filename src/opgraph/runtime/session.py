@@ -37,6 +37,7 @@ class Session:
     threads: how many CPU threads a run uses. By default, as many as the process is allowed.
     precision: "bfloat16", or on a GPU "float16", lets float32 convolutions and products compute in that type.
     optimize: False runs each node's own kernel, with no rewrite.
+    exact: keep fusion, and turn off every rewrite and method that changes the arithmetic.
     strict: refuse to fall back to NumPy.
     deterministic, tf32, workspace_limit, cudnn: see docs/gpu.md.
     autotune: choose among kernels by timing them.
@@ -54,6 +55,7 @@ class Session:
         threads: int | None = None,
         precision: str = "float32",
         optimize: bool = True,
+        exact: bool = False,
         strict: bool = False,
         deterministic: bool = False,
         autotune: bool = False,
@@ -78,6 +80,7 @@ class Session:
             threads=threads,
             precision=precision,
             optimize=optimize,
+            exact=exact,
             strict=strict,
             deterministic=deterministic,
             autotune=autotune,
