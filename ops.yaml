@@ -105,7 +105,7 @@ templates:
     require:
       has_spatial_axes: len(S) >= 1
     gradient: convolution.$op
-    kernels: {reference: convolution.$op, cuda: convolution.convolve}
+    kernels: {reference: convolution.$op, cuda: products.convolution.convolve}
 
 ops:
   # ---- The structure of a graph ----
@@ -512,6 +512,15 @@ ops:
     like: unary
     doc: x * clip(x + 3, 0, 6) / 6.
 
+  gelu:
+    like: unary
+    doc: x times the probability that a standard normal number lies below it.
+    attrs:
+      approximate: {type: bool, default: false, doc: "Use x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x ** 3)))."}
+    expand: activations.gelu
+    gradient: null
+    kernels: {cpu: null}
+
   cast:
     like: unary
     doc: The values in another dtype. Floats are cut towards zero to become integers.
@@ -746,7 +755,7 @@ ops:
     outputs:
       y: {type: T, shape: "*L M N"}
     gradient: matmul.matmul
-    kernels: {reference: matmul.matmul, cuda: matmul.matmul, cpu: convolution.layer}
+    kernels: {reference: matmul.matmul, cuda: products.matmul.matmul, cpu: convolution.layer}
 
   # ---- Shapes and data movement ----
 
@@ -1587,6 +1596,61 @@ ops:
       dscale: {type: P, shape: "C"}
       dbias: {type: P, shape: "C"}
     expand: batch_norm.cudnn_batch_norm_grad
+
+  # ---- The layers of a transformer ----
+
+  layer_norm:
+    doc: (x - mean) / sqrt(variance + epsilon) * gamma + beta, with the mean and the biased variance along the last axis.
+    types: {T: float, P: float}
+    attrs:
+      epsilon: {type: float, default: 1e-5}
+    inputs:
+      x: {type: T, shape: "*A C"}
+      gamma: {type: P, shape: "C", optional: true}
+      beta: {type: P, shape: "C", optional: true}
+    domain: {epsilon: positive}
+    outputs:
+      y: {type: T, shape: "*A C"}
+    expand: normalization.layer_norm
+    gradient: normalization.layer_norm
+    kernels: {reference: normalization.layer_norm, cuda: layer_norm.layer_norm}
+
+  layer_norm_grad:
+    doc: The gradient of layer_norm with respect to x.
+    types: {T: float, P: float}
+    attrs:
+      epsilon: {type: float, default: 1e-5}
+    inputs:
+      x: {type: T, shape: "*A C"}
+      dy: {type: T, shape: "*A C"}
+      gamma: {type: P, shape: "C", optional: true}
+    domain: {epsilon: positive}
+    outputs:
+      dx: {type: T, shape: "*A C"}
+    expand: normalization.layer_norm_grad
+    kernels: {reference: normalization.layer_norm_grad, cuda: layer_norm.layer_norm}
+
+  attention:
+    doc: >-
+      softmax(scale * query @ key.T + mask) @ value, for each of H heads. With fewer heads of keys and values,
+      each serves H / G neighbouring heads of queries. A query that sees no key, but for S = 0, gives NaN.
+    types: {T: float}
+    attrs:
+      scale: {type: float, default: null, doc: "By default, 1 / sqrt(D)."}
+      causal: {type: bool, default: false, doc: Query i sees only the keys 0 to i.}
+    inputs:
+      query: {type: T, shape: "N H L D"}
+      key: {type: T, shape: "N G S D"}
+      value: {type: T, shape: "N G S E"}
+      mask: {type: T, shape: "*M", optional: true}
+    require:
+      heads_are_grouped: G >= 1 and H % max(G, 1) == 0
+      mask_stretches: not given(mask) or stretches(M, (N, H, L, S))
+    domain: {scale: unit}
+    outputs:
+      y: {type: T, shape: "N H L E"}
+    expand: attention.attention
+    kernels: {reference: attention.attention, cuda: products.attention.attention}
 
   # ---- Special functions and bits ----
 

@@ -75,6 +75,10 @@ class Device(ABC):
     def link(self, schedule: Schedule) -> Executable:
         """Bind prepared steps to their places in memory."""
 
+    def fence(self) -> Callable[[], None]:
+        """Return a function that orders its caller's later work after all that this thread has queued so far."""
+        return lambda: None
+
     def to_host(self, array: Any) -> Array:
         """Return NumPy's form of an array, which may be the same array."""
         return np.asarray(array)

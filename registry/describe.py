@@ -40,6 +40,9 @@ def describe_support(op: Op) -> str:
     """Say where the op runs, and whether it has a gradient."""
     if op.structural:
         return "Part of a graph's structure."
-    runs = "Expands to other ops" if op.expand else f"Kernels: {', '.join(op.kernels)}"
+    runs = f"Kernels: {', '.join(op.kernels)}"
+    if op.expand:
+        fused = [device for device in op.kernels if device != "reference"]
+        runs = f"Kernels: {', '.join(fused)}. Elsewhere it expands to other ops" if fused else "Expands to other ops"
     has_gradient = op.gradient is not None
     return runs + (". Has a gradient." if has_gradient else "." if op.expand else ". No gradient.")

@@ -1,4 +1,4 @@
-"""The NVIDIA GPU: cuDNN for convolutions and products, and the kernels in source/ for the rest."""
+"""The NVIDIA GPU: cuDNN and cuBLASLt for products, and the kernels in source/ for the rest."""
 
 from opgraph.kernels.cuda.card import current_card
 from opgraph.kernels.cuda.device import CudaDevice

@@ -18,7 +18,7 @@ class Card:
 
     def __init__(self, index: int, name: str, architecture: int) -> None:
         self.index, self.name, self.architecture = index, name, architecture
-        self.cudnn_lock = threading.RLock()  # A handle serves one thread at a time.
+        self.library_lock = threading.RLock()  # A handle or a descriptor serves one thread at a time.
 
     @cached_property
     def cudnn_handle(self) -> int:

@@ -1,16 +1,17 @@
 """A GPU as the planner sees it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
 
 from opgraph.dtypes import FLOAT32, FLOAT64, Array, DType
 from opgraph.kernels.cuda.card import Card
-from opgraph.kernels.cuda.executable import CudaExecutable
 from opgraph.kernels.cuda.fusion import fuse_tasks
-from opgraph.kernels.cuda.memory import Arena, upload
+from opgraph.kernels.cuda.libraries import cupy
 from opgraph.kernels.cuda.precision import narrow_activations, share_conversions
+from opgraph.kernels.cuda.runtime.executable import CudaExecutable
+from opgraph.kernels.cuda.runtime.memory import Arena, upload
 from opgraph.kernels.device import Device, Executable, Schedule
 from opgraph.kernels.tasks import Task
 from opgraph.options import Options
@@ -45,6 +46,17 @@ class CudaDevice(Device):
 
     def link(self, schedule: Schedule) -> Executable:
         return CudaExecutable(schedule, self.card, self._arena)
+
+    def fence(self) -> Callable[[], None]:
+        with self.card.selected():
+            event = cupy.cuda.Event(disable_timing=True)
+            event.record(cupy.cuda.get_current_stream())
+
+        def wait() -> None:
+            with self.card.selected():
+                cupy.cuda.get_current_stream().wait_event(event)
+
+        return wait
 
     def to_host(self, array: Any) -> Array:
         if isinstance(array, np.ndarray | np.generic):

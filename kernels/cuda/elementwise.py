@@ -42,7 +42,7 @@ def _expression(task: Task, operands: Sequence[str]) -> str:
 
 
 def _literal(value: Any, dtype: DType) -> str:
-    if not isinstance(value, int | float):
-        return str(value)
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return str(value).lower()
     (bits,) = struct.unpack("Q", struct.pack("d", value))  # exact, and able to spell infinity
     return f"{dtype}(__longlong_as_double({bits:#x}ull))"

@@ -1,4 +1,4 @@
-"""Recognises the work after a convolution or a matrix product that cuDNN can do in the same kernel."""
+"""Recognises the work after a convolution or a matrix product that a library can do in the same kernel."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 from opgraph.kernels.cuda.maps import Shape
 from opgraph.kernels.tasks import Task, Tensor
 
+_ACTIVATIONS = {"conv": ("relu",), "matmul": ("relu", "gelu")}
+
 
 @dataclass(frozen=True)
 class Epilogue:
-    """relu(product + bias + residual), each part optional."""
+    """activation(product + bias + residual), each part optional."""
 
     bias: Tensor | None = None
     residual: Tensor | None = None
-    relu: bool = False
+    activation: Task | None = None
 
 
 def channel_shape(head: Task) -> Shape:
@@ -41,10 +43,10 @@ def read_epilogue(head: Task, followers: Sequence[Task]) -> Epilogue | None:
     epilogue, value = Epilogue(bias=own_bias(head)), head.outputs[0]
     for task in followers:
         others = [tensor for tensor in task.operands if tensor is not value]
-        if epilogue.relu or task.outputs[0].shape != value.shape:
+        if epilogue.activation or task.outputs[0].shape != value.shape:
             return None
-        if task.op == "relu":
-            epilogue = replace(epilogue, relu=True)
+        if task.op in _ACTIVATIONS.get(head.op, ()):
+            epilogue = replace(epilogue, activation=task)
         elif task.op != "add" or not others:
             return None
         elif epilogue.bias is None and _with_rank(others[0].shape, len(value.shape)) == channel_shape(head):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from opgraph.kernels.cuda.epilogue import is_depthwise, read_epilogue
 from opgraph.kernels.cuda.formulas import FORMULAS, INTEGER_FAULTS
+from opgraph.kernels.cuda.transposes import absorb_transposes
 from opgraph.kernels.fusion import fuse_chains, readers_by_root
 from opgraph.kernels.tasks import Task, Tensor
 
@@ -12,7 +13,7 @@ _LARGEST_GROUP = 16  # ops; their operands must fit a kernel's registers and its
 
 
 def fuse_tasks(tasks: Sequence[Task]) -> list[Task]:
-    return _join_last_passes(_group_elementwise(fuse_chains(tasks, _extends_epilogue)))
+    return _join_last_passes(_group_elementwise(fuse_chains(absorb_transposes(tasks), _extends_epilogue)))
 
 
 def _extends_epilogue(head: Task, task: Task) -> bool:

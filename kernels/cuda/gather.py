@@ -4,7 +4,7 @@ import math
 
 from opgraph.dtypes import accumulator
 from opgraph.kernels.cuda.device import CudaDevice
-from opgraph.kernels.cuda.launches import BUSY_THREADS, FAULT_FLAG, instance, kernel_step, power_of_two
+from opgraph.kernels.cuda.launches import BUSY_THREADS, FAULT_FLAG, Bound, instance, kernel_step, power_of_two
 from opgraph.kernels.cuda.maps import Shape, convert_step
 from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor
 
@@ -28,7 +28,8 @@ def pick_step(x: Tensor, indexes: Tensor, y: Tensor, axis: int, batch_dims: int 
     fault = _fault(indexes, x.shape[axis])
     arguments = (y.size, _picking(x.shape, indexes, axis, batch_dims), x, indexes, y, FAULT_FLAG if fault else None)
     name = instance("gather", x.dtype, indexes.dtype)
-    return kernel_step("gather.cu", name, arguments, writes=[y], threads=y.size, fault=fault)
+    bound = Bound(indexes, x.shape[axis])
+    return kernel_step("gather.cu", name, arguments, writes=[y], threads=y.size, fault=fault, bound=bound)
 
 
 @NativeKernel
@@ -52,5 +53,6 @@ def gather_grad(task: Task, device: CudaDevice) -> list[Step]:
         writes=[sums],
         threads=lines * shards,
         fault=fault,
+        bound=Bound(indexes, length),
     )
     return [step] if sums is dx else [step, convert_step(sums, dx)]

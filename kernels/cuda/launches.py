@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -27,10 +27,19 @@ BUSY_THREADS = 1 << 17  # enough to keep the largest GPUs busy
 _LARGE = 1 << 30  # leaves room in 32 bits for the sum of two positions
 
 
+class Bound(NamedTuple):
+    """A launch's only cause for a fault is one of these indexes outside range(limit)."""
+
+    indexes: Tensor
+    limit: int
+    is_proof: bool = True  # whether all of them lie inside once the launch has ended with no fault
+
+
 class Launch(ABC):
     """Work that is only queued, allocates nothing and waits for nothing, so that a CUDA graph can hold it."""
 
     fault: str = ""  # what it means when the launch sets its FAULT_FLAG
+    bound: Bound | None = None
 
     @abstractmethod
     def start(self, address_of: AddressOf, card: Card, stream: Any) -> None:
@@ -45,6 +54,7 @@ class KernelLaunch(Launch):
     blocks: tuple[int, int]
     arguments: Arguments
     fault: str = ""
+    bound: Bound | None = None
 
     def bind(self, address_of: AddressOf) -> list[Any]:
         """Return the arguments as NumPy values with the bytes that the kernel takes."""
@@ -96,13 +106,14 @@ def kernel_step(
     chunks: int = 1,
     generated: str = "",
     fault: str = "",
+    bound: Bound | None = None,
 ) -> Step:
     """Return the step that runs the instance `name` on at least `threads` threads, `chunks` times over."""
     leaves = list(_leaves(arguments))
     tensors = [leaf for leaf in leaves if isinstance(leaf, Tensor) and leaf is not FAULT_FLAG]
     counts = [threads, *(tensor.root.size for tensor in tensors), *(abs(n) for n in leaves if isinstance(n, int))]
     kernel = Kernel(file, name, generated, large=max(counts) >= _LARGE)
-    launch = KernelLaunch(kernel, (max(1, divide_up(threads, THREADS)), chunks), arguments, fault)
+    launch = KernelLaunch(kernel, (max(1, divide_up(threads, THREADS)), chunks), arguments, fault, bound)
     reads = [tensor for tensor in dict.fromkeys(tensors) if tensor not in writes]
     return Step(f"cuda {name.partition('<')[0]}", launch, reads, writes)
 
@@ -116,9 +127,14 @@ def power_of_two(least: int) -> int:
     return 1 << max(least - 1, 0).bit_length()
 
 
+def widest_pack(*dtypes: DType) -> int:
+    """Return the most neighbouring elements that one thread should move at once."""
+    return min(8, PACK_BYTES // min(dtype.itemsize for dtype in dtypes))
+
+
 def pack_width(run: int, *dtypes: DType) -> int:
     """Return how many of `run` neighbouring elements one thread should move at once."""
-    width = min(8, PACK_BYTES // min(dtype.itemsize for dtype in dtypes))
+    width = widest_pack(*dtypes)
     while run % width:
         width //= 2
     return width

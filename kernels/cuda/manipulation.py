@@ -18,6 +18,7 @@ from opgraph.kernels.cuda.maps import (
     dense_strides,
     transpose_step,
 )
+from opgraph.kernels.cuda.transposes import order_of
 from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor
 
 
@@ -57,8 +58,7 @@ def bitcast(task: Task, device: CudaDevice) -> list[Step]:
 
 @NativeKernel
 def transpose(task: Task, device: CudaDevice) -> list[Step]:
-    x, axes = task.input(0), task.attrs["axes"]
-    return [transpose_step(x, range(len(x.shape))[::-1] if axes is None else axes, task.outputs[0])]
+    return [transpose_step(task.input(0), order_of(task), task.outputs[0])]
 
 
 @NativeKernel

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from opgraph.dtypes import DType, accumulator
-from opgraph.kernels.cuda.launches import FAULT_FLAG, Argument, instance, kernel_step, pack_width
+from opgraph.kernels.cuda.launches import FAULT_FLAG, Argument, instance, kernel_step, widest_pack
 from opgraph.kernels.tasks import Step, Tensor
 
 Shape = tuple[int, ...]
@@ -64,18 +64,20 @@ class Program:
     def step(self, label: str) -> Step:
         operands = [*self._loads, *self._stores]
         sizes, strides = _merge_axes(self.space, [operand.strides for operand in operands])
+        accesses = [{0: "repeated", 1: "packed"}.get(own[-1], "strided") for own in strides]
         moving = [operand.tensor.dtype for operand, own in zip(operands, strides, strict=True) if own[-1]]
-        width = pack_width(sizes[-1], *moving) if moving else 1
-        accesses = [_access(own, operand.offset, width) for operand, own in zip(operands, strides, strict=True)]
+        width = widest_pack(*moving) if moving else 1
+        starts = (n for x, own in zip(operands, strides, strict=True) if own[-1] == 1 for n in (x.offset, *own[:-1]))
+        in_packs = not any(count % width for count in (sizes[-1], *starts))
         pointers = [operand.first_element() for operand in operands]
         space: Argument = (sizes, tuple(zip(pointers, strides, strict=True)))
         step = kernel_step(
             "map.cu",
             instance("map", "Program", len(sizes), len(operands), width),
-            (math.prod(sizes), space, FAULT_FLAG if self.faults else None),
+            (math.prod(sizes), space, int(in_packs), FAULT_FLAG if self.faults else None),
             writes=pointers[len(self._loads) :],
-            threads=math.prod(sizes) // width,
-            generated=self._text(accesses, width),
+            threads=math.prod(sizes) // (width if in_packs else 1),
+            generated=self._text(accesses),
             fault=", or ".join(dict.fromkeys(self.faults)),
         )
         step.kernel = f"cuda {label}"
@@ -83,26 +85,26 @@ class Program:
         step.writes = [target.tensor for target in self._stores]
         return step
 
-    def _text(self, accesses: Sequence[str], width: int) -> str:
+    def _text(self, accesses: Sequence[str]) -> str:
         first = len(self._loads)
         loads = [
             f"const auto in{n} = place.template load<{source.tensor.dtype}, {accesses[n]}>(operands[{n}]);"
             for n, source in enumerate(self._loads)
         ]
-        packs = [f"Pack<{target.tensor.dtype}, {width}> out{n};" for n, target in enumerate(self._stores)]
+        packs = [f"Pack<{target.tensor.dtype}, WIDTH> out{n};" for n, target in enumerate(self._stores)]
         stores = [
             f"place.template store<{target.tensor.dtype}, {accesses[first + n]}>(operands[{first + n}], out{n});"
             for n, target in enumerate(self._stores)
         ]
-        body = "\n".join([*loads, *packs, f"FOR_EACH(lane, {width}) {{", *self._statements, "}", *stores])
+        body = "\n".join([*loads, *packs, "FOR_EACH(lane, WIDTH) {", *self._statements, "}", *stores])
         return (
-            "struct Program {\ntemplate <class Place, class Operands>\n"
+            "struct Program {\ntemplate <int WIDTH, class Place, class Operands>\n"
             f"static __device__ void run(const Place& place, const Operands& operands, int* fault) {{\n{body}\n}}\n}};"
         )
 
 
 def _merge_axes(space: Shape, strides: Sequence[Shape]) -> tuple[Shape, list[Shape]]:
-    """Drop axes of size one, and join neighbours that every operand walks as one."""
+    """Join the neighbouring axes that every operand walks as one. Leading axes of size one keep the rank."""
     axes: list[tuple[int, Shape]] = []
     for axis, size in enumerate(space):
         column = tuple(own[axis] for own in strides)
@@ -111,13 +113,8 @@ def _merge_axes(space: Shape, strides: Sequence[Shape]) -> tuple[Shape, list[Sha
         elif size != 1:
             axes.append((size, column))
     axes = axes or [(1, (1,) * len(strides))]
+    axes[:0] = [(1, (0,) * len(strides))] * (len(space) - len(axes))
     return tuple(size for size, _ in axes), list(zip(*(column for _, column in axes), strict=True))
-
-
-def _access(strides: Shape, offset: int, width: int) -> str:
-    if width == 1 or (strides[-1] == 1 and not any(step % width for step in (offset, *strides[:-1]))):
-        return "packed"
-    return "strided" if strides[-1] else "repeated"
 
 
 def copy_step(space: Shape, source: Strided, target: Strided, label: str = "copy") -> Step:
@@ -137,3 +134,15 @@ def convert_step(source: Tensor, target: Tensor) -> Step:
     """Return the step that copies a tensor into another of the same size."""
     label = "copy" if source.dtype == target.dtype else f"convert to {target.dtype}"
     return copy_step((source.size,), Strided(source, (1,)), Strided(target, (1,)), label)
+
+
+def converted(tensor: Tensor, dtype: DType, steps: list[Step]) -> Tensor:
+    """Return a tensor in a dtype, adding to `steps` unless it can be converted as it is uploaded."""
+    if tensor.dtype == dtype:
+        return tensor
+    if tensor.root.constant is not None and tensor.size == tensor.root.size:
+        return Tensor(dtype, tensor.shape, tensor.root.constant)
+    result = Tensor(dtype, tensor.shape)
+    if tensor.size:
+        steps.append(convert_step(tensor, result))
+    return result

@@ -3,7 +3,7 @@
 import math
 
 from opgraph.kernels.cuda.device import CudaDevice
-from opgraph.kernels.cuda.launches import FAULT_FLAG, Argument, instance, kernel_step, pack_width
+from opgraph.kernels.cuda.launches import FAULT_FLAG, Argument, Bound, instance, kernel_step, pack_width
 from opgraph.kernels.cuda.windows import Picture, Windows
 from opgraph.kernels.tasks import NativeKernel, Step, Task
 
@@ -19,8 +19,13 @@ def _pool(task: Task, template: str, *arguments: Argument, backward: bool = Fals
     name = instance(template, source.dtype, target.dtype, windows.axes, width)
     count = target.size // width
     arguments = (count, depth // width, windows.argument, source, *arguments)
-    fault = f"an index is outside the window of {math.prod(windows.taps)} elements" if FAULT_FLAG in arguments else ""
-    return [kernel_step("pooling.cu", name, arguments, writes=task.outputs, threads=count, fault=fault)]
+    taps, fault, bound = math.prod(windows.taps), "", None
+    if FAULT_FLAG in arguments:
+        fault = f"an index is outside the window of {taps} elements"
+        bound = Bound(task.input(1), taps, is_proof=not backward)  # Going backward skips windows of padding alone.
+    elif len(task.outputs) > 1:
+        bound = Bound(task.outputs[1], taps)
+    return [kernel_step("pooling.cu", name, arguments, writes=task.outputs, threads=count, fault=fault, bound=bound)]
 
 
 @NativeKernel

@@ -1,21 +1,23 @@
 """Chooses the type of each product, and keeps the tensors between half-width products half-width too."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from opgraph.dtypes import BY_NAME, FLOAT32, FLOAT64, DType
 from opgraph.kernels.cuda.formulas import FORMULAS
+from opgraph.kernels.cuda.transposes import stored_input
 from opgraph.kernels.fusion import readers_by_root
 from opgraph.kernels.tasks import Task, Tensor
 from opgraph.options import Options
 
-_PRODUCTS = {"conv", "deconv", "conv_filter_grad", "matmul"}
+_PRODUCTS = {"conv", "deconv", "conv_filter_grad", "matmul", "attention"}
 
 # Results that are about as large as the operands, and so fit wherever those did.
 _KEEPS_RANGE = {
-    *("add", "subtract", "negative", "relu", "leaky_relu", "clip", "swish", "hard_swish", "where", "greater"),
+    *("add", "subtract", "negative", "relu", "leaky_relu", "clip", "swish", "hard_swish", "gelu", "where", "greater"),
     *("max_pool", "max_pool_with_indexes", "max_pool_grad", "avg_pool", "avg_pool_grad"),
-    *("normalize_batch", "normalize_batch_grad", "transpose", "concat", "slice"),
+    *("normalize_batch", "normalize_batch_grad", "layer_norm", "layer_norm_grad", "transpose", "concat", "slice"),
 }
 
 # These kernels take each tensor's type from the tensor, and never leave a task to the host.
@@ -23,8 +25,8 @@ _TAKES_ANY_FLOAT = {*_PRODUCTS, *_KEEPS_RANGE, *FORMULAS, "reduce_sum", "reduce_
 
 
 def product_type(task: Task, options: Options) -> DType:
-    """Return the type in which a product reads both of its operands."""
-    dtypes = {task.input(0).dtype, task.input(1).dtype}
+    """Return the type in which a product reads all of its factors."""
+    dtypes = {tensor.dtype for tensor in _factors(task)}
     common = dtypes.pop() if len(dtypes) == 1 else FLOAT64 if FLOAT64 in dtypes else FLOAT32
     return BY_NAME[options.precision] if common == FLOAT32 else common
 
@@ -32,7 +34,10 @@ def product_type(task: Task, options: Options) -> DType:
 def narrow_activations(tasks: Sequence[Task], options: Options) -> None:
     """Give the session's precision to float32 tensors that a product rounds anyway, and to those that follow them."""
     readers = readers_by_root(tasks)
-    viewed = {tensor.root for task in tasks for tensor in task.operands if tensor.base is not None}
+    views: dict[Tensor, set[Tensor]] = defaultdict(set)  # So far each is a reshape of its whole root.
+    for task in tasks:
+        for tensor in task.operands:
+            views[tensor.root].add(tensor)
     narrowed: set[Tensor] = set()
     for task in tasks:
         if task.op not in _TAKES_ANY_FLOAT:
@@ -40,37 +45,43 @@ def narrow_activations(tasks: Sequence[Task], options: Options) -> None:
         follows = _is_narrow_product(task, options) or not narrowed.isdisjoint(task.operands)
         keeps_range = all(member.op in _KEEPS_RANGE or member.op in _PRODUCTS for member in task.members)
         for result in task.results:
-            if result.dtype != FLOAT32 or len(result.shape) < 2 or result.external or result.base or result in viewed:
+            forms = {result, *views[result]}
+            if result.dtype != FLOAT32 or any(len(form.shape) < 2 for form in forms) or result.external or result.base:
                 continue
             if any(reader.op not in _TAKES_ANY_FLOAT for reader in readers[result]):
                 continue
             rounders = [_rounds(reader, result, options) for reader in readers[result]]
             if all(rounders) or (follows and (keeps_range or any(rounders))):
-                result.dtype = BY_NAME[options.precision]
-                narrowed.add(result)
+                for form in forms:
+                    form.dtype = BY_NAME[options.precision]
+                narrowed |= forms
 
 
 def share_conversions(tasks: Sequence[Task], options: Options) -> list[Task]:
-    """Convert an operand once for all the products that read it, as a training step's weights are."""
+    """Convert a factor once for all the products that read it, as a training step's weights are."""
     converted: dict[Tensor, Tensor] = {}
     shared = []
     for task in tasks:
         inputs = list(task.inputs)
-        for position in (0, 1) if _is_narrow_product(task, options) else ():
-            tensor = task.input(position)
-            if tensor.dtype != FLOAT32 or tensor.root.constant is not None or not tensor.size:
+        for position, tensor in enumerate(_factors(task) if _is_narrow_product(task, options) else ()):
+            root = tensor.root
+            if tensor.dtype != FLOAT32 or tensor is not inputs[position] or root.constant is not None or not root.size:
                 continue
-            if tensor not in converted:
-                narrow = converted[tensor] = Tensor(BY_NAME[options.precision], tensor.shape)
-                shared.append(Task("cast", task.name, (tensor,), (narrow,), {"dtype": narrow.dtype}, elementwise=True))
-            inputs[position] = converted[tensor]
+            if root not in converted:
+                narrow = converted[root] = Tensor(BY_NAME[options.precision], root.shape)
+                shared.append(Task("cast", task.name, (root,), (narrow,), {"dtype": narrow.dtype}, elementwise=True))
+            inputs[position] = Tensor(converted[root].dtype, tensor.shape, base=converted[root])
         shared.append(replace(task, inputs=tuple(inputs)))
     return shared
+
+
+def _factors(product: Task) -> list[Tensor]:
+    return [stored_input(product, position)[0] for position in range(3 if product.op == "attention" else 2)]
 
 
 def _is_narrow_product(task: Task, options: Options) -> bool:
     return task.op in _PRODUCTS and product_type(task, options) == BY_NAME[options.precision]
 
 
-def _rounds(reader: Task, tensor: Tensor, options: Options) -> bool:
-    return _is_narrow_product(reader, options) and tensor in reader.inputs[:2]
+def _rounds(reader: Task, root: Tensor, options: Options) -> bool:
+    return _is_narrow_product(reader, options) and any(factor.root is root for factor in _factors(reader))

@@ -8,6 +8,7 @@ from opgraph.kernels.cuda.launches import BUSY_THREADS, divide_up, power_of_two
 _LEAST_SHARE = 4  # terms for one thread, below which merging costs more than it saves
 _LONGEST_SHARE = 1024  # terms that one thread adds in a row, which bounds the rounding error
 _MOST_CHUNKS = 65535  # CUDA's limit on the grid's second axis
+_WARP = 32
 _NEIGHBOURS = 16  # threads that should read adjacent memory
 
 
@@ -23,6 +24,11 @@ def form_team(terms: int, adjacent_results: int) -> Team:
     neighbours = min(power_of_two(adjacent_results), _NEIGHBOURS)
     members = min(power_of_two(terms // _LEAST_SHARE), THREADS // neighbours)
     return Team(members, 1 if neighbours == 1 else THREADS // members)
+
+
+def form_row_team(terms: int) -> Team:
+    """Return the team for a row that is summed more than once. A warp merges without barriers, so one is preferred."""
+    return Team(min(power_of_two(terms), _WARP) if terms <= 2 * _LEAST_SHARE * _WARP else THREADS, 1)
 
 
 def count_chunks(terms: int, results: int, members: int) -> int:

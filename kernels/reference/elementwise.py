@@ -86,6 +86,13 @@ def hard_swish(x: Array) -> Array:
     return x * (clip(x + 3, low=0, high=6) / 6)
 
 
+@widened
+def gelu(x: Array, *, approximate: bool) -> Array:
+    if approximate:
+        return x * sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x * x * x))
+    return np.asarray(x * erfc(x * -math.sqrt(0.5)) / 2)
+
+
 def _refuse_zero_divisor(x: Array, y: Array) -> None:
     if y.dtype.kind in "iu" and x.size and not y.all():
         raise Error("integer division by zero")

@@ -1,4 +1,4 @@
-"""Batch norm with the batch's own statistics, computed in float64."""
+"""Normalisation by the data's own statistics, computed in float64."""
 
 import math
 from typing import Any
@@ -36,3 +36,30 @@ def normalize_batch_grad(
     dbeta, dgamma = upstream.sum(0), (upstream * normalized).sum(0)
     dx = (upstream - (dbeta + normalized * dgamma) / len(upstream)) * gamma * inv_std
     return _like(dx, x, layout), dgamma.astype(gamma.dtype), dbeta.astype(gamma.dtype)
+
+
+def _row_means(x: Array) -> Array:
+    return np.asarray(x.sum(-1, keepdims=True) / x.shape[-1])
+
+
+def _standardized(x: Array, epsilon: float) -> tuple[Array, Array]:
+    """Return x's rows with a mean of 0 and a variance near 1, and what each was divided by."""
+    wide = widen(x).astype(FLOAT64)
+    centered = wide - _row_means(wide)
+    deviation = np.sqrt(_row_means(np.square(centered)) + epsilon)
+    return centered / deviation, deviation
+
+
+def layer_norm(x: Array, gamma: Array | None, beta: Array | None, *, epsilon: float) -> Array:
+    y, _ = _standardized(x, epsilon)
+    if gamma is not None:
+        y *= widen(gamma)
+    if beta is not None:
+        y += widen(beta)
+    return y.astype(x.dtype)
+
+
+def layer_norm_grad(x: Array, dy: Array, gamma: Array | None, *, epsilon: float) -> Array:
+    normal, deviation = _standardized(x, epsilon)
+    slopes = widen(dy).astype(FLOAT64) * (1 if gamma is None else widen(gamma))
+    return np.asarray((slopes - _row_means(slopes) - normal * _row_means(slopes * normal)) / deviation).astype(x.dtype)

@@ -572,6 +572,24 @@ def hard_swish(x: _Tensor, *, name: str | None = None) -> _Tensor:
     return _typing.cast(_Tensor, _builders.build("hard_swish", [x], {}, name)[0])
 
 
+def gelu(x: _Tensor, approximate: bool = False, *, name: str | None = None) -> _Tensor:
+    """x times the probability that a standard normal number lies below it.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        approximate: bool, default False. Use x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x ** 3))).
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _typing.cast(_Tensor, _builders.build("gelu", [x], {"approximate": approximate}, name)[0])
+
+
 def cast(x: _Tensor, dtype: _DTypeLike | None, *, name: str | None = None) -> _Tensor:
     """The values in another dtype. Floats are cut towards zero to become integers.
 
@@ -2927,6 +2945,96 @@ def cudnn_batch_norm_grad(
     """
     return CudnnBatchNormGradOutputs(
         *_builders.build("cudnn_batch_norm_grad", [x, dy, scale, saved_mean, saved_inv_std], {}, name)
+    )
+
+
+def layer_norm(
+    x: _Tensor,
+    gamma: _Operand | None = None,
+    beta: _Operand | None = None,
+    *,
+    epsilon: float = 1e-05,
+    name: str | None = None,
+) -> _Tensor:
+    """(x - mean) / sqrt(variance + epsilon) * gamma + beta, with the mean and the biased variance along the last
+    axis.
+
+    Inputs:
+        x: T[*A, C]
+        gamma: P[C], optional
+        beta: P[C], optional
+
+    Attributes:
+        epsilon: float, default 1e-05
+
+    Outputs:
+        y: T[*A, C]
+
+    Where:
+        T: float
+        P: float
+    """
+    return _typing.cast(_Tensor, _builders.build("layer_norm", [x, gamma, beta], {"epsilon": epsilon}, name)[0])
+
+
+def layer_norm_grad(
+    x: _Tensor, dy: _Operand, gamma: _Operand | None = None, *, epsilon: float = 1e-05, name: str | None = None
+) -> _Tensor:
+    """The gradient of layer_norm with respect to x.
+
+    Inputs:
+        x: T[*A, C]
+        dy: T[*A, C]
+        gamma: P[C], optional
+
+    Attributes:
+        epsilon: float, default 1e-05
+
+    Outputs:
+        dx: T[*A, C]
+
+    Where:
+        T: float
+        P: float
+    """
+    return _typing.cast(_Tensor, _builders.build("layer_norm_grad", [x, dy, gamma], {"epsilon": epsilon}, name)[0])
+
+
+def attention(
+    query: _Tensor,
+    key: _Operand,
+    value: _Operand,
+    mask: _Operand | None = None,
+    *,
+    scale: float | None = None,
+    causal: bool = False,
+    name: str | None = None,
+) -> _Tensor:
+    """softmax(scale * query @ key.T + mask) @ value, for each of H heads. With fewer heads of keys and values, each
+    serves H / G neighbouring heads of queries. A query that sees no key, but for S = 0, gives NaN.
+
+    Inputs:
+        query: T[N, H, L, D]
+        key: T[N, G, S, D]
+        value: T[N, G, S, E]
+        mask: T[*M], optional
+
+    Attributes:
+        scale: float, optional. By default, 1 / sqrt(D).
+        causal: bool, default False. Query i sees only the keys 0 to i.
+
+    Outputs:
+        y: T[N, H, L, E]
+
+    Where:
+        T: float
+
+    Rules:
+        heads_are_grouped: G >= 1 and H % max(G, 1) == 0
+        mask_stretches: not given(mask) or stretches(M, (N, H, L, S))
+    """
+    return _typing.cast(
+        _Tensor, _builders.build("attention", [query, key, value, mask], {"scale": scale, "causal": causal}, name)[0]
     )
 
 

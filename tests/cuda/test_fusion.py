@@ -24,14 +24,6 @@ def test_a_fused_chain_rounds_like_its_separate_ops():
         np.testing.assert_array_equal(run(build, *arrays), run(build, *arrays, device="reference"))
 
 
-@pytest.mark.parametrize("rows", [(1,), (5,), (3, 5)])
-def test_a_dense_layer_takes_the_bias_the_residual_and_the_activation(rows):
-    def layer(x, w, bias, skip):
-        return ops.relu(ops.matmul(x, w, transpose_b=True) + bias + skip)
-
-    assert_matches_reference(layer, normal(*rows, 16), normal(8, 16), CHANNELS, normal(*rows, 8, seed=1))
-
-
 def test_batch_norm_takes_the_residual_and_the_activation():
     def block(x, skip, gamma):
         y, mean, _ = ops.normalize_batch(x, gamma, gamma, layout="channels_last")

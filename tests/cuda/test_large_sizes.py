@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cuda_support.comparing import assert_matches_reference, normal
+from cuda_support.comparing import assert_matches_reference, libraries_of, normal
 from opgraph import ops
 from opgraph.kernels.cuda import launches
 
@@ -61,9 +61,10 @@ def test_pooling(layout, channels, dtype):
 @pytest.mark.parametrize("transposed", [False, True])
 def test_matmul(a, b, transposed, cudnn):
     arrays = [np.swapaxes(normal(*shape), -1, -2) if transposed else normal(*shape) for shape in (a, b)]
-    assert_matches_reference(
+    kernels = assert_matches_reference(
         lambda a, b: ops.matmul(a, b, transpose_a=transposed, transpose_b=transposed), *arrays, cudnn=cudnn
     )
+    assert ("cublas matmul" if cudnn else "cuda matmul") in libraries_of(kernels)
 
 
 def test_own_filter_gradient_sums_many_chunks():

@@ -44,3 +44,14 @@ def test_float64_is_left_alone():
 def test_half_data_does_not_round_a_float32_filter():
     x, w = (X / 1000).astype("float16"), W * 1e6
     assert_matches_reference(lambda x, w: ops.conv(x, w, **LAST), x, w)
+
+
+def test_activations_stay_narrow_across_reshapes():
+    def build(x):
+        y = ops.relu(ops.reshape(ops.conv(x, W, **LAST), (8, 256)))
+        y = ops.transpose(ops.reshape(ops.matmul(y, normal(256, 64) / 16), (8, 4, 16)), (1, 0, 2))
+        return ops.matmul(ops.reshape(y, (4, 128)), normal(128, 8))
+
+    assert_matches_reference(build, X, precision="float16", tolerance=TOLERANCES["float16"])
+    session, feeds = session_of(build, X, precision="float16")
+    assert session.explain(feeds).count("-> float32") == 1

@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 
 import opgraph as og
-from cuda_support.comparing import assert_close, normal, session_of
+from cuda_support.comparing import TOLERANCES, assert_close, normal, session_of
 from cuda_support.small_network import check, network, sessions
 from opgraph import ops
-from opgraph.kernels.cuda import formulas, stages
+from opgraph.kernels.cuda import formulas
+from opgraph.kernels.cuda.device import CudaDevice
+from opgraph.kernels.cuda.launches import KernelLaunch
+from opgraph.kernels.cuda.runtime import stages
 
 
 def test_a_plan_is_captured_once_and_replayed_on_new_inputs(monkeypatch):
@@ -70,3 +73,41 @@ def test_gpu_feeds_may_be_any_view_and_stay_unchanged(view, cupy):
     for _ in range(3):
         check(session, reference, view(whole).reshape(-1, 8, 8, 8))
     np.testing.assert_array_equal(whole.get(), normal(2048))
+
+
+def transformer(graph):
+    x, visible = graph.input("x", ("N", "L", 32)), graph.input("visible", ("N", "L"))
+    heads = (ops.reshape(ops.matmul(x, normal(32, 32, seed=seed) / 6), (x.shape[0], -1, 2, 16)) for seed in range(3))
+    mask = ops.expand_dims((visible - 1) * 1e4, (1, 2))
+    y = ops.attention(*(ops.transpose(part, (0, 2, 1, 3)) for part in heads), mask)
+    y = ops.layer_norm(ops.reshape(ops.transpose(y, (0, 2, 1, 3)), x.shape) + x - ops.reduce_mean(x, 0))
+    return ops.gelu(ops.matmul(y, normal(32, 8)) + normal(8)), lambda n, size: {
+        x: normal(n, size, 32),
+        visible: np.ones((n, size), "float32"),
+    }
+
+
+def convolutional(graph):
+    x = graph.input("x", ("N", 8, "H", "W"))
+    return network(x)[0], lambda n, size: {x: normal(n, 8, size, size + 1)}
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+@pytest.mark.parametrize("model", [transformer, convolutional])
+def test_a_change_of_shape_compiles_nothing(model, precision, monkeypatch):
+    kernels, link = [], CudaDevice.link
+
+    def noting(device, schedule):
+        kernels.append({step.launch.kernel for step in schedule.steps if isinstance(step.launch, KernelLaunch)})
+        return link(device, schedule)
+
+    monkeypatch.setattr(CudaDevice, "link", noting)
+    graph = og.Graph()
+    y, feeds_for = model(graph)
+    session = og.Session(graph, outputs=[y], device="cuda", precision=precision)
+    for sizes in (2, 16), (3, 7), (5, 18), (2, 33), (4, 12):
+        feeds = feeds_for(*sizes)
+        (want,) = og.Session(graph, outputs=[y], device="reference").run(feeds)
+        assert_close(session.run(feeds)[0], want, 2 * TOLERANCES[precision])
+    assert len(kernels) == 5
+    assert set().union(*kernels) == kernels[0]

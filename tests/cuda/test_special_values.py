@@ -6,6 +6,7 @@ import pytest
 import opgraph as og
 from cuda_support.comparing import assert_matches_reference, run
 from opgraph import ops
+from opgraph.dtypes import FLOATS, GROUPS, SIGNED_INTEGERS
 from opgraph.kernels.cuda.formulas import FORMULAS, INTEGER_FAULTS
 from opgraph.registry.table import find_op
 
@@ -91,3 +92,31 @@ def test_statistics_survive_a_large_mean(layout, outlier):
     build = lambda x, gamma, beta: ops.normalize_batch(x, gamma, beta, layout=layout)  # noqa: E731
     for got, want in zip(run(build, x, ones, ones), run(build, x, ones, ones, device="reference"), strict=True):
         np.testing.assert_allclose(got, want, rtol=1e-5, atol=1e-5)
+
+
+@pytest.mark.parametrize("source", FLOATS, ids=str)
+def test_a_cast_to_any_dtype(source):
+    special, fractions = SPECIAL.astype(source), np.array([0.5, 0.99, 1.5, 100.7, 1e-3], source)
+    assert_matches_reference(lambda x: ops.cast(x, "bool"), np.concatenate([special, fractions, -fractions]))
+    assert_matches_reference(lambda x: [ops.cast(x, dtype) for dtype in GROUPS["any"]], fractions)
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize("shape", [(), (1, 1), (2,)])
+def test_a_negative_zero_keeps_its_sign(shape, dtype):
+    zero = np.full(shape, -0.0, dtype)
+    for result in run(lambda x, one: (one / x, one / x.graph.constant(zero)), zero, np.ones(3, dtype)[:, None]):
+        assert (result == -np.inf).all()
+
+
+@pytest.mark.parametrize("dtype", [*SIGNED_INTEGERS, np.dtype("uint16")], ids=str)
+def test_integers_wrap_inside_a_fused_kernel(dtype):
+    limits = np.iinfo(dtype)
+    x = np.array([limits.min, limits.max, limits.max // 2 + 1, 0, 1, 7], dtype)
+
+    def build(a, b):
+        tests = a + b < a, a - b > a, a * b > 0, ops.square(a) >= 0, a * 2 > a
+        sums = ops.reduce_sum(b), ops.reduce_prod(a + 2), ops.cumsum(b), ops.gather_grad(b, [0, 0, 0, 1, 1, 1], [2])
+        return *tests, *sums, *([-a < 0] if dtype.kind == "i" else [])
+
+    assert_matches_reference(build, x[:, None], np.roll(x, -1))

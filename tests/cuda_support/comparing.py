@@ -37,6 +37,11 @@ def kernels_of(session, feeds=None):
     return [line.rpartition("  [")[2][:-1] for line in session.explain(feeds).splitlines() if line.endswith("]")]
 
 
+def libraries_of(kernels):
+    """Return the library and the work of each kernel, without the engine or the reason."""
+    return [kernel.partition(" (")[0] for kernel in kernels]
+
+
 def assert_close(got, want, tolerance=None):
     assert (got.dtype, got.shape) == (want.dtype, want.shape)
     if want.dtype not in FLOATS:
@@ -47,10 +52,10 @@ def assert_close(got, want, tolerance=None):
     np.testing.assert_allclose(got, want, rtol=0, atol=tolerance * np.abs(want[np.isfinite(want)]).max(initial=0))
 
 
-def assert_matches_reference(build, *arrays, tolerance=None, **options):
-    """Check a graph's results on `cuda`, and return the kernels that gave them."""
+def assert_matches_reference(build, *arrays, tolerance=None, expected=None, **options):
+    """Check a graph's results on `cuda` against its own or `expected`'s on `reference`, and return its kernels."""
     session, feeds = session_of(build, *arrays, **options)
-    expected = run(build, *arrays, device="reference", optimize=False)
-    for got, want in zip(session.run(feeds), expected, strict=True):
+    wanted = run(expected or build, *arrays, device="reference", optimize=False)
+    for got, want in zip(session.run(feeds), wanted, strict=True):
         assert_close(got, want, tolerance)
     return kernels_of(session, feeds)

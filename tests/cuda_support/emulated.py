@@ -1,12 +1,14 @@
-"""Makes `device="cuda"` run our own kernels' text and the real runtime on the host, with NumPy in cuDNN's place."""
+"""Makes `device="cuda"` run our kernels' text and the real runtime on the host, with NumPy in the libraries' place."""
 
 from functools import partial
 
-from cuda_support import host_cudnn, host_cupy
+from cuda_support import host_cupy, host_libraries
 from cuda_support.described import H100
 from cuda_support.host_kernels import check_arguments, launch_on_host
 from opgraph.kernels import cuda
-from opgraph.kernels.cuda import card, cudnn_plans, executable, launches, memory, stages, streams
+from opgraph.kernels.cuda import card, device, launches
+from opgraph.kernels.cuda.products import engines
+from opgraph.kernels.cuda.runtime import executable, memory, stages, streams
 
 _start = launches.KernelLaunch.start
 
@@ -22,8 +24,8 @@ def _checked_start(launch, *where):
 
 def emulate(monkeypatch):
     monkeypatch.setattr(cuda, "current_card", lambda: H100)
-    monkeypatch.setattr(cudnn_plans, "_choose_engine", host_cudnn.choose_engine)
-    for module in (card, executable, memory, stages, streams):
+    monkeypatch.setattr(engines, "_choose_engine", host_libraries.choose_engine)
+    for module in (card, device, executable, memory, stages, streams):
         monkeypatch.setattr(module, "cupy", host_cupy)
     for module in (launches, memory):
         monkeypatch.setattr(module, "load_kernel", _load_kernel)

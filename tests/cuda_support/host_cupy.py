@@ -1,6 +1,7 @@
 """The few parts of CuPy that the runtime uses, on host memory. It checks bookkeeping, and is no GPU.
 
-Work is done at once, or recorded while a stream captures. New memory holds NaN, and has guards at both ends.
+The default stream works at once, and any other only when something waits for it.
+New memory holds NaN, and has guards at both ends.
 """
 
 import contextlib
@@ -46,16 +47,23 @@ class ndarray:  # noqa: N801  (CuPy's name)
         return _wrap(self._array[key])
 
     def __setitem__(self, key, value):
-        self._array[key] = value._array
+        _current[-1].queue(lambda: self._array.__setitem__(key, value._array))
 
     def reshape(self, *shape):
         return _wrap(self._array.reshape(*shape))
 
     def get(self):
+        _current[-1].synchronize()
         return self._array.copy()
 
+    def set(self, array):
+        assert (array.dtype, array.shape, array.flags.c_contiguous) == (self.dtype, self.shape, True)
+        self._array[...] = array
+
     def copy(self):
-        return asarray(self._array)
+        result = ndarray(self.shape, self.dtype)
+        result[...] = self
+        return result
 
 
 def _wrap(array):
@@ -71,7 +79,7 @@ def asarray(array, order="C", blocking=False):
     if isinstance(array, ndarray):
         return array if array._array.flags.c_contiguous else array.copy()
     result = ndarray(array.shape, array.dtype)
-    result._array[...] = array
+    result._array[...] = 0 if array.size == 1 and not array.any() else array  # CuPy's loses the sign of a lone zero.
     return result
 
 
@@ -81,10 +89,19 @@ def asnumpy(array):
 
 class Stream:
     def __init__(self, non_blocking=False):
-        self._captured = None
+        self._is_lazy, self._pending, self._captured = non_blocking, [], None
+
+    def __enter__(self):
+        _current.append(self)
+        return self
+
+    def __exit__(self, *_):
+        _current.pop()
 
     def queue(self, work):
-        work() if self._captured is None else self._captured.append(work)
+        (self._pending if self._captured is None else self._captured).append(work)
+        if not self._is_lazy:
+            self.synchronize()
 
     def begin_capture(self):
         self._captured = []
@@ -94,20 +111,47 @@ class Stream:
         return SimpleNamespace(launch=lambda stream: list(map(stream.queue, works)))
 
     def wait_event(self, event):
-        pass
+        self.queue(event.waiter())
 
     def synchronize(self):
-        pass
+        while self._pending:
+            self._pending.pop(0)()
 
+    done = property(lambda self: not self._pending)
+
+
+class Event:
+    def __init__(self, disable_timing=False):
+        self._stream, self._mark = None, None
+
+    def record(self, stream):
+        self._stream, self._mark = stream, lambda: None
+        stream.queue(self._mark)
+
+    def waiter(self):
+        """Return a function that does the work which was queued before the latest `record`."""
+        stream, mark = self._stream, self._mark
+
+        def wait():
+            while stream and mark in stream._pending:
+                stream._pending.pop(0)()
+
+        return wait
+
+    def synchronize(self):
+        self.waiter()()
+
+
+_current = [Stream()]
 
 cuda = SimpleNamespace(
     Device=lambda index: contextlib.nullcontext(),
-    Event=lambda disable_timing: SimpleNamespace(record=lambda stream: None, synchronize=lambda: None),
+    Event=Event,
     MemoryPointer=lambda memory, offset: memory[offset:],
     Stream=Stream,
     UnownedMemory=lambda ptr, size, owner, device: np.ctypeslib.as_array((ctypes.c_uint8 * size).from_address(ptr)),
     alloc=lambda size: SimpleNamespace(ptr=_allocate(size).ctypes.data, mem=SimpleNamespace(size=size)),
     alloc_pinned_memory=_allocate,
-    get_current_stream=Stream,
+    get_current_stream=lambda: _current[-1],
     memory=real_cupy.cuda.memory,
 )

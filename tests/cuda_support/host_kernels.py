@@ -9,8 +9,11 @@ from pathlib import Path
 from opgraph.kernels.cuda.compiler import SOURCE_FOLDER
 
 _HOST_FOLDER = Path(__file__).with_name("host")
-_FLAGS = ["-std=c++17", "-shared", "-fPIC", "-fwrapv", "-fno-strict-aliasing", "-fno-gnu-unique", "-ffp-contract=off"]
-_CHECKS = ["-fsanitize=alignment,integer-divide-by-zero,null", "-fsanitize-undefined-trap-on-error"]
+_FLAGS = ["-std=c++17", "-shared", "-fPIC", "-fno-strict-aliasing", "-fno-gnu-unique", "-ffp-contract=off"]
+_CHECKS = [
+    "-fsanitize=alignment,integer-divide-by-zero,null,signed-integer-overflow",
+    "-fsanitize-undefined-trap-on-error",
+]
 _POINTER, _WORD, _DOUBLE = -1, -2, -3  # as in host/launcher.h
 
 

@@ -19,7 +19,7 @@ __global__ void col2im(Word count, Windows<AXES> windows, const X* __restrict__ 
   const Index pixel = peel(plane, windows.pixels);
   Wide<X> sum = 0;
   windows.for_each_window(pixel, [&](Index tap, Index position) {
-    sum += columns[(plane * Index(windows.taps) + tap) * Index(windows.positions) + position];
+    sum = wrapping(sum) + wrapping(columns[(plane * Index(windows.taps) + tap) * Index(windows.positions) + position]);
   });
   image[item] = X(sum);
 }

@@ -79,14 +79,47 @@ __device__ inline Index peel(Index& position, Index size) {
   return coordinate;
 }
 
+// The type in which sums and products of T wrap around. Signed overflow is undefined, and the compiler relies on that.
+template <class T>
+struct Modular {
+  using type = decltype(Wide<T>() + 0u);
+};
+template <>
+struct Modular<int64> {
+  using type = uint64;
+};
+
+template <class T>
+__device__ typename Modular<T>::type wrapping(T x) {
+  return x;
+}
+
 // Contraction is off, so that fused elementwise ops round as they do alone. Sums of products ask for it here.
 template <class T>
 __device__ T multiply_add(T a, T b, T sum) {
   if constexpr (is_float<T>) {
     return fma(a, b, sum);
   } else {
-    return a * b + sum;
+    return wrapping(a) * wrapping(b) + wrapping(sum);
   }
+}
+
+constexpr int WARP = 32;
+
+// Gives each of `members` neighbouring threads (a power of two, up to a warp) the merge of their states.
+// The whole block must call it.
+template <class State, class Merge>
+__device__ State combine_in_warp(State state, int members, Merge merge) {
+  for (int distance = members / 2; distance > 0; distance /= 2) {
+    union {
+      State other;
+      uint32 words[(sizeof(State) + 3) / 4];
+    } passed{state};
+    FOR_EACH(word, int(sizeof passed.words / 4))
+    passed.words[word] = __shfl_xor_sync(~0u, passed.words[word], distance);
+    state = merge(state, passed.other);
+  }
+  return state;
 }
 
 // A team is `members` threads of a block (a power of two), `spacing` apart, that share one result.
@@ -104,6 +137,7 @@ struct Team {
   // Merges the members' states in a fixed order, and gives each the result. The whole block must call it.
   template <class State, class Merge>
   __device__ State combine(State state, Merge merge) const {
+    if (spacing == 1 && members <= WARP) return combine_in_warp(state, members, merge);
     __shared__ State states[THREADS];
     const int self = member();
     __syncthreads();

@@ -28,14 +28,25 @@ __device__ T sigmoid(T x) {
 }
 
 template <class T>
+__device__ T gelu(T x, bool approximate) {
+  if (approximate) return x * sigmoid(T(1.5957691216057308) * (x + T(0.044715) * x * x * x));  // sqrt(8 / pi)
+  return x * erfc(x * T(-0.7071067811865476)) / 2;
+}
+
+template <class T>
 __device__ int places(T count) {
   return minimum(maximum(count, T(0)), T(8 * sizeof(T) - 1));
 }
 
+template <class T>
+constexpr bool is_bool = false;
+template <>
+constexpr bool is_bool<bool> = true;
+
 // Floats reach the narrow integers through int64, so that they wrap as on the host and do not saturate.
 template <class To, class From>
 __device__ To convert(From x) {
-  if constexpr (is_float<From> && !is_float<Wide<To>> && sizeof(To) < 8) {
+  if constexpr (is_float<From> && !is_float<Wide<To>> && sizeof(To) < 8 && !is_bool<To>) {
     return To(int64(x));
   } else {
     return To(x);

@@ -35,7 +35,8 @@ __global__ void gather_grad(Word count, Picking of, Word shards, const X* __rest
     if (index < 0 || index >= of.length) {
       *fault = 1;
     } else if ((Index(index) & Index(shards - 1)) == shard) {
-      sums[Index(index) * inner] += dy[(line * Index(of.picks) + pick) * inner + within];
+      Wide<X>& sum = sums[Index(index) * inner];
+      sum = wrapping(sum) + wrapping(dy[(line * Index(of.picks) + pick) * inner + within]);
     }
   }
 }

@@ -31,7 +31,7 @@ struct Place {
   template <class T, Access ACCESS>
   __device__ Pack<T, WIDTH> load(const Operand<RANK>& operand) const {
     const T* first = find<T>(operand);
-    if (ACCESS == packed) return *reinterpret_cast<const Pack<T, WIDTH>*>(first);
+    if (ACCESS == packed || WIDTH == 1) return *reinterpret_cast<const Pack<T, WIDTH>*>(first);
     Pack<T, WIDTH> pack;
     FOR_EACH(lane, WIDTH) pack[lane] = first[ACCESS == repeated ? 0 : lane * Index(operand.strides[RANK - 1])];
     return pack;
@@ -48,12 +48,27 @@ struct Place {
   }
 };
 
-template <class Program, int RANK, int COUNT, int WIDTH>
-__global__ void map(Word count, Space<RANK, COUNT> space, int* fault) {
+template <class Program, int WIDTH, int RANK, int COUNT>
+__device__ void run_place(Word count, const Space<RANK, COUNT>& space, int* fault) {
   Index position = thread_number() * WIDTH;
   if (position >= count) return;
   Place<RANK, WIDTH> place;
-  FOR_EACH(step, RANK - 1) place.coordinates[RANK - 1 - step] = peel(position, space.sizes[RANK - 1 - step]);
+  FOR_EACH(step, RANK - 1) {
+    const int axis = RANK - 1 - step;
+    const bool is_outermost = space.sizes[axis - 1] == 1;  // Unused axes come first, and cost no division.
+    place.coordinates[axis] = is_outermost ? position : peel(position, space.sizes[axis]);
+    if (is_outermost) position = 0;
+  }
   place.coordinates[0] = position;
-  Program::run(place, space.operands, fault);
+  Program::template run<WIDTH>(place, space.operands, fault);
+}
+
+// Whether the sizes allow whole packs is an argument, so that other sizes need no other kernel.
+template <class Program, int RANK, int COUNT, int WIDTH>
+__global__ void map(Word count, Space<RANK, COUNT> space, Word in_packs, int* fault) {
+  if (in_packs) {
+    run_place<Program, WIDTH>(count, space, fault);
+  } else {
+    run_place<Program, 1>(count, space, fault);
+  }
 }

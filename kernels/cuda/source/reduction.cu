@@ -16,8 +16,8 @@ enum Merge { sum, product, largest, smallest };
 
 template <Merge MERGE, class T>
 __device__ T merge(T x, T y) {
-  if constexpr (MERGE == sum) return x + y;
-  if constexpr (MERGE == product) return x * y;
+  if constexpr (MERGE == sum) return wrapping(x) + wrapping(y);
+  if constexpr (MERGE == product) return wrapping(x) * wrapping(y);
   if constexpr (MERGE == largest) return maximum(x, y);
   if constexpr (MERGE == smallest) return minimum(x, y);
 }

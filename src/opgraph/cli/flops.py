@@ -7,7 +7,7 @@ from opgraph.graph.value import Node
 from opgraph.kernels.tasks import Task
 from opgraph.shape_inference.sizes import Shape, Size, product
 
-COUNTED_OPS = ("conv", "deconv", "conv_filter_grad", "matmul", "einsum")
+COUNTED_OPS = ("conv", "deconv", "conv_filter_grad", "matmul", "einsum", "attention")
 
 
 def task_flops(task: Task) -> int:
@@ -31,6 +31,8 @@ def _flops(op: str, inputs: Sequence[Shape], result: Shape, attrs: Mapping[str, 
     """A multiplication and an addition are two operations."""
     if op == "matmul":
         return 2 * product(result) * inputs[0][-2 if attrs["transpose_a"] else -1]
+    if op == "attention":
+        return 2 * product(result[:-1]) * inputs[1][-2] * (inputs[0][-1] + result[-1])
     if op == "einsum":
         return 2 * product(_einsum_sizes(attrs["equation"], inputs)) if len(inputs) == 2 else 0
     # Each weight is used once at each place of one tensor.

@@ -15,7 +15,10 @@ def ops(name: str | None) -> None:
     """List the ops, or show the declaration of the one called NAME."""
     offered = {op.name: op for op in OPS.values() if not op.structural}
     if name is None:
-        rows = [(op.name, "expands" if op.expand else " ".join(op.kernels), _summary(op)) for op in offered.values()]
+        rows = [
+            (op.name, " ".join([*op.kernels, "expands"] if op.expand else op.kernels), _summary(op))
+            for op in offered.values()
+        ]
         print_table(("op", "kernels", "what it does"), rows)
         click.echo(f"\n{counted(len(rows), 'op')}. `opgraph ops NAME` explains one.")
     elif name in OPS:

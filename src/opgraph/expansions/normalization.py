@@ -1,7 +1,8 @@
-"""Batch norm with given statistics, as elementwise ops that fold into a convolution or fuse into one pass."""
+"""Normalisation as elementwise ops, which fold into a convolution or fuse into one pass."""
 
 from opgraph import ops
 from opgraph.dtypes import FLOAT64
+from opgraph.gradients.parts import as_type, computing_dtype
 from opgraph.graph.value import Value
 from opgraph.shape_inference.truth import NotKnownYet
 
@@ -20,3 +21,32 @@ def normalize(
     scale = per_channel(gamma) * ops.rsqrt(per_channel(variance) + epsilon)
     # Subtracting first keeps the digits of a small deviation around a large mean.
     return ops.cast((ops.cast(x, dtype) - per_channel(mean)) * scale + per_channel(beta), x.dtype)
+
+
+def _row_means(x: Value) -> Value:
+    return ops.reduce_mean(x, -1, keepdims=True)
+
+
+def _standardized(x: Value, epsilon: float) -> tuple[Value, Value]:
+    """Return x's rows with a mean of 0 and a variance near 1, and what each was multiplied by."""
+    centered = x - _row_means(x)
+    centered -= _row_means(centered)  # makes up for the rounding of a large mean
+    scale = ops.rsqrt(_row_means(ops.square(centered)) + epsilon)
+    return centered * scale, scale
+
+
+def layer_norm(x: Value, gamma: Value | None, beta: Value | None, *, epsilon: float) -> Value:
+    dtype = computing_dtype(*(value for value in (x, gamma, beta) if value is not None))
+    y, _ = _standardized(as_type(x, dtype), epsilon)
+    if gamma is not None:
+        y *= as_type(gamma, dtype)
+    if beta is not None:
+        y += as_type(beta, dtype)
+    return as_type(y, x.dtype)
+
+
+def layer_norm_grad(x: Value, dy: Value, gamma: Value | None, *, epsilon: float) -> Value:
+    dtype = computing_dtype(x, x if gamma is None else gamma)
+    normal, scale = _standardized(as_type(x, dtype), epsilon)
+    slopes = as_type(dy, dtype) if gamma is None else as_type(dy, dtype) * as_type(gamma, dtype)
+    return as_type((slopes - _row_means(slopes) - normal * _row_means(slopes * normal)) * scale, x.dtype)

@@ -1,9 +1,18 @@
-"""Gradients of the core of batch norm."""
+"""Gradients of layer norm, and of the core of batch norm."""
 
 from functools import cache, reduce
 
 from opgraph import ops
-from opgraph.gradients.parts import Gradients, along_channels, as_type, channel_sums, computing_dtype, share, zeros_like
+from opgraph.gradients.parts import (
+    Gradients,
+    along_channels,
+    as_type,
+    channel_sums,
+    computing_dtype,
+    share,
+    sum_like,
+    zeros_like,
+)
 from opgraph.graph.value import Node, Value
 
 
@@ -88,4 +97,14 @@ def normalize_batch_grad(node: Node, *upstreams: Value | None) -> Gradients:
         lambda: sums(for_scale() * spread(inv_std)),
         lambda: -sums(for_h() * spread(inv_std)),
         lambda: sums(for_h() * centered + for_scale() * spread(gamma)),
+    )
+
+
+def layer_norm(node: Node, dy: Value) -> Gradients:
+    x, gamma = node.input(0), node.inputs[1]
+    dtype = computing_dtype(*node.operands)
+    return (
+        lambda: ops.layer_norm_grad(x, dy, gamma, **node.attrs),
+        lambda: sum_like(as_type(dy, dtype) * ops.layer_norm(as_type(x, dtype), **node.attrs), node.input(1)),
+        lambda: sum_like(as_type(dy, dtype), node.input(2)),
     )

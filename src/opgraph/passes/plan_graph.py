@@ -42,9 +42,9 @@ def refuse_if_too_large(op: Op, name: str, type_: TensorType, limits: Limits) ->
 
 
 class PlanGraph(Graph):
-    def __init__(self, pool: ConstantPool, options: Options) -> None:
+    def __init__(self, pool: ConstantPool, options: Options, device: str = "reference") -> None:
         super().__init__()
-        self.pool, self.options = pool, options
+        self.pool, self.options, self._device = pool, options, device
         self._merged: dict[Hashable, tuple[Value, ...]] = {}
         self._growth_left = _GROWTH_BUDGET
         self.warnings: list[str] = []
@@ -52,6 +52,10 @@ class PlanGraph(Graph):
     def warn(self, op: str, message: str) -> None:
         """Keep it for every run of the plan, since a plan is made only once."""
         self.warnings.append(f"{node_title(op, self._label)}: {message}")
+
+    def has_fused_kernel(self, op: Op) -> bool:
+        """Whether the device runs an op whole, though it could expand. `reference` expands, which checks that code."""
+        return self._device != "reference" and self._device in op.kernels
 
     def restart(self) -> None:
         """Forget the nodes, for a pass that adds them again."""
@@ -82,7 +86,10 @@ class PlanGraph(Graph):
         types = [None if value is None else value.type for value in inputs]
         inferred = infer(op, types, {**attrs, **{key: value.type for key, value in late.items()}}, self._label)
         if op.expand and not late and all(type_ is None or is_ready(type_) for type_ in types):
-            return self._expanded(op, inputs, inferred.attrs, inferred.types)
+            every = [type_ for type_ in (*types, *inferred.types) if type_ is not None]
+            fits_arena = all(type_.is_concrete and type_.dtype != STRING for type_ in every)
+            if not (fits_arena and self.has_fused_kernel(op)):
+                return self._expanded(op, inputs, inferred.attrs, inferred.types)
         if op.name in _CHANGE_ONLY_TYPE and self.options.optimize and inputs[0] is not None:
             (result,) = inferred.types
             if result.is_concrete and (result.dtype, result.shape) == (inputs[0].dtype, inputs[0].shape):

@@ -6,6 +6,7 @@ from functools import cache, partial
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Value
 from opgraph.passes import activations, convolutions, layouts, pooling, products, redundant
+from opgraph.passes.fusions import fusions_from
 from opgraph.passes.plan_graph import PlanGraph
 from opgraph.passes.rewriting import Rule, rewrite
 from opgraph.registry.schema import Op
@@ -42,7 +43,7 @@ def simplify(graph: PlanGraph, outputs: Sequence[Value], layout: str | None) -> 
 
     @cache
     def rules_for(op: Op) -> Sequence[Rule]:
-        rules = list(_RULES.get(op.name, ()))
+        rules = [*([] if graph.options.exact else fusions_from(op, graph)), *_RULES.get(op.name, ())]
         if op.name == "max_pool":
             rules.insert(0, partial(pooling.pool_once, names=pooled_twice))
         if op.elementwise and op.file is None:

@@ -71,7 +71,7 @@ class Program(Part):
 
     def _plan(self, values: Sequence[Any]) -> Plan:
         context = self._context
-        graph = PlanGraph(context.pool, context.options)
+        graph = PlanGraph(context.pool, context.options, context.device.name)
         graph.inputs = [graph.append(find_op("input"), "", (), {}, [TensorType.of(value)])[0] for value in values]
         given = dict(zip(self._inputs, graph.inputs, strict=True))
         given |= {value: graph.held(constant) for value, constant in self._known.items()}

@@ -152,6 +152,7 @@ class Session:
         self.state.commit(new, self._context.device)
 
     def _changing_arrays(self) -> list[Any]:
+        self.state.await_writes()
         return [self.state.on_device(value, self._context.device) for value in self._changing]
 
     def _program(self) -> Program:

@@ -1,6 +1,6 @@
 """The present values of a graph's parameters."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,7 @@ class State(Mapping[str, Array]):
         self._stored: dict[Value, tuple[Any, Device]] = {}
         self._device = device
         self.version = 0
+        self.await_writes: Callable[[], None] = lambda: None  # A GPU may still be computing the stored arrays.
         self.writers = Turns()  # in any session, or one would undo what another stores
 
     def __getitem__(self, key: str | Value) -> Array:
@@ -57,6 +58,7 @@ class State(Mapping[str, Array]):
 
     def on_host(self, parameter: Value) -> Array:
         array, device = self._stored.get(parameter) or (self.stored(parameter), self._device)
+        self.await_writes()
         return device.to_host(array)
 
     def on_device(self, parameter: Value, device: Device) -> Any:
@@ -65,13 +67,15 @@ class State(Mapping[str, Array]):
 
     def commit(self, arrays: Mapping[Value, Any], device: Device) -> None:
         with self.writers.lock:
+            self.await_writes()  # so that the new fence covers the earlier writes too
+            self.await_writes = device.fence()
             self._stored = self._stored | {parameter: (array, device) for parameter, array in arrays.items()}
             self.version += 1
 
     def snapshot(self) -> "State":
         """Return the present values, all from one step, whatever other threads commit while they are read."""
         copy = State(self.graph, self._device)
-        copy._stored = self._stored
+        copy._stored, copy.await_writes = self._stored, self.await_writes
         return copy
 
     def _parameter(self, key: str | Value) -> Value:

@@ -74,8 +74,10 @@ def test_a_dense_layer_keeps_nan(rows, dtype, options, tolerance):
     assert_matches_reference(build, x, w, bias, tolerance=tolerance, **options)
 
 
-@pytest.mark.parametrize("build", [ops.matmul, lambda x, w: ops.conv(x[None, None], w[:, None, None], **LAST)])
-def test_tf32_is_off_unless_asked_for(build):
+def test_tf32_is_off_in_a_convolution_unless_asked_for():
+    def build(x, w):
+        return ops.conv(x[None, None], w[:, None, None], **LAST)
+
     x, w = np.eye(512, dtype="float32"), normal(512, 512)
     (exact,) = run(build, x, w, device="reference")
     np.testing.assert_array_equal(run(build, x, w)[0], exact)

@@ -10,7 +10,7 @@ import opgraph as og
 from cuda_support.comparing import assert_close, normal
 from cuda_support.small_network import W, check, sessions
 from opgraph import ops
-from opgraph.kernels.cuda import memory
+from opgraph.kernels.cuda.runtime import memory
 
 
 def test_a_dlpack_tensor_goes_in_without_a_copy():

@@ -12,7 +12,7 @@ from opgraph.dtypes import BOOL, FLOATS, GROUPS
 from opgraph.kernels.cuda.compiler import SOURCE_FOLDER, compile_kernel
 from opgraph.kernels.cuda.device import CudaDevice
 from opgraph.kernels.cuda.formulas import FORMULAS
-from opgraph.kernels.cuda.memory import COPY_KERNEL
+from opgraph.kernels.cuda.runtime.memory import COPY_KERNEL
 from opgraph.registry.table import find_op
 
 ARCHITECTURES = (80, 90)
@@ -44,6 +44,7 @@ def every_kernel(x, indexes, channels):
     if x.dtype not in FLOATS:
         return
     yield from (ops.softmax(x), ops.conv(x, x), ops.deconv(x, x), ops.conv_filter_grad(x, x, size=1))
+    yield from (ops.layer_norm(x, channels, channels), ops.layer_norm_grad(x, x), ops.attention(x, x, x, x))
     yield ops.resize(x, size=5)
     pooled, winners = ops.max_pool_with_indexes(x, size=2)
     yield from (ops.max_pool_gather(x, winners, size=2), ops.max_pool_grad(pooled, winners, size=2, dims=8))

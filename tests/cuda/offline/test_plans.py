@@ -8,26 +8,23 @@ import numpy as np
 import pytest
 
 import opgraph as og
-from cuda_support.comparing import kernels_of, normal, session_of
-from cuda_support.described import H100
+from cuda_support.comparing import kernels_of, libraries_of, normal, session_of
 from cuda_support.recorded import ROOT, VECTORS
 from opgraph import ops
 
-ResNet = runpy.run_path(str(ROOT / "benchmarks" / "cuda_resnet.py"))["ResNet"]
+NETWORKS = runpy.run_path(str(ROOT / "benchmarks" / "cuda" / "networks.py"))
 SWITCHES = [{}, {"tf32": True}, {"precision": "float16"}, {"precision": "bfloat16", "deterministic": True}]
 
 
-@pytest.fixture(autouse=True)
-def cupy(monkeypatch):
-    """Takes the place of the emulation: here only the GPU is replaced, by its description."""
-    monkeypatch.setattr("opgraph.kernels.cuda.current_card", lambda: H100)
+def planned_kernels(name, batch, training, switches):
+    network = NETWORKS[name](lambda _, shape: np.broadcast_to(np.float32(1), shape), batch, training=training)
+    kernels = kernels_of(network.session(device="cuda", **switches))
+    assert all(kernel.startswith(("cuda ", "cudnn ", "cublas ")) for kernel in kernels)
+    return kernels
 
 
 def resnet_kernels(batch, training, switches):
-    network = ResNet(lambda _, shape: np.ones(shape, "float32"), batch, training=training)
-    kernels = kernels_of(network.session(device="cuda", **switches))
-    assert all(kernel.startswith(("cuda ", "cudnn ")) for kernel in kernels)
-    return Counter(kernel.partition(" (")[0] for kernel in kernels)
+    return Counter(libraries_of(planned_kernels("ResNet", batch, training, switches)))
 
 
 @pytest.mark.parametrize("switches", SWITCHES, ids=str)
@@ -44,6 +41,23 @@ def test_a_training_step_of_a_resnet_is_fused_and_on_cudnn(switches):
     assert [kernels[f"cudnn {op}"] for op in ("conv", "deconv", "conv_filter_grad")] == [53, 52, 53]
     assert [kernels[f"cuda normalize{work}"] for work in ("", " + relu", " + add + relu")] == [4, 33, 16]
     assert kernels["cuda transpose"] <= 3 * 17 + 2, kernels  # the filters of more than one tap, and no activation
+
+
+@pytest.mark.parametrize("training", [False, True])
+def test_exact_float32_takes_no_engine_of_last_resort(training):
+    last_resorts = {"eng0", "eng11"} if not training else {"eng0", "eng1", "eng28"}
+    forward = [k for k in planned_kernels("ResNet", 64, training, {}) if k.startswith(("cudnn conv (", "cudnn conv +"))]
+    engines = [kernel.removesuffix(")").rpartition(" ")[2] for kernel in forward]
+    assert len(engines) == 53
+    assert last_resorts.isdisjoint(engines[1:])  # For the stem, cuDNN itself ranks one of those first.
+
+
+@pytest.mark.parametrize("batch", [1, 32])
+@pytest.mark.parametrize(("precision", "attention", "steps"), [("float32", "cuda", 10), ("bfloat16", "cudnn", 9)])
+def test_a_block_of_bert_is_a_few_steps(batch, precision, attention, steps):
+    kernels = Counter(libraries_of(planned_kernels("Bert", batch, False, {"precision": precision})))
+    assert (kernels[f"{attention} attention"], kernels["cuda layer_norm"]) == (12, 25)
+    assert kernels.total() <= 12 * steps + 6, kernels
 
 
 def test_cudnn_takes_each_convolution_of_the_vectors():

@@ -31,6 +31,11 @@ def test_a_missing_package(module, prepare):
     assert output.count(f"{module} is needed") == output.count('pip install ".[cuda]"') == 1
 
 
+def test_an_old_pathfinder_is_named_as_the_cause():
+    output = output_of(f"import cuda.pathfinder; cuda.pathfinder.__version__ = '1.3.4'; {_DESCRIBED}")
+    assert "cuda-pathfinder is 1.3.4, and cuDNN needs 1.7 or later" in output
+
+
 def test_a_missing_driver_or_gpu():
     output = output_of()
     assert "no GPU can be used" in output

@@ -12,6 +12,16 @@ static Coordinates threadIdx, blockIdx, gridDim;
 
 static void __syncthreads();
 
+// Unlike CUDA's, it needs the whole block to call it.
+inline unsigned __shfl_xor_sync(unsigned, unsigned value, int distance) {
+  static unsigned values[1024];
+  values[threadIdx.x] = value;
+  __syncthreads();
+  value = values[threadIdx.x ^ distance];
+  __syncthreads();
+  return value;
+}
+
 inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
 inline double __longlong_as_double(long long bits) { return __builtin_bit_cast(double, bits); }
 

@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from opgraph.errors import Error
 from opgraph.kernels.cuda.card import Card
 from opgraph.kernels.cuda.compiler import compile_kernel
 from opgraph.kernels.cuda.launches import PACK_BYTES, KernelLaunch, divide_up
 from opgraph.kernels.cuda.libraries import cupy
-from opgraph.kernels.cuda.memory import Arena, copy_many, upload
-from opgraph.kernels.cuda.stages import Frame, Launches, into_stages
-from opgraph.kernels.cuda.streams import seconds_taken
+from opgraph.kernels.cuda.runtime.memory import Arena, copy_many, upload
+from opgraph.kernels.cuda.runtime.stages import Call, Frame, Launches, into_stages
+from opgraph.kernels.cuda.runtime.streams import seconds_taken
 from opgraph.kernels.device import Executable, Schedule
 from opgraph.kernels.tasks import Tensor
 
@@ -30,12 +31,11 @@ class CudaExecutable(Executable):
     def __init__(self, schedule: Schedule, card: Card, arena: Arena) -> None:
         self.schedule, self._card, self._arena = schedule, card, arena
         self._stages = into_stages(schedule.steps)
+        self._rows = [stage for stage in self._stages if isinstance(stage, Launches)]
         self._has_run = False
         self._offsets, self._arena_bytes = dict(schedule.offsets), schedule.arena_bytes
         ends = [*schedule.inputs, *schedule.results]
-        self._replays = any(
-            isinstance(stage, Launches) and len(stage.steps) >= _FEWEST_TO_CAPTURE for stage in self._stages
-        )
+        self._replays = any(len(row.steps) >= _FEWEST_TO_CAPTURE for row in self._rows)
         for tensor in ends if self._replays else ():
             self._offsets[tensor] = divide_up(self._arena_bytes, _STAGING_ALIGNMENT) * _STAGING_ALIGNMENT
             self._arena_bytes = self._offsets[tensor] + tensor.nbytes
@@ -49,9 +49,7 @@ class CudaExecutable(Executable):
             if self._has_run and self._replays:
                 return self._replay(inputs, frame, stream)
             self._place(inputs, frame)
-            for stage in self._stages:
-                stage.run(frame, stream)
-                stage.check(stream)
+            self._check(self._start(frame, stream, replay=False), stream)
             self._has_run = True
             return [frame.arrays[tensor] for tensor in self.schedule.results]
 
@@ -83,16 +81,34 @@ class CudaExecutable(Executable):
         arrays, arena = [upload(array) for array in inputs], frame.arena
         slots = zip(arrays, self._input_slots, strict=True)
         copy_many([(array.data.ptr, arena + offset, size) for array, (offset, size) in slots], self._card, stream)
-        *earlier, last = self._stages
-        for stage in earlier:
-            stage.replay(frame, stream)
-            stage.check(stream)
-        last.replay(frame, stream)
+        unchecked = self._start(frame, stream, replay=True)
         results = [_allocate(tensor) for tensor in self.schedule.results]  # while the GPU works
         slots = zip(results, self._result_slots, strict=True)
         copy_many([(arena + offset, array.data.ptr, size) for array, (offset, size) in slots], self._card, stream)
-        last.check(stream)
+        self._check(unchecked, stream)
         return results
+
+    def _start(self, frame: Frame, stream: Any, *, replay: bool) -> list[Launches]:
+        """Start every stage, and return those that are still to be checked. No function sees a faulty result."""
+        unchecked: list[Launches] = []
+        for stage in self._stages:
+            if isinstance(stage, Call):
+                self._check(unchecked, stream)
+                unchecked.clear()
+                stage.run(frame, stream)
+            else:
+                (stage.replay if replay else stage.run)(frame, stream)
+                unchecked.append(stage)
+        return unchecked
+
+    def _check(self, started: Sequence[Launches], stream: Any) -> None:
+        step = next(filter(None, (row.first_fault() for row in started)), None)
+        if step is not None:
+            stream.synchronize()  # Later steps may still set flags for the same cause.
+            for row in self._rows:
+                row.clear_faults()
+            assert step.task is not None
+            raise Error(f'{step.task.op} "{step.task.name}": {step.launch.fault}')
 
 
 def _allocate(tensor: Tensor) -> Any:

@@ -27,7 +27,7 @@ def upload(array: Any) -> Any:
     Strings stay where they are.
     """
     if isinstance(array, np.ndarray | np.generic):
-        return array if array.dtype == STRING else cupy.asarray(array, order="C")
+        return array if array.dtype == STRING else _copy_from_host(array)
     if not isinstance(array, cupy.ndarray):
         if array.__dlpack_device__()[0] == _DLPACK_CPU:
             return upload(np.from_dlpack(array))
@@ -36,11 +36,23 @@ def upload(array: Any) -> Any:
     return array.copy() if array.data.ptr % PACK_BYTES else array
 
 
+def _copy_from_host(array: Any) -> Any:
+    """`cupy.asarray` would fill in a single element, and write -0.0 as +0.0."""
+    copy = cupy.ndarray(array.shape, array.dtype)
+    if array.size:
+        copy.set(np.require(array, requirements="C"))
+    return copy
+
+
 def constant_on(card: Card, constant: Constant, dtype: DType) -> Any:
     """Return a constant's copy on a GPU, which is made once for each dtype and lives as long as the constant."""
-    return constant.form(
-        (card, dtype), lambda array: cupy.asarray(array.astype(dtype, copy=False), order="C", blocking=True)
-    )
+
+    def make(array: Any) -> Any:
+        copy = _copy_from_host(array.astype(dtype, copy=False))
+        cupy.cuda.get_current_stream().synchronize()  # Any stream may read it next.
+        return copy
+
+    return constant.form((card, dtype), make)
 
 
 def copy_many(copies: Sequence[tuple[int, int, int]], card: Card, stream: Any) -> None:
@@ -59,6 +71,7 @@ class Arena:
         self._lock = threading.RLock()
         self._memory: Any = None
         self._last_use: Any = None
+        self._last_stream: Any = None
         self._in_use = False
 
     @contextmanager
@@ -81,3 +94,7 @@ class Arena:
             finally:
                 self._in_use = False
                 self._last_use.record(stream)
+                # CuPy hands the memory of the last run's results back to their stream, though this run may read them.
+                if self._last_stream not in (None, stream):
+                    self._last_stream.wait_event(self._last_use)
+                self._last_stream = stream if isinstance(stream, cupy.cuda.Stream) else None  # Others may vanish.

@@ -1,7 +1,7 @@
-"""Time ResNet-50 on a GPU beside PyTorch eager with cuDNN, from the same weights and at the same precision.
+"""Time networks on a GPU beside PyTorch eager, from the same weights and at the same precision.
 
-Both sides choose engines by timing them, and keep their inputs and results on the GPU. PyTorch's time is that of
-the faster of its two memory formats. The exit status is 1 if any results disagree.
+Both sides choose engines by timing them, and keep their inputs and results on the GPU. PyTorch has its fused
+attention and optimisers, and the faster of its memory formats. The exit status is 1 if any results disagree.
 """
 
 import argparse
@@ -10,32 +10,42 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import cupy
+import networks
+import peers
 import torch
-import torchvision
-from cuda_resnet import CLASSES, LEARNING_RATE, MOMENTUM, SIDE, ResNet
 
-TASKS = {"batch-1": (1, False), "batch-64": (64, False), "training-64": (64, True)}
-# How far the logits or the first losses may lie from PyTorch's in float32, as a share of their norm.
+TASKS = {  # the network, the batch, and whether it trains
+    "resnet-1": ("ResNet", 1, False),
+    "resnet-64": ("ResNet", 64, False),
+    "resnet-training-64": ("ResNet", 64, True),
+    "bert-1x128": ("Bert", 1, False),
+    "bert-32x128": ("Bert", 32, False),
+    "bert-training-32x128": ("Bert", 32, True),
+}
+# How far the results or the first losses may lie from PyTorch's in float32, as a share of their norm.
 TOLERANCES = {"float32": 1e-3, "tf32": 2e-2, "float16": 2e-2, "bfloat16": 1e-1}
 CHECKED_STEPS = 3
-ROUNDS, ROUND_SECONDS = 5, 0.05
+ROUNDS, ROUND_SECONDS = 5, 0.1
 
 Call = Callable[[], Any]
 
 
-def make_model() -> Any:
-    """Return a network with random weights, scaled and with statistics like those of a trained one."""
+@cache
+def make_model(network: str) -> Any:
     torch.manual_seed(0)
-    model = torchvision.models.resnet50().cuda()
-    for name, layer in model.named_modules():
-        if isinstance(layer, torch.nn.BatchNorm2d):
-            torch.nn.init.normal_(layer.weight, 0.2 if name.endswith("bn3") else 1.0, 0.05)
-            torch.nn.init.normal_(layer.bias, 0.0, 0.1)
-    torch.optim.swa_utils.update_bn([torch.randn(16, 3, SIDE, SIDE, device="cuda")], model)
-    return model
+    with torch.device("cuda"):
+        return getattr(peers, network)()
+
+
+def make_feeds(task: str) -> dict[str, Any]:
+    network, batch, training = TASKS[task]
+    model = make_model(network)
+    with torch.device("cuda"):
+        return model.feeds(batch) | ({"labels": torch.randint(networks.CLASSES, (batch,))} if training else {})
 
 
 def pytorch_call(model: Any, feeds: dict[str, Any], precision: str, memory_format: Any) -> Call:
@@ -43,16 +53,16 @@ def pytorch_call(model: Any, feeds: dict[str, Any], precision: str, memory_forma
     torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = precision == "tf32"
     dtype = torch.float32 if precision == "tf32" else getattr(torch, precision)
     model = copy.deepcopy(model).to(memory_format=memory_format)
-    images = feeds["images"].contiguous(memory_format=memory_format)
+    inputs = [x.contiguous(memory_format=memory_format) for name, x in feeds.items() if name != "labels"]
     if "labels" not in feeds:
-        model, images = model.to(dtype).eval(), images.to(dtype)
-        return torch.inference_mode()(lambda: model(images))
-    optimizer = torch.optim.SGD(model.parameters(), LEARNING_RATE, MOMENTUM)
+        model, inputs = model.to(dtype).eval(), [x.to(dtype) if x.is_floating_point() else x for x in inputs]
+        return torch.inference_mode()(lambda: model(*inputs))
+    optimizer = model.optimizer()
 
     def step() -> Any:
         optimizer.zero_grad()
         with torch.autocast("cuda", dtype, enabled=dtype != torch.float32):
-            loss = torch.nn.functional.cross_entropy(model(images), feeds["labels"])
+            loss = torch.nn.functional.cross_entropy(model(*inputs), feeds["labels"])
         loss.backward()
         optimizer.step()
         return loss.detach()
@@ -60,12 +70,12 @@ def pytorch_call(model: Any, feeds: dict[str, Any], precision: str, memory_forma
     return step
 
 
-def opgraph_call(model: Any, feeds: dict[str, Any], precision: str, autotune: bool) -> Call:
-    weights = model.state_dict()
-    network = ResNet(lambda name, _: weights[name].cpu().numpy(), len(feeds["images"]), training="labels" in feeds)
+def opgraph_session(task: str, precision: str, autotune: bool) -> Any:
+    network, batch, training = TASKS[task]
+    weights = make_model(network).state_dict()
+    built = getattr(networks, network)(lambda name, _: weights[name].cpu().numpy(), batch, training=training)
     options = {"tf32": True} if precision == "tf32" else {"precision": precision}
-    session = network.session(device="cuda", autotune=autotune, **options)
-    return lambda: session.run(feeds)[0]
+    return built.session(device="cuda", autotune=autotune, **options)
 
 
 def first_results(call: Call) -> Any:
@@ -88,15 +98,14 @@ def median_seconds(calls: list[Call]) -> list[float]:
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
-def compare(model: Any, task: str, precision: str, autotune: bool) -> bool:
+def compare(task: str, precision: str, autotune: bool) -> bool:
     """Print a row of the table, and return whether the results agree."""
-    batch, training = TASKS[task]
-    feeds = {"images": torch.randn(batch, 3, SIDE, SIDE, device="cuda")}
-    if training:
-        feeds["labels"] = torch.randint(CLASSES, (batch,), device="cuda")
-    exact = first_results(pytorch_call(model, feeds, "float32", torch.contiguous_format))
-    calls = [opgraph_call(model, feeds, precision, autotune)]
-    calls += [pytorch_call(model, feeds, precision, form) for form in (torch.contiguous_format, torch.channels_last)]
+    model, feeds = make_model(TASKS[task][0]), make_feeds(task)
+    with torch.backends.cudnn.flags(enabled=True, benchmark=False, allow_tf32=False):
+        exact = first_results(pytorch_call(model, feeds, "float32", torch.contiguous_format))
+    session = opgraph_session(task, precision, autotune)
+    calls = [lambda: session.run(feeds)[0]]
+    calls += [pytorch_call(model, feeds, precision, form) for form in model.memory_formats]
     errors = [float((first_results(call) - exact).norm() / exact.norm()) for call in calls]
     ours, *theirs = median_seconds(calls)
     times = f"{ours * 1000:.2f} | {min(theirs) * 1000:.2f} | {ours / min(theirs):.2f}"
@@ -107,7 +116,7 @@ def compare(model: Any, task: str, precision: str, autotune: bool) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
-    parser.add_argument("--precisions", nargs="+", choices=TOLERANCES, default=["float32", "tf32", "bfloat16"])
+    parser.add_argument("--precisions", nargs="+", choices=TOLERANCES, default=["float32", "bfloat16"])
     parser.add_argument("--autotune", action=argparse.BooleanOptionalAction, default=True, help="on both sides")
     args = parser.parse_args()
     torch.backends.cudnn.benchmark = args.autotune
@@ -115,8 +124,7 @@ def main() -> None:
     print(f"{torch.cuda.get_device_name()}, {versions}, autotune={args.autotune}\n")
     print("| Task | Precision | opgraph, ms | PyTorch, ms | Ratio | opgraph's error | PyTorch's error |")
     print("| --- | --- | ---: | ---: | ---: | ---: | ---: |")
-    model = make_model()
-    agreed = [compare(model, task, precision, args.autotune) for task in args.tasks for precision in args.precisions]
+    agreed = [compare(task, precision, args.autotune) for task in args.tasks for precision in args.precisions]
     if not all(agreed):
         sys.exit("opgraph's results and PyTorch's disagree")
 

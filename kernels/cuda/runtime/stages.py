@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from opgraph.dtypes import Array
-from opgraph.errors import Error
 from opgraph.kernels.cuda.card import Card
 from opgraph.kernels.cuda.launches import FAULT_FLAG
 from opgraph.kernels.cuda.libraries import cupy
-from opgraph.kernels.cuda.memory import constant_on, upload
-from opgraph.kernels.cuda.streams import Work, capture
+from opgraph.kernels.cuda.runtime.memory import constant_on, upload
+from opgraph.kernels.cuda.runtime.streams import Work, capture
 from opgraph.kernels.device import locate
 from opgraph.kernels.tasks import ArrayCall, Step, Tensor
 
@@ -50,8 +49,8 @@ class Frame:
 class Launches:
     """Steps that are only queued. They can be captured once, and then replayed for the price of one launch."""
 
-    def __init__(self, steps: Sequence[Step]) -> None:
-        self.steps = steps
+    def __init__(self, steps: Sequence[Step], *, is_awaited: bool) -> None:
+        self.steps, self._is_awaited = steps, is_awaited
         self._fallible = [step for step in steps if step.launch.fault]
         self._graph: Any = None
         self._captured_in: int | None = None
@@ -62,6 +61,10 @@ class Launches:
         flags = np.frombuffer(cupy.cuda.alloc_pinned_memory(4 * len(self._fallible)), np.int32, len(self._fallible))
         flags[:] = 0
         return flags
+
+    @cached_property
+    def _end(self) -> Any:
+        return cupy.cuda.Event(disable_timing=True)
 
     def works(self, frame: Frame) -> list[Work]:
         return [partial(step.launch.start, partial(self._address_of, frame, step), frame.card) for step in self.steps]
@@ -74,23 +77,29 @@ class Launches:
     def run(self, frame: Frame, stream: Any) -> None:
         for work in self.works(frame):
             work(stream)
+        self._mark_end(stream)
 
     def replay(self, frame: Frame, stream: Any) -> None:
         """Run as a CUDA graph. All tensors must be in the arena or constant, and the steps must have run before."""
         if self._captured_in != frame.arena:
             self._graph, self._captured_in = capture(self.works(frame)), frame.arena
         self._graph.launch(stream)
+        self._mark_end(stream)
 
-    def check(self, stream: Any) -> None:
-        """Raise the first fault of the last run. Only steps that can have one make it wait for the GPU."""
-        if not self._fallible:
-            return
-        stream.synchronize()
-        if self._flags.any():
-            step = self._fallible[self._flags.argmax()]
+    def _mark_end(self, stream: Any) -> None:
+        if self._is_awaited:
+            self._end.record(stream)
+
+    def first_fault(self) -> Step | None:
+        """Wait for the steps, but not for what was queued after them, if one may be the first to have a fault."""
+        if not self._is_awaited:
+            return None
+        self._end.synchronize()
+        return self._fallible[self._flags.argmax()] if self._flags.any() else None
+
+    def clear_faults(self) -> None:
+        if self._fallible:
             self._flags[:] = 0
-            assert step.task is not None
-            raise Error(f'{step.task.op} "{step.task.name}": {step.launch.fault}')
 
 
 class Call:
@@ -108,15 +117,34 @@ class Call:
         for tensor, result in zip(self.step.writes, results, strict=True):
             frame.on_device(tensor)[...] = upload(np.asarray(result, tensor.dtype) if call.on_host else result)
 
-    replay = run
-
-    def check(self, stream: Any) -> None:
-        """A function raises its own errors."""
-
 
 def into_stages(steps: Sequence[Step]) -> list[Launches | Call]:
+    """A row of launches is cut after the last that must be awaited, so the GPU works on while the host checks it."""
+    awaited = _awaited_steps(steps)
     stages: list[Launches | Call] = []
     for are_calls, row in groupby(steps, lambda step: isinstance(step.launch, ArrayCall)):
         alike = list(row)
-        stages += map(Call, alike) if are_calls else [Launches(alike)]
+        if are_calls:
+            stages += map(Call, alike)
+            continue
+        cut = max((count for count, step in enumerate(alike, 1) if step in awaited), default=0)
+        parts = {True: alike[:cut], False: alike[cut:]}
+        stages += [Launches(part, is_awaited=is_awaited) for is_awaited, part in parts.items() if part]
     return stages
+
+
+def _awaited_steps(steps: Sequence[Step]) -> set[Step]:
+    """Return the steps that can have a fault, less those whose indexes an earlier step has made or checked."""
+    awaited: set[Step] = set()
+    limits: dict[Tensor, int] = {}
+    for step in steps:
+        if isinstance(step.launch, ArrayCall):
+            continue
+        bound = step.launch.bound
+        if bound and bound.indexes.root in limits and limits[bound.indexes.root] <= bound.limit:
+            continue
+        if step.launch.fault:
+            awaited.add(step)
+        if bound and bound.is_proof and bound.indexes.nbytes == bound.indexes.root.nbytes:
+            limits[bound.indexes.root] = bound.limit
+    return awaited

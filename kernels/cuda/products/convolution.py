@@ -3,12 +3,16 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from opgraph.dtypes import accumulator
-from opgraph.kernels.cuda.cudnn_plans import Layout, Problem
 from opgraph.kernels.cuda.device import CudaDevice
-from opgraph.kernels.cuda.launches import instance, kernel_step
-from opgraph.kernels.cuda.maps import Shape, dense_strides, transpose_step
-from opgraph.kernels.cuda.products import Product
+from opgraph.kernels.cuda.epilogue import Epilogue, channel_shape
+from opgraph.kernels.cuda.launches import constant_tensor, instance, kernel_step
+from opgraph.kernels.cuda.maps import Shape, converted, dense_strides, transpose_step
+from opgraph.kernels.cuda.products.cudnn_plans import Convolution, Layout
+from opgraph.kernels.cuda.products.engines import library_step
+from opgraph.kernels.cuda.products.product import Product
 from opgraph.kernels.cuda.reduction import reduce_steps
 from opgraph.kernels.cuda.teams import count_chunks
 from opgraph.kernels.cuda.windows import Picture, Windows
@@ -33,12 +37,29 @@ class _Convolution(Product):
         x, w, y = (self.pictures[role] for role in "xwy")
         self.windows = Windows.of(x.sizes, y.sizes, w.sizes, task.attrs)
 
-    def problem(self) -> Problem | str:
-        windows = self.windows
-        if windows.axes > 3:
+    def obstacle(self) -> str:
+        if self.windows.axes > 3:
             return "cuDNN takes at most three spatial axes"
-        if not self.task.input(0).size or not self.task.input(1).size:
-            return "an operand is empty"
+        return "" if self.task.input(0).size and self.task.input(1).size else "an operand is empty"
+
+    def library_steps(self, left: Tensor, right: Tensor, epilogue: Epilogue, result: Tensor, label: str) -> list[Step]:
+        if any(tensor and tensor.dtype != self.dtype for tensor in (result, epilogue.residual)):
+            return []
+        steps: list[Step] = []
+        problem, tensors = self._bare_problem(), {"left": left, "right": right, "result": result}
+        if epilogue.residual:
+            problem, tensors["residual"] = replace(problem, residual=problem.result), epilogue.residual
+        if epilogue != Epilogue():  # The precompiled engines do nothing after a product unless they add a bias.
+            bias = epilogue.bias or constant_tensor(np.zeros(channel_shape(self.task), self.dtype))
+            _, channels, *spatial = problem.result.sizes
+            layout = _layout(Picture(1, channels, (1,) * len(spatial), self.pictures["y"].channels_last))
+            problem = replace(problem, bias=layout, relu=epilogue.activation is not None)
+            tensors["bias"] = converted(bias, self.dtype, steps)
+        step = library_step(problem, tensors, label, self.device)
+        return [*steps, step] if step else []
+
+    def _bare_problem(self) -> Convolution:
+        windows = self.windows
         geometry = (
             ("pre_padding", _lifted(windows.before, 0)),
             ("post_padding", _lifted(windows.after, 0)),
@@ -46,11 +67,7 @@ class _Convolution(Product):
             ("dilation", _lifted(windows.dilation, 1)),
         )
         left, right, result = map(_layout, self.pictures.values())
-        return Problem(self.operation, self.dtype, left, right, result, geometry)
-
-    def bias_layout(self, result: Layout) -> Layout:
-        ones = (1,) * (len(result.sizes) - 2)
-        return _layout(Picture(1, result.sizes[1], ones, self.pictures["y"].channels_last))
+        return Convolution(self.dtype, result, self.operation, left, right, geometry)
 
     def own_steps(self, left: Tensor, right: Tensor, bias: Tensor | None, result: Tensor) -> list[Step]:
         x, w, y = (self.pictures[role] for role in "xwy")

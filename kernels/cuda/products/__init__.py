@@ -1,0 +1,1 @@
+"""Convolutions, matrix products and attention: on cuDNN and cuBLASLt, or else on our own kernels."""

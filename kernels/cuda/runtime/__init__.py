@@ -1,0 +1,1 @@
+"""Runs prepared steps: memory, streams and CUDA graphs."""

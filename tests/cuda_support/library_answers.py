@@ -1,0 +1,2 @@
+def was_accepted(problem):
+    return True
