@@ -55,6 +55,7 @@ class Task:
     elementwise: bool = False
     before: tuple[Task, ...] = ()
     after: tuple[Task, ...] = ()
+    users_op: Any = None  # the declaration of a user's op, whose name may be another's by now
 
     def input(self, position: int) -> Tensor:
         """Return an input that the op requires."""

@@ -5,17 +5,14 @@ beside the file that declares the op.
 """
 
 import importlib
-import importlib.machinery
-import importlib.util
-import sys
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from opgraph.errors import Error, suggestion
 from opgraph.registry.schema import Op
+from opgraph.registry.table import with_table_of
 
 DEVICES = ("reference", "cpu", "cuda")
 
@@ -25,7 +22,7 @@ def kernel(op: Op, device: str) -> Any:
     name = op.kernels.get(device)
     if name == "reference":
         return kernel(op, "reference")
-    return None if name is None else resolve(op, name, f"kernels.{device}")
+    return None if name is None else with_table_of(op, resolve(op, name, f"kernels.{device}"))
 
 
 def shape_fn(op: Op) -> Callable[..., Any]:
@@ -39,23 +36,25 @@ def values_fn(op: Op) -> Callable[..., Any]:
 
 
 def expansion(op: Op) -> Callable[..., Any]:
-    return _function(op, op.expand, "expansions")
+    return with_table_of(op, _function(op, op.expand, "expansions"))
 
 
 def gradient(op: Op) -> Callable[..., Any]:
-    return _function(op, op.gradient, "gradients")
+    return with_table_of(op, _function(op, op.gradient, "gradients"))
 
 
 def resolve(op: Op, name: str, package: str) -> Any:
     """Return the object that `name` stands for in the op's declaration."""
-    return _resolve(op.file, name, package, op.name)
-
-
-def forget_users_code() -> None:
-    """Have users' modules imported anew, as they may have been edited."""
-    importlib.invalidate_caches()
-    _resolve.cache_clear()
-    _module_beside.cache_clear()
+    if op.code is not None and ":" in name:
+        module_name, _, attribute = name.partition(":")
+        module = op.code.module(module_name)
+    else:
+        module_name, _, attribute = name.rpartition(".")
+        module = _builtin_module(package, module_name)
+    if not hasattr(module, attribute):
+        hint = suggestion(attribute, dir(module))
+        raise Error(f"{op.name} names {name}, but {module_name} has no {attribute}.{hint}")
+    return getattr(module, attribute)
 
 
 def _function(op: Op, name: str | None, package: str) -> Callable[..., Any]:
@@ -65,36 +64,5 @@ def _function(op: Op, name: str | None, package: str) -> Callable[..., Any]:
 
 
 @cache
-def _resolve(file: str | None, name: str, package: str, op_name: str) -> Any:
-    if ":" in name and file is not None:
-        module_name, attribute = name.split(":")
-        module = _module_beside(Path(file).parent, module_name)
-    else:
-        module_name, _, attribute = name.rpartition(".")
-        module = importlib.import_module(f"opgraph.{package}.{module_name}")
-    if not hasattr(module, attribute):
-        raise Error(
-            f"{op_name} names {name}, but {module_name} has no {attribute}.{suggestion(attribute, dir(module))}"
-        )
-    return getattr(module, attribute)
-
-
-@cache
-def _module_beside(folder: Path, name: str) -> ModuleType:
-    spec = importlib.machinery.PathFinder.find_spec(name, [str(folder)])
-    if spec is None or spec.loader is None:
-        raise Error(f"there is no module {name} in {folder}")
-    sys.path.insert(0, str(folder))  # so that it can import its own neighbours
-    shadowed = sys.modules.get(name)
-    try:
-        module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
-    except Exception as error:
-        raise Error(f"importing {spec.origin} failed: {type(error).__name__}: {error}") from error
-    finally:
-        sys.path.remove(str(folder))
-        # Two folders may each have a module of this name, and so may the program.
-        sys.modules.pop(name, None)
-        if shadowed is not None:
-            sys.modules[name] = shadowed
-    return module
+def _builtin_module(package: str, name: str) -> ModuleType:
+    return importlib.import_module(f"opgraph.{package}.{name}")

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from opgraph.dtypes import BY_NAME, GROUPS, DType
+from opgraph.registry.users_code import UsersCode
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class Op:
     structural: bool = False  # it has no builder in `opgraph.ops`
     file: str | None = None  # the user's file that declares it; None for a built-in op
     line: int = 0
+    code: UsersCode | None = None  # the modules beside `file`
 
     def __repr__(self) -> str:
         return f"<op {self.name}>"

@@ -1,7 +1,10 @@
 """The ops that this process knows, by name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import replace
 from types import MappingProxyType
+from typing import Any
 
 from opgraph.errors import Error, suggestion
 from opgraph.registry.builtin import BUILTIN_OPS
@@ -11,16 +14,40 @@ _ops = {op.name: op for op in BUILTIN_OPS}
 
 OPS: Mapping[str, Op] = MappingProxyType(_ops)
 
+# For each of users' ops that is no longer in the table, their ops as they last stood beside it.
+_past_tables: dict[Op, Mapping[str, Op]] = {}
+_past_table: ContextVar[Mapping[str, Op]] = ContextVar("past_table", default=MappingProxyType({}))
+
 
 def find_op(name: str) -> Op:
     if name not in _ops:
         raise Error(f"there is no op {name!r}.{suggestion(name, _ops)}")
-    return _ops[name]
+    return _past_table.get().get(name) or _ops[name]
 
 
 def register(ops: Sequence[Op]) -> None:
-    """Add a user's ops, all or none. Each replaces an earlier one of a user's with its name."""
+    """Add a user's ops, all or none. Each replaces an earlier one of a user's with its name, for new nodes alone."""
     for op in ops:
         if op.name in _ops and _ops[op.name].file is None:
             raise Error(f"{op.file}:{op.line}: {op.name} is the name of a built-in op")
+    if any(op.name in _ops for op in ops):
+        # The code of any of them may call one that is replaced, so new nodes get copies, and old ones keep the table.
+        past = {name: op for name, op in _ops.items() if op.file is not None}
+        _past_tables.update(dict.fromkeys(past.values(), past))
+        _ops.update((name, replace(op)) for name, op in past.items())
     _ops.update((op.name, op) for op in ops)
+
+
+def with_table_of(op: Op, function: Callable[..., Any]) -> Callable[..., Any]:
+    """Return an op's function such that the names of other ops mean to it what they meant when its node was built."""
+    if op.file is None:
+        return function
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        token = _past_table.set(_past_tables.get(op, {}))
+        try:
+            return function(*arguments, **keywords)
+        finally:
+            _past_table.reset(token)
+
+    return call

@@ -14,7 +14,7 @@ from opgraph.errors import Error, suggestion
 from opgraph.graph.graph import flattened_inputs, open_subgraph
 from opgraph.graph.value import Value
 from opgraph.registry.schema import Op
-from opgraph.registry.table import OPS
+from opgraph.registry.table import OPS, find_op
 from opgraph.shape_inference.sizes import Expression, Size
 
 Tensor = TypeVar("Tensor", bound=Value | Array)
@@ -29,7 +29,7 @@ class UnknownOpError(Error, AttributeError):
 
 
 def build(name: str, arguments: Sequence[Any], attrs: Mapping[str, Any], node_name: str | None) -> tuple[Any, ...]:
-    op = OPS[name]
+    op = find_op(name)
     inputs = flattened_inputs(op, arguments)
     value = _first_value([*inputs, *attrs.values()])
     if value is not None:
@@ -52,7 +52,7 @@ def users_builder(name: str) -> Callable[..., Any]:
     """Return the builder of an op that `load_ops` registered."""
     if name not in OPS or OPS[name].structural:
         raise UnknownOpError(f"there is no op {name!r}.{suggestion(name, OPS)}")
-    return _make_builder(OPS[name])
+    return _make_builder(find_op(name))
 
 
 @cache

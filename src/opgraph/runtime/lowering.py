@@ -10,6 +10,7 @@ from opgraph.kernels.tasks import ArrayCall, NativeKernel, Step, Task, Unsupport
 from opgraph.registry import dispatch
 from opgraph.registry.calls import call_kernel
 from opgraph.registry.inference import node_title
+from opgraph.registry.schema import Op
 from opgraph.registry.table import find_op
 from opgraph.shape_inference.tensor_type import TensorType
 
@@ -19,8 +20,12 @@ def refuse_fallback(device: Device, op: str, name: str, reason: str) -> None:
         raise Error(f"{node_title(op, name)} would fall back to NumPy, which strict=True forbids: {reason}")
 
 
+def _op_of(task: Task) -> Op:
+    return task.users_op or find_op(task.op)
+
+
 def lower(task: Task, device: Device) -> list[Step]:
-    op = find_op(task.op)
+    op = _op_of(task)
     kernel = dispatch.kernel(op, device.name)
     try:
         if isinstance(kernel, NativeKernel):
@@ -41,7 +46,7 @@ def lower(task: Task, device: Device) -> list[Step]:
 
 
 def _array_step(task: Task, kernel: Callable[..., Any], label: str, on_host: bool, fallback: str = "") -> Step:
-    op, types = find_op(task.op), [TensorType(tensor.dtype, tensor.shape) for tensor in task.outputs]
+    op, types = _op_of(task), [TensorType(tensor.dtype, tensor.shape) for tensor in task.outputs]
 
     def function(*arrays: Any) -> Sequence[Any]:
         given = iter(arrays)

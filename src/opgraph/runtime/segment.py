@@ -70,7 +70,9 @@ def _task(node: Node, tensors: dict[Value, Tensor], optimize: bool) -> Task | No
     if node.op.name == "reshape" or (optimize and node.op.name == "transpose" and _moves_nothing(node)):
         outputs[0].base = inputs[0]
         return None
-    return Task(node.op.name, node.name, inputs, outputs, node.attrs, node.op.elementwise and node.op.file is None)
+    if node.op.file is not None:
+        return Task(node.op.name, node.name, inputs, outputs, node.attrs, users_op=node.op)
+    return Task(node.op.name, node.name, inputs, outputs, node.attrs, node.op.elementwise)
 
 
 def _moves_nothing(transpose: Node) -> bool:

@@ -1,0 +1,56 @@
+"""The modules that a user's file of ops names, as they were when it was loaded."""
+
+import contextlib
+import importlib.machinery
+import importlib.util
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from types import ModuleType
+
+from opgraph.errors import Error
+
+
+class UsersCode:
+    """Reads the modules at once, so that a later edit cannot reach them, and runs each when it is first needed."""
+
+    def __init__(self, folder: Path, module_names: Iterable[str]) -> None:
+        self._folder = folder
+        self._modules: dict[str, ModuleType] = {}
+        self._sources: dict[str, bytes] = {}
+        importlib.invalidate_caches()
+        for name in module_names:
+            spec = self._find(name)
+            if spec and isinstance(spec.loader, importlib.machinery.SourceFileLoader):
+                with contextlib.suppress(OSError):  # It is reported if the module is ever needed.
+                    self._sources[name] = Path(spec.loader.path).read_bytes()
+
+    def module(self, name: str) -> ModuleType:
+        if name not in self._modules:
+            self._modules[name] = self._run(name)
+        return self._modules[name]
+
+    def _find(self, name: str) -> importlib.machinery.ModuleSpec | None:
+        return importlib.machinery.PathFinder.find_spec(name, [str(self._folder)])
+
+    def _run(self, name: str) -> ModuleType:
+        spec = self._find(name)
+        if spec is None or spec.loader is None:
+            raise Error(f"there is no module {name} in {self._folder}")
+        sys.path.insert(0, str(self._folder))  # so that it can import its own neighbours
+        shadowed = sys.modules.get(name)
+        try:
+            module = sys.modules[name] = importlib.util.module_from_spec(spec)
+            if name in self._sources:
+                exec(compile(self._sources[name], str(spec.origin), "exec"), vars(module))
+            else:
+                spec.loader.exec_module(module)
+        except Exception as error:
+            raise Error(f"importing {spec.origin} failed: {type(error).__name__}: {error}") from error
+        finally:
+            sys.path.remove(str(self._folder))
+            # Two folders may each have a module of this name, and so may the program.
+            sys.modules.pop(name, None)
+            if shadowed is not None:
+                sys.modules[name] = shadowed
+        return module
