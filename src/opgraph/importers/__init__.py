@@ -1,1 +1,1 @@
-"""Readers of other frameworks' graph files."""
+"""Readers of other frameworks' graph files. The modules here are what they share."""

@@ -11,6 +11,7 @@ from opgraph.errors import Error
 from opgraph.graph.graph import Graph
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Value
+from opgraph.importers.overrides import Overrides
 from opgraph.shape_inference.sizes import Shape, Size, as_symbol, equal
 from opgraph.shape_inference.tensor_type import TensorType
 from opgraph.storage.decoding import NO_LIMITS, Decoder
@@ -38,8 +39,6 @@ def narrowed(graph: Graph, shapes: Mapping[str, Any], constants: Mapping[str, An
 
 class _Narrower(Decoder):
     def __init__(self, graph: Graph, encoded: Encoded, shapes: Mapping[str, Any], constants: Mapping[str, Any]) -> None:
-        from opgraph.importers.tensorflow.overrides import Overrides  # protobuf is slow to import
-
         super().__init__(encoded.tensors, NO_LIMITS)
         self.overrides = Overrides(shapes, constants)
         for value in map(graph.__getitem__, constants):

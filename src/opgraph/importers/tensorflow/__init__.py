@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from opgraph.graph.graph import Graph
-from opgraph.importers.tensorflow.overrides import Overrides
+from opgraph.importers.overrides import Overrides
 from opgraph.importers.tensorflow.reader import read_graph_def
 from opgraph.importers.tensorflow.top_level import import_graph
 from opgraph.options import Limits

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from opgraph.importers.ordering import CycleError, sources_first
 from opgraph.importers.tensorflow.contexts import Choice, Context, Contexts
-from opgraph.importers.tensorflow.source import SWITCHES, CycleError, Edge, SourceNode, handed_on, sources_first
-from opgraph.importers.tensorflow.translation import Untranslatable
+from opgraph.importers.tensorflow.source import SWITCHES, Edge, SourceNode, handed_on
+from opgraph.importers.untranslated import Untranslatable
 
 _FREE_TO_REPEAT = ("Const", "Identity", "NoOp", *SWITCHES)
 _IS_RANDOM = re.compile(r"(?!Stateless).*(Random|TruncatedNormal|Multinomial)").match

@@ -1,86 +1,27 @@
-"""The arrays of a file: those that it holds, and those that a translation must know at import."""
+"""The arrays that a GraphDef holds."""
 
 from collections.abc import Sequence
 
 from opgraph.dtypes import Array
 from opgraph.graph.graph import Graph
-from opgraph.graph.value import Node, Value
+from opgraph.importers import constants
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
-from opgraph.importers.tensorflow.limits import LimitError
-from opgraph.importers.tensorflow.source import SourceNode, sources_first
+from opgraph.importers.tensorflow.source import SourceNode
 from opgraph.importers.tensorflow.tensors import decode_tensor, tensor_bytes
-from opgraph.importers.tensorflow.translation import Untranslatable
-from opgraph.kernels.constants import ConstantPool
-from opgraph.options import Limits, Options
-from opgraph.passes.plan_graph import PlanGraph, constant_of
+from opgraph.options import Limits
 
 
-class Constants:
+class Constants(constants.Constants):
     def __init__(self, root: Graph, contents: Sequence[Array], limits: Limits) -> None:
-        self._root, self._contents, self._limits = root, contents, limits
-        self._bytes_left = limits.constant_bytes
+        super().__init__(root, limits)
+        self._contents = contents
         self._decoded: dict[SourceNode, Array] = {}  # a function's nodes are translated at each call
-        self._folder = PlanGraph(ConstantPool(), Options(limits=limits))
-        self._folded: dict[Value, Value] = {}
-        self._shape_sources: set[Node] = set()
 
     def decode(self, tensor: pb.Tensor, node: SourceNode) -> Array:
         if node in self._decoded:
             return self._decoded[node]
-        self._bytes_left -= tensor_bytes(tensor)
-        if self._bytes_left < 0:
-            total = self._limits.constant_bytes - self._bytes_left
-            raise LimitError(f'with "{node.name}", constants take {total:,} bytes', self._limits, "constant_bytes")
+        self.count_bytes(tensor_bytes(tensor), node.name)
         array = decode_tensor(tensor, self._contents)
         if node.op == "Const":
             self._decoded[node] = array
         return array
-
-    def evaluate(self, value: Value, reader: str) -> Array:
-        """Fold a value, and pin all that it came from: a feed there would be ignored."""
-        order = sources_first([value], self._unfolded_sources)
-        for each in order:
-            if each not in self._folded:
-                self._folded[each] = self._fold(each, value)
-        constant = constant_of(self._folded[value])
-        if constant is None:
-            raise Untranslatable(f"it needs a constant, and {value.node.name} is too large or irregular to fold")
-        for each in order:
-            self._root.pinned.setdefault(each, reader)
-            if each.node.op.name == "shape_of":
-                self._pin_sizes(each.node, reader)
-        return constant.array()
-
-    def _unfolded_sources(self, value: Value) -> list[Value]:
-        return [] if value in self._root.pinned and value in self._folded else _sources(value)
-
-    def _fold(self, value: Value, wanted: Value) -> Value:
-        node, folder = value.node, self._folder
-        if node.op.name == "input" and (sources := _sources(value)):
-            return self._folded[sources[0]]
-        if node.op.name == "shape_of" and node.input(0).type.is_concrete:
-            return folder.constant(node.input(0).type.dims, value.dtype)
-        if node.op.name in ("input", "untranslated", "shape_of") or node.has_effect or node.subgraphs:
-            raise Untranslatable(f"it needs {wanted.node.name} as a constant, but that depends on {node.name}")
-        inputs = [None if each is None else self._folded[each] for each in node.inputs]
-        attrs = {**node.attrs, **{key: self._folded[each] for key, each in node.late_attrs.items()}}
-        with folder.labelled(node.name):
-            return folder.add(node.op, inputs, attrs)[value.index]
-
-    def _pin_sizes(self, shape_of: Node, reader: str) -> None:
-        """Pin the small integers from which a shape may have been inferred."""
-        pending = shape_of.operands
-        while pending:
-            value = pending.pop()
-            if value.type.values is not None:
-                self._root.pinned.setdefault(value, reader)
-            if value.node not in self._shape_sources:
-                self._shape_sources.add(value.node)
-                pending += _sources(value) if value.node.op.name == "input" else value.node.operands
-
-
-def _sources(value: Value) -> list[Value]:
-    """Return the values whose elements decide this one's."""
-    if value.node.op.name == "input":
-        return [outer for outer, inner in value.graph.captures.items() if inner is value]
-    return [] if value.node.op.name == "shape_of" else value.node.operands

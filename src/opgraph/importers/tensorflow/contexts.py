@@ -10,9 +10,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from opgraph.importers.tensorflow.limits import LimitError
-from opgraph.importers.tensorflow.source import SWITCHES, Edge, SourceNode, handed_on, sources_first
-from opgraph.importers.tensorflow.translation import Untranslatable
+from opgraph.importers.limits import LimitError
+from opgraph.importers.ordering import sources_first
+from opgraph.importers.tensorflow.source import SWITCHES, Edge, SourceNode, handed_on
+from opgraph.importers.untranslated import Untranslatable
 from opgraph.options import Limits
 
 _INPUT_COUNTS = {"Switch": 2, "_SwitchN": 2, "Enter": 1, "Exit": 1, "NextIteration": 1, "LoopCond": 1}

@@ -6,7 +6,8 @@ from typing import Any, Self
 
 from opgraph import ops
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable
+from opgraph.importers.tensorflow.translation import TfNode
+from opgraph.importers.untranslated import Untranslatable
 
 
 @dataclass(frozen=True)

@@ -9,18 +9,19 @@ from opgraph.dtypes import INT32
 from opgraph.errors import Error
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Value
+from opgraph.importers.limits import LimitError
+from opgraph.importers.overrides import Overrides
+from opgraph.importers.structures import either, loop, one_of
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
 from opgraph.importers.tensorflow.blocks import Block, Cond, Loop, Unit
 from opgraph.importers.tensorflow.constants import Constants
 from opgraph.importers.tensorflow.library import Library
-from opgraph.importers.tensorflow.limits import LimitError
-from opgraph.importers.tensorflow.overrides import Overrides
 from opgraph.importers.tensorflow.signatures import input_dtypes
 from opgraph.importers.tensorflow.source import SWITCHES, Edge, SourceNode
-from opgraph.importers.tensorflow.structures import either, loop, one_of
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translations
+from opgraph.importers.tensorflow.translation import TfNode, translations
 from opgraph.importers.tensorflow.unsupported import why_unsupported
-from opgraph.importers.tensorflow.users import users_translation
+from opgraph.importers.untranslated import Untranslatable
+from opgraph.importers.users import users_translation
 from opgraph.options import Limits
 from opgraph.registry.table import find_op
 from opgraph.shape_inference.tensor_type import TensorType

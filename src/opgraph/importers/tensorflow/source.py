@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from opgraph.errors import Error
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
-
-Item = TypeVar("Item")
 
 MOST_OUTPUTS = 1 << 16
 PLAIN_OPS = {f"Ref{op}": op for op in ("Identity", "Switch", "Merge", "Enter", "Exit", "NextIteration")}
@@ -44,14 +42,6 @@ class SourceNode:
             raise Error(f'an input names output {output} of the node "{self.name}", and no op has so many')
         self.outputs_read = max(self.outputs_read, output + 1)
         return Edge(self, output)
-
-
-class CycleError(Error):
-    def __init__(self, members: list[object]) -> None:
-        self.members = members
-        names = [f'"{getattr(member, "name", member)}"' for member in members]
-        shown = " -> ".join([*names[:8], *["..."] * (len(names) > 8), names[0]])
-        super().__init__(f"the graph has a cycle that is not a while loop: {shown}. Export the graph again")
 
 
 def link_nodes(
@@ -98,28 +88,3 @@ def handed_on(edge: Edge) -> Edge | None:
     else:
         return None
     return node.inputs[place] if place < len(node.inputs) and not node.fault else None
-
-
-def sources_first(targets: Iterable[Item], sources: Callable[[Item], Iterable[Item]]) -> list[Item]:
-    """Return the targets and all that they need, each after its sources."""
-    order: list[Item] = []
-    is_done: dict[Item, bool] = {}
-    for target in targets:
-        if target in is_done:
-            continue
-        is_done[target] = False
-        path = [(target, iter(sources(target)))]
-        while path:
-            for source in path[-1][1]:
-                if source not in is_done:
-                    is_done[source] = False
-                    path.append((source, iter(sources(source))))
-                    break
-                if not is_done[source]:
-                    items: list[object] = [item for item, _ in path]
-                    raise CycleError(items[items.index(source) :][::-1])
-            else:
-                item, _ = path.pop()
-                is_done[item] = True
-                order.append(item)
-    return order

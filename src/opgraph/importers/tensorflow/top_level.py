@@ -7,6 +7,7 @@ from opgraph.errors import Error
 from opgraph.graph.graph import Graph
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Value
+from opgraph.importers.overrides import Overrides
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
 from opgraph.importers.tensorflow.blocks import Blocks, Cond
 from opgraph.importers.tensorflow.constants import Constants
@@ -15,7 +16,6 @@ from opgraph.importers.tensorflow.control_edges import ControlEdges
 from opgraph.importers.tensorflow.endpoints import likely_outputs
 from opgraph.importers.tensorflow.importer import Importer, Scope
 from opgraph.importers.tensorflow.open_branches import close_open_branches
-from opgraph.importers.tensorflow.overrides import Overrides
 from opgraph.importers.tensorflow.source import SWITCHES, SourceNode, find_edge, link_nodes
 from opgraph.importers.tensorflow.tensor_arrays import refuse_writes_outside_flow
 from opgraph.options import Limits

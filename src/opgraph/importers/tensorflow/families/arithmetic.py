@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from opgraph import ops
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import align_leading, is_integer
+from opgraph.importers.operands import align_leading, is_integer
 from opgraph.importers.tensorflow.translation import TfNode, translates
 from opgraph.shape_inference.helpers import broadcastable
 

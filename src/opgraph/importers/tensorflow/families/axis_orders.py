@@ -2,7 +2,8 @@
 
 from opgraph import ops
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
 
 
 def _formats(node: TfNode) -> tuple[str, str]:

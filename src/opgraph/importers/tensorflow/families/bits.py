@@ -7,7 +7,7 @@ import numpy as np
 from opgraph import ops
 from opgraph.dtypes import FLOATS, DType
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import dtype_of, float_info
+from opgraph.importers.operands import dtype_of, float_info
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 _BITWISE: Mapping[str, Callable[..., Value]] = {

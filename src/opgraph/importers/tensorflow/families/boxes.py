@@ -6,7 +6,8 @@ from opgraph import ops
 from opgraph.dtypes import FLOAT32, INT32
 from opgraph.gradients.backward import gradients
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
 
 _LOWEST = float(np.finfo(FLOAT32).min)
 # Yellow, blue, red, lime, purple, olive, maroon, navy, aqua and fuchsia, each with its opacity.

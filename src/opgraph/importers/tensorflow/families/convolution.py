@@ -6,7 +6,8 @@ from opgraph import ops
 from opgraph.dtypes import FLOAT64, INT32, INT64
 from opgraph.graph.value import Value
 from opgraph.importers.tensorflow.formats import Format, channel_count
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
 
 
 def _geometry(form: Format) -> dict[str, Any]:

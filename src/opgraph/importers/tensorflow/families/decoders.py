@@ -4,7 +4,8 @@ from typing import Any
 
 from opgraph import ops
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
 
 
 def _settings(node: TfNode) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from opgraph import ops
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import (
+from opgraph.importers.operands import (
     as_int64,
     as_scalar,
     as_vector,
@@ -11,7 +11,8 @@ from opgraph.importers.tensorflow.operands import (
     scalar_like,
     size_of,
 )
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
 
 
 class _Band:

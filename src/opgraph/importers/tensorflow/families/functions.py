@@ -6,8 +6,9 @@ from functools import partial
 from opgraph import ops
 from opgraph.dtypes import BOOL
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.structures import either, loop, one_of
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.structures import either, loop, one_of
+from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
 
 
 def _truth(value: Value) -> Value:

@@ -8,7 +8,8 @@ from opgraph.graph.value import Value
 from opgraph.importers.tensorflow.families import activations, convolution, normalization
 from opgraph.importers.tensorflow.families.resize import resampling
 from opgraph.importers.tensorflow.formats import Format
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
 
 
 def _gelu_by_tanh(x: Value) -> Value:

@@ -3,7 +3,7 @@
 from opgraph import ops
 from opgraph.dtypes import BOOL
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import (
+from opgraph.importers.operands import (
     as_dtype,
     as_indexes,
     as_scalar,
@@ -20,7 +20,8 @@ from opgraph.importers.tensorflow.operands import (
     scalar_like,
     size_of,
 )
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
 
 _SCATTERS = {
     "TensorScatterAdd": "sum",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from opgraph import ops
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import as_scalar, counting, dtype_of, size_of
+from opgraph.importers.operands import as_scalar, counting, dtype_of, size_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
 from opgraph.shape_inference.tensor_type import MOST_TRACKED_VALUES
 

@@ -6,7 +6,8 @@ from typing import Any
 from opgraph import ops
 from opgraph.dtypes import INT64
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
 from opgraph.registry.table import find_op
 
 

@@ -5,8 +5,8 @@ import math
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, INT64, accumulator
 from opgraph.graph.value import Value
+from opgraph.importers.operands import as_dtype, dtype_of, filled_like
 from opgraph.importers.tensorflow.formats import Format
-from opgraph.importers.tensorflow.operands import as_dtype, dtype_of, filled_like
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 EPSILON = 9.999999747378752e-05  # 1e-4 as a float32 attribute holds it

@@ -5,7 +5,7 @@ import numpy as np
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64, INT32
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import (
+from opgraph.importers.operands import (
     as_dtype,
     as_int64,
     as_scalar,
@@ -13,7 +13,8 @@ from opgraph.importers.tensorflow.operands import (
     one_past_largest,
     size_of,
 )
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
 
 
 @translates("TopK", "TopKV2")

@@ -8,8 +8,8 @@ import numpy as np
 from opgraph import ops
 from opgraph.dtypes import BOOL, INT32, INTEGERS
 from opgraph.graph.value import Value
+from opgraph.importers.operands import dtype_of
 from opgraph.importers.tensorflow.formats import Format
-from opgraph.importers.tensorflow.operands import dtype_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 

@@ -7,7 +7,8 @@ from opgraph import ops
 from opgraph.dtypes import FLOAT64, INT64, INTEGERS
 from opgraph.graph.value import Value
 from opgraph.importers.tensorflow.formats import Format
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
 
 
 def _size_and_stride(node: TfNode, given: Sequence[Value]) -> list[list[int]]:

@@ -3,7 +3,7 @@
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, INT64, DType
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import as_dtype, dtype_of
+from opgraph.importers.operands import as_dtype, dtype_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 

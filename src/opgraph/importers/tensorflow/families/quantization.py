@@ -7,8 +7,9 @@ import numpy as np
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64, INTEGERS, DType
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import dtype_of, float_info
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.operands import dtype_of, float_info
+from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
 
 
 def _round_half_up(x: Value) -> Value:

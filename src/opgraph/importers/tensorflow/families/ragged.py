@@ -3,8 +3,7 @@
 from opgraph import ops
 from opgraph.dtypes import INT64
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.families.sequences import steps_between
-from opgraph.importers.tensorflow.operands import (
+from opgraph.importers.operands import (
     as_dtype,
     as_int64,
     as_scalar,
@@ -15,7 +14,9 @@ from opgraph.importers.tensorflow.operands import (
     one_past_largest,
     size_of,
 )
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.tensorflow.families.sequences import steps_between
+from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
 
 
 def _splits(lengths: Value) -> Value:

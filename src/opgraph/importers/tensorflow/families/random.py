@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64, INT64, DType, accumulator
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import as_dtype, as_int64, as_vector, float_info, joined, require, size_of
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.operands import as_dtype, as_int64, as_vector, float_info, joined, require, size_of
+from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
 
 _TWO_DEVIATIONS = math.erf(math.sqrt(2)) / 2  # the share of a normal distribution between its mean and there
 _PHILOX, _ANY_ALGORITHM = 1, 3

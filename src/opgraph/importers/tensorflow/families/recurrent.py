@@ -7,7 +7,7 @@ from opgraph import ops
 from opgraph.dtypes import INT64
 from opgraph.graph.control_flow import while_loop
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import dtype_of
+from opgraph.importers.operands import dtype_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 

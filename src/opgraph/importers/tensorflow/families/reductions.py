@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from opgraph import ops
 from opgraph.dtypes import FLOAT64, FLOATS, INT64
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import as_dtype, float_info, is_integer
+from opgraph.importers.operands import as_dtype, float_info, is_integer
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 _REDUCTIONS: Mapping[str, Callable[..., Value]] = {

@@ -5,8 +5,9 @@ from typing import Any
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64, INTEGERS
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import dtype_of
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.operands import dtype_of
+from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
 
 _METHODS = {
     "ResizeNearestNeighbor": "nearest",

@@ -3,7 +3,7 @@
 from opgraph import ops
 from opgraph.dtypes import FLOAT64, INT32, INT64
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import (
+from opgraph.importers.operands import (
     align_leading,
     as_dtype,
     as_indexes,

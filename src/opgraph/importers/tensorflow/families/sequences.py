@@ -5,7 +5,7 @@ import numpy as np
 from opgraph import ops
 from opgraph.dtypes import INT64, accumulator
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import (
+from opgraph.importers.operands import (
     as_dtype,
     as_int64,
     as_scalar,
@@ -17,7 +17,8 @@ from opgraph.importers.tensorflow.operands import (
     known_length,
     size_of,
 )
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
 
 
 def steps_between(start: Value, limit: Value, step: Value) -> Value:

@@ -3,7 +3,7 @@
 from opgraph import ops
 from opgraph.dtypes import INT32
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import as_scalar, filled_like, joined
+from opgraph.importers.operands import as_scalar, filled_like, joined
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 

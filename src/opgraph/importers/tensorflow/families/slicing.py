@@ -2,7 +2,7 @@
 
 from opgraph import ops
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import as_int64, as_vector, counting, element_count, known_length
+from opgraph.importers.operands import as_int64, as_vector, counting, element_count, known_length
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 

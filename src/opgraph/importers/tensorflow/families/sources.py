@@ -5,7 +5,8 @@ from typing import Any
 
 from opgraph.graph.value import Value
 from opgraph.importers.tensorflow.tensors import decode_shape
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable, translates
+from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
 from opgraph.registry.table import find_op
 
 _EMPTY_SHAPE_IS_SCALAR_FROM = 22  # the producer version; before it, a placeholder's empty shape is an unknown one

@@ -3,8 +3,7 @@
 from opgraph import ops
 from opgraph.dtypes import BOOL, INT64
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.families.arithmetic import divide
-from opgraph.importers.tensorflow.operands import (
+from opgraph.importers.operands import (
     as_int64,
     as_scalar,
     as_vector,
@@ -14,6 +13,7 @@ from opgraph.importers.tensorflow.operands import (
     scalar_like,
     size_of,
 )
+from opgraph.importers.tensorflow.families.arithmetic import divide
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 

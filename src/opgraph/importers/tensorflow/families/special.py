@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from opgraph import ops
 from opgraph.dtypes import FLOAT64, INT64
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.operands import dtype_of
+from opgraph.importers.operands import dtype_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 _DIRECT: Mapping[str, Callable[..., Value]] = {

@@ -1,11 +1,11 @@
-"""Builds the branches and loops that both generations of TensorFlow's control flow become."""
+"""Builds the branches and loops that a file's control flow becomes."""
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 from opgraph.graph.control_flow import cond, while_loop
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.translation import Untranslatable
+from opgraph.importers.untranslated import Untranslatable
 
 Branch = Callable[[], Sequence[Value]]
 

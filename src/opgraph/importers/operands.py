@@ -7,7 +7,8 @@ import ml_dtypes
 from opgraph import ops
 from opgraph.dtypes import INT32, INT64, DType
 from opgraph.graph.value import Value
-from opgraph.importers.tensorflow.translation import TfNode, Untranslatable
+from opgraph.importers.translation import ImportedNode
+from opgraph.importers.untranslated import Untranslatable
 from opgraph.shape_inference.tensor_type import MOST_TRACKED_VALUES
 
 
@@ -105,7 +106,7 @@ def checked_below(indexes: Value, bound: Value) -> Value:
     return ops.gather(counting(bound), as_indexes(indexes))
 
 
-def require(node: TfNode, condition: Value, message: str) -> None:
+def require(node: ImportedNode, condition: Value, message: str) -> None:
     """Stop a run that needs the node, unless the condition holds everywhere."""
     node.graph.apply("check", [ops.reduce_all(condition)], {"message": message})
 
