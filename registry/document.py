@@ -64,9 +64,20 @@ class Section(dict[str, Any]):
 class _Loader(yaml.SafeLoader):
     """Reads numbers and truth values as YAML 1.2 does: `1e-5` is a number, and `on` and a date are words."""
 
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        try:
+            return super().construct_object(node, deep=True)
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+            # PyYAML's constructors trust a tag, and its patterns for numbers let through more than they can read.
+            kind = node.tag.rpartition(":")[2]
+            given = repr(node.value[:40]) if isinstance(node, yaml.ScalarNode) else "this"
+            raise Error(f"{self.name}:{node.start_mark.line + 1}: {given} is no valid {kind}") from None
 
-def _construct_section(loader: _Loader, node: yaml.MappingNode) -> Section:
+
+def _construct_section(loader: _Loader, node: yaml.Node) -> Section:
     section = Section(loader.name, node.start_mark.line + 1)
+    if not isinstance(node, yaml.MappingNode):
+        raise section.error(None, "!!map must stand before a mapping")
     merged: list[Any] = []
     for key_node, value_node in node.value:
         key, line = key_node.value, key_node.start_mark.line + 1
@@ -112,6 +123,8 @@ def read_document(path: Path) -> Section:
         raise Error(f"{path}:{line}: not valid YAML: {error.problem}{_advice(error)}") from None
     except yaml.YAMLError as error:
         raise Error(f"{path} is not UTF-8 text: {str(error).splitlines()[0]}") from None
+    except (ValueError, OverflowError) as error:  # the scanner's own, as for an escape past the end of Unicode
+        raise Error(f"{path}: not valid YAML: {error}") from None
     except RecursionError:
         raise Error(f"{path} is nested too deeply") from None
     if not isinstance(document, Section):

@@ -2,6 +2,7 @@
 
 import keyword
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -131,7 +132,7 @@ def _attr(attrs: Section, name: str) -> Attr:
         choices=tuple(map(str, entry.typed("choices", list, "a list", []))),
         doc=entry.typed("doc", str, "text", ""),
         **{key: entry.typed(key, str, "a name") for key in ("default_from", "per")},
-        **{key: entry.typed(key, (int, float), "a number") for key in ("min", "max")},
+        **{key: _limit(entry, key) for key in ("min", "max")},
     )
     if attr.default_from not in (None, *attrs):
         raise entry.error("default_from", f"there is no attribute {attr.default_from!r}")
@@ -139,6 +140,13 @@ def _attr(attrs: Section, name: str) -> Attr:
         with entry.at("default"):
             attributes.read(attr, default)
     return attr
+
+
+def _limit(entry: Section, key: str) -> Any:
+    limit = entry.typed(key, (int, float), "a number")
+    if isinstance(limit, int) and abs(limit) > sys.float_info.max:
+        raise entry.error(key, f"{key} is too large a number")
+    return limit
 
 
 def _frozen(value: Any) -> Any:

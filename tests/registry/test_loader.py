@@ -62,6 +62,22 @@ def test_an_unreadable_file_names_the_cause(tmp_path, content, message):
         loaded(tmp_path / "ops.yaml")
 
 
+@pytest.mark.parametrize(
+    "value",
+    [
+        *(f"!!{tag} {text}" for tag in ("int", "bool", "timestamp", "float") for text in ("x", '""', "[1]", "{a: 1}")),
+        *("0b_", "0x_", "9" * 5000, "!!timestamp 2024-13-45", "!!map x", "!!map [1]", "!!seq x", "!!set x"),
+        *("!!omap [1]", "!!pairs x", "!!binary é", "&a [*a]", "&a {b: *a}", r'"\UFFFFFFFF"', r'"\U00110000"'),
+        *("!!set {a}", "!!binary aGk=", "!!timestamp 2024-01-02", "1" + "0" * 400),
+    ],
+    ids=lambda value: value[:24],
+)
+@pytest.mark.parametrize("key", ["default", "min"])
+def test_a_value_that_cannot_be_read_is_an_error_of_ours(tmp_path, key, value):
+    with pytest.raises(og.Error, match=r"my_ops\.yaml"):
+        loaded(saved(tmp_path, adding(f"attrs: {{n: {{type: float, {key}: {value} }}}}")))
+
+
 def test_words_and_numbers_are_read_as_written(tmp_path):
     attrs = "attrs: {eps: {type: float, default: 1e-5}, mode: {type: str, choices: [on, 2024-13-45, no], default: no}}"
     eps, mode = loaded(saved(tmp_path, adding(attrs))).attrs
