@@ -1,5 +1,10 @@
 """An op's declaration in words, for docstrings, the op reference and the command line."""
 
+import math
+from dataclasses import asdict
+from typing import Any
+
+from opgraph.dtypes import name_of
 from opgraph.registry.attributes import LAYOUTS
 from opgraph.registry.schema import Attr, Op, Port
 
@@ -46,3 +51,30 @@ def describe_support(op: Op) -> str:
         runs = f"Kernels: {', '.join(fused)}. Elsewhere it expands to other ops" if fused else "Expands to other ops"
     has_gradient = op.gradient is not None
     return runs + (". Has a gradient." if has_gradient else "." if op.expand else ". No gradient.")
+
+
+def describe_as_data(op: Op) -> dict[str, Any]:
+    """Return the declaration in the types of JSON, under the names that a schema has."""
+    described = {
+        "name": op.name,
+        "doc": op.doc,
+        "inputs": {port.tag: asdict(port) for port in op.inputs},
+        "outputs": {port.tag: asdict(port) for port in op.outputs},
+        "attrs": {attr.name: asdict(attr) for attr in op.attrs},
+        "rules": {rule.name: {**asdict(rule), "statement": rule.statement} for rule in op.rules},
+        "dtypes": {variable: list(map(name_of, dtypes)) for variable, dtypes in op.dtypes.items()},
+        "lets": dict(op.lets),
+        "kernels": list(op.kernels),
+        "expands": op.expand is not None,
+        "structural": op.structural,
+    }
+    return {key: _without_infinities(value) for key, value in described.items()}
+
+
+def _without_infinities(value: Any) -> Any:
+    """JSON has no word for them, so they become text."""
+    if isinstance(value, dict):
+        return {key: _without_infinities(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_without_infinities, value))
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value

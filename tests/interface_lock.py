@@ -20,7 +20,7 @@ REQUIRED = "<required>"
 _OPERATORS = "add sub mul truediv floordiv mod pow matmul and or"
 # These classes have other members, which serve the importers and the passes.
 _MEMBERS = {
-    "Graph": "input constant parameter save inputs outputs parameters __getitem__ __contains__",
+    "Graph": "input constant parameter save inputs outputs parameters nodes __getitem__ __contains__",
     "Value": "name shape dtype __getitem__ __iter__ __lt__ __le__ __gt__ __ge__ __neg__ __abs__ __invert__ "
     + " ".join(f"__{name}__ __r{name}__" for name in _OPERATORS.split()),
     "Session": "run profile explain graph inputs outputs state",

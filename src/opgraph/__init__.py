@@ -5,9 +5,11 @@ from opgraph.errors import Error, RuleError
 from opgraph.gradients.backward import gradients
 from opgraph.graph.control_flow import cond, while_loop
 from opgraph.graph.graph import Graph
+from opgraph.graph.rewriting import rewrite
 from opgraph.graph.value import Value
 from opgraph.loading import load
 from opgraph.options import Limits
+from opgraph.queries import evaluate, infer, schemas
 from opgraph.runtime.eager import eager
 from opgraph.runtime.session import Session
 from opgraph.user_ops import load_ops
@@ -21,10 +23,14 @@ __all__ = [
     "Value",
     "cond",
     "eager",
+    "evaluate",
     "gradients",
+    "infer",
     "load",
     "load_ops",
     "ops",
+    "rewrite",
+    "schemas",
     "training",
     "while_loop",
 ]

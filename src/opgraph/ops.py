@@ -17,6 +17,7 @@ from opgraph.graph.builders import Tensor as _Tensor
 
 if not _typing.TYPE_CHECKING:
     __getattr__ = _builders.users_builder
+    __dir__ = _builders.builder_names
 
 
 def abs(x: _Tensor, *, name: str | None = None) -> _Tensor:

@@ -71,10 +71,11 @@ def test_a_constant_that_cannot_be_honoured(constants, message):
         og.load(SAVED, constants=constants)
 
 
-def test_a_constant_cannot_change_the_shape_that_a_loop_was_made_for(tmp_path):
+def test_a_constant_changes_the_shapes_inside_a_loop(tmp_path):
     graph = og.Graph()
     rows = og.ops.reshape(graph.input("x", (6,)), graph.constant([2, 3], name="shape"))
-    og.while_loop(lambda y: og.ops.reduce_sum(y) < 10, lambda y: y + 1, [rows])
+    og.while_loop(lambda y: og.ops.reduce_sum(y) < 10, lambda y: y + 1, [rows], name="y")
     graph.save(tmp_path / "model.opg")
-    with pytest.raises(og.Error, match="change a size that the saved graph was made for"):
-        og.load(tmp_path / "model.opg", constants={"shape": [3, 2]})
+    narrowed = og.load(tmp_path / "model.opg", constants={"shape": [3, 2]})
+    assert narrowed["y"].shape == (3, 2)
+    assert og.Session(narrowed).run({"x": np.zeros(6, "float32")})[0].tolist() == [[2, 2]] * 3

@@ -1,20 +1,28 @@
 """`opgraph ops`: lists and explains ops."""
 
+import json
+
 import click
 
 from opgraph.cli.terminal import counted, print_table, say
 from opgraph.errors import Error, suggestion
-from opgraph.registry.describe import describe_op, describe_support
+from opgraph.registry.describe import describe_as_data, describe_op, describe_support
 from opgraph.registry.schema import Op
-from opgraph.registry.table import OPS
+from opgraph.registry.table import OPS, find_op
 
 
 @click.command()
 @click.argument("name", required=False)
-def ops(name: str | None) -> None:
+@click.option("--json", "as_json", is_flag=True, help="Print the declarations, by name, for a program to read.")
+def ops(name: str | None, as_json: bool) -> None:
     """List the ops, or show the declaration of the one called NAME."""
     offered = {op.name: op for op in OPS.values() if not op.structural}
-    if name is None:
+    if as_json:
+        described = (
+            {op.name: describe_as_data(op) for op in OPS.values()} if name is None else describe_as_data(find_op(name))
+        )
+        click.echo(json.dumps(described, indent=2))
+    elif name is None:
         rows = [
             (op.name, " ".join([*op.kernels, "expands"] if op.expand else op.kernels), _summary(op))
             for op in offered.values()

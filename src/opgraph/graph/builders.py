@@ -48,6 +48,10 @@ def _first_value(things: Sequence[Any]) -> Value | None:
     return None
 
 
+def builder_names() -> list[str]:
+    return [name for name, op in OPS.items() if not op.structural]
+
+
 def users_builder(name: str) -> Callable[..., Any]:
     """Return the builder of an op that `load_ops` registered."""
     if name not in OPS or OPS[name].structural:

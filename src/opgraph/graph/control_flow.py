@@ -45,7 +45,7 @@ def while_loop(
         turn, _ = _trace(graph, body, types)
         if len(turn.outputs) != len(first):
             raise Error(f"the body of while_loop takes {len(first)} values, but returns {len(turn.outputs)}")
-        wider = [_widened(*three) for three in zip(first, types, turn.outputs, strict=True)]
+        wider = [widened(*three) for three in zip(first, types, turn.outputs, strict=True)]
         if all(a is b for a, b in zip(wider, types, strict=True)):
             return add_while(graph, first, _trace(graph, condition, types)[0], turn, name=name)
         types = wider
@@ -62,7 +62,7 @@ def add_cond(
 ) -> tuple[Value, ...]:
     """Add a cond over two finished subgraphs of `graph`, whose only inputs are the values that they captured."""
     attrs = {"then_branch": then_branch, "else_branch": else_branch}
-    return graph.add(find_op("cond"), [predicate, *_share_captures(then_branch, else_branch)], attrs, name, control)
+    return graph.add(find_op("cond"), [predicate, *share_captures(then_branch, else_branch)], attrs, name, control)
 
 
 def add_while(
@@ -76,10 +76,10 @@ def add_while(
 ) -> tuple[Value, ...]:
     """Add a loop over two finished subgraphs of `graph`, which each declared one input for each initial value."""
     attrs = {"condition": condition, "body": body}
-    return graph.add(find_op("while_loop"), [*initial, *_share_captures(condition, body)], attrs, name, control)
+    return graph.add(find_op("while_loop"), [*initial, *share_captures(condition, body)], attrs, name, control)
 
 
-def _share_captures(*subgraphs: Graph) -> list[Value]:
+def share_captures(*subgraphs: Graph) -> list[Value]:
     """Give the subgraphs the same inputs: their own, and then every value that any of them captured."""
     captured = list(dict.fromkeys(value for subgraph in subgraphs for value in subgraph.captures))
     for subgraph in subgraphs:
@@ -110,7 +110,7 @@ def _as_value(graph: Graph, given: Any) -> Value:
     return size_value(graph, given) if isinstance(given, Expression) else graph.constant(given)
 
 
-def _widened(first: Value, taken: TensorType, returned: Value) -> TensorType:
+def widened(first: Value, taken: TensorType, returned: Value) -> TensorType:
     """Return `taken` if it covers what a turn returns, and else a type that does."""
     if taken.shape is None:
         return taken

@@ -1,6 +1,7 @@
 """The values that a translation must know at import."""
 
 from opgraph.dtypes import Array
+from opgraph.graph.copying import copy_nodes
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Node, Value
 from opgraph.importers.limits import LimitError
@@ -51,10 +52,9 @@ class Constants:
             return folder.constant(node.input(0).type.dims, value.dtype)
         if node.op.name in ("input", "untranslated", "shape_of") or node.has_effect or node.subgraphs:
             raise Untranslatable(f"it needs {wanted.node.name} as a constant, but that depends on {node.name}")
-        inputs = [None if each is None else self._folded[each] for each in node.inputs]
-        attrs = {**node.attrs, **{key: self._folded[each] for key, each in node.late_attrs.items()}}
-        with folder.labelled(node.name):
-            return folder.add(node.op, inputs, attrs)[value.index]
+        copies = {each: self._folded[each] for each in node.operands}
+        copy_nodes([node], folder, copies, lambda graph, node, inputs, attrs: graph.add(node.op, inputs, attrs))
+        return copies[value]
 
     def _pin_sizes(self, shape_of: Node, reader: str) -> None:
         """Pin the small integers from which a shape may have been inferred."""
