@@ -16,6 +16,11 @@ def readers_by_root(tasks: Sequence[Task]) -> dict[Tensor, list[Task]]:
     return readers
 
 
+def viewed_roots(task: Task) -> set[Tensor]:
+    """Return the tensors that a task reads through a view."""
+    return {tensor.root for tensor in task.operands if tensor.base is not None}
+
+
 def fuse_chains(tasks: Sequence[Task], absorbs: Callable[[Task, Task], bool]) -> list[Task]:
     """Move each task into the `after` of the one whose result only it reads, where `absorbs(head, task)`.
 
@@ -28,11 +33,10 @@ def fuse_chains(tasks: Sequence[Task], absorbs: Callable[[Task, Task], bool]) ->
     open_ends: dict[Tensor, int] = {}
     for task in tasks:
         ends = [tensor for tensor in task.operands if tensor in open_ends and len(task.members) == 1]
-        grown = task
+        grown, viewed = task, viewed_roots(task)
         for end in sorted(ends, key=open_ends.__getitem__, reverse=True):
             head = chains[open_ends[end]]
-            also_viewed = any(other is not end and other.root is end.root for other in task.operands)
-            if head is not None and not also_viewed and absorbs(head, task):
+            if head is not None and end not in viewed and absorbs(head, task):
                 grown, chains[open_ends[end]] = replace(head, after=(*head.after, task)), None
                 break
         # A head's other results could be read before the chain's new place.

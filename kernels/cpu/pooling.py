@@ -10,6 +10,7 @@ from opgraph.kernels.cpu.steps import native_step
 from opgraph.kernels.tasks import Step, Task, Tensor, Unsupported
 
 _SPATIAL_AXES = 3
+_MOST_PADDING = 64  # beyond the length of an axis; oneDNN spends time on every tap, even in the padding
 
 
 @float32_kernel
@@ -37,7 +38,7 @@ def max_pool_grad(task: Task, device: CpuDevice) -> list[Step]:
 @float32_kernel
 def avg_pool(task: Task, device: CpuDevice) -> list[Step]:
     x, y, padding = _geometry(task, task.input(0), task.outputs[0])
-    window, threads = _averaging_window(task, padding), device.threads_for(x.tensor.size)
+    window, threads = _averaging_window(task, x, padding), device.threads_for(x.tensor.size)
     primitive = native.avg_pool(
         stored_layout(x), stored_layout(y), task.attrs["size"], window, task.attrs["count_pad"], threads
     )
@@ -47,7 +48,7 @@ def avg_pool(task: Task, device: CpuDevice) -> list[Step]:
 @float32_kernel
 def avg_pool_grad(task: Task, device: CpuDevice) -> list[Step]:
     dx, dy, padding = _geometry(task, task.outputs[0], task.input(0))
-    window, threads = _averaging_window(task, padding), device.threads_for(dx.tensor.size)
+    window, threads = _averaging_window(task, dx, padding), device.threads_for(dx.tensor.size)
     primitive = native.avg_pool_grad(
         stored_layout(dy), stored_layout(dx), task.attrs["size"], window, task.attrs["count_pad"], threads
     )
@@ -74,7 +75,9 @@ def _pooling(task: Task, x: Tensor, y: Tensor) -> native.Pooling:
     return native.Pooling(batch * channels, axes, 1)
 
 
-def _averaging_window(task: Task, padding: list[tuple[int, int]]) -> native.Window:
+def _averaging_window(task: Task, x: Region, padding: list[tuple[int, int]]) -> native.Window:
+    if any(max(widths) > length + _MOST_PADDING for widths, length in zip(padding, x.shape[2:], strict=True)):
+        raise Unsupported("the padding dwarfs the picture")
     if any(max(widths) >= size for widths, size in zip(padding, task.attrs["size"], strict=True)):
         raise Unsupported("oneDNN has no window that holds only padding")
     before, after = zip(*padding, strict=True)

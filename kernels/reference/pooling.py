@@ -1,14 +1,32 @@
 """Max and average pooling, and their adjoints."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from opgraph.dtypes import INT32, Array
+from opgraph.dtypes import FLOAT64, INT32, Array
 from opgraph.errors import Error
 from opgraph.kernels.reference.precision import widen, widened
-from opgraph.kernels.reference.windows import Ints, Padding, channels_first, columns_of, in_layout, sum_columns
+from opgraph.kernels.reference.windows import (
+    Ints,
+    Padding,
+    Spans,
+    channels_first,
+    columns_of,
+    fitted,
+    in_layout,
+    reduce_spans,
+    sum_columns,
+)
+
+
+def _spans(dims: Ints, size: Ints, stride: Ints, pad: Padding, cover_all: bool = False) -> list[Spans]:
+    """Return where the windows lie along each axis, whose first element is at 0."""
+    pairs, counts = fitted(dims, size, stride, (1,) * len(size), pad, cover_all)
+    starts = [np.arange(count) * step - before for (before, _), count, step in zip(pairs, counts, stride, strict=True)]
+    return [(first, first + taps) for first, taps in zip(starts, size, strict=True)]
 
 
 def _windows(x: Array, size: Ints, stride: Ints, pad: Padding, cover_all: bool, fill: float = 0) -> Array:
@@ -37,7 +55,8 @@ def max_pool_with_indexes(x: Array, *, layout: str, **window: Any) -> tuple[Arra
 
 @widened
 def max_pool(x: Array, *, layout: str, **window: Any) -> Array:
-    return in_layout(_windows(channels_first(x, layout), fill=-np.inf, **window).max(2), layout)
+    x = channels_first(x, layout)
+    return in_layout(reduce_spans(np.maximum, x, _spans(x.shape[2:], **window), -np.inf), layout)
 
 
 @widened
@@ -56,24 +75,32 @@ def max_pool_grad(dy: Array, indexes: Array, *, size: Ints, layout: str, **windo
     return in_layout(_spread(taps, size=size, **window), layout)
 
 
-def _divisors(dims: Ints, size: Ints, stride: Ints, pad: Padding, count_pad: bool) -> Any:
+def _divisors(spans: Sequence[Spans], dims: Ints, size: Ints, count_pad: bool) -> Any:
     if count_pad:
-        return math.prod(size)
-    return np.maximum(_windows(np.ones((1, 1, *dims), np.float32), size, stride, pad, cover_all=False).sum(2), 1)
+        return float(math.prod(size))
+    inside = (np.clip(ends, 0, n) - np.clip(starts, 0, n) for (starts, ends), n in zip(spans, dims, strict=True))
+    return np.maximum(math.prod(np.ix_(*inside)), 1)
 
 
 @widened
 def avg_pool(x: Array, *, size: Ints, stride: Ints, pad: Padding, count_pad: bool, layout: str) -> Array:
     x = channels_first(x, layout)
-    sums = _windows(x, size, stride, pad, cover_all=False).sum(2, dtype=np.float64)
-    return in_layout(sums / _divisors(x.shape[2:], size, stride, pad, count_pad), layout)
+    spans = _spans(x.shape[2:], size, stride, pad)
+    sums = reduce_spans(np.add, x.astype(FLOAT64), spans, 0)
+    return in_layout(sums / _divisors(spans, x.shape[2:], size, count_pad), layout)
 
 
 @widened
 def avg_pool_grad(
     dy: Array, *, dims: Ints, size: Ints, stride: Ints, pad: Padding, count_pad: bool, layout: str
 ) -> Array:
-    dy = channels_first(dy, layout)
-    shares = (dy / _divisors(dims, size, stride, pad, count_pad)).reshape(dy.shape)
-    taps = np.repeat(shares[:, :, None], math.prod(size), 2)
-    return in_layout(_spread(taps, dims, size, stride, pad, cover_all=False), layout)
+    dy, spans = channels_first(dy, layout), _spans(dims, size, stride, pad)
+    if min(dims) < 0 or dy.shape[2:] != tuple(len(starts) for starts, _ in spans):
+        raise Error("dy does not have the shape that pooling gives")
+    # The windows that hold an element: those that have started by then, less those that have ended.
+    holders = [
+        (ends.searchsorted(np.arange(n), "right"), starts.searchsorted(np.arange(n), "right"))
+        for (starts, ends), n in zip(spans, dims, strict=True)
+    ]
+    shares = dy.astype(FLOAT64) / _divisors(spans, dims, size, count_pad)
+    return in_layout(reduce_spans(np.add, shares, holders, 0), layout)

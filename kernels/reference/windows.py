@@ -12,6 +12,7 @@ from opgraph.errors import Error
 Ints = tuple[int, ...]
 Pairs = tuple[tuple[int, int], ...]
 Padding = Pairs | str
+Spans = tuple[Array, Array]  # the starts and the ends of ranges along one axis
 
 
 def channels_first(x: Array, layout: str) -> Array:
@@ -53,6 +54,29 @@ def _counts(sizes: Ints, pairs: Pairs, window: Ints, stride: Ints, dilation: Int
     return [len(range(0, size + sum(pair) - d * (k - 1), s)) for size, pair, k, s, d in spans]
 
 
+def fitted(
+    sizes: Ints, window: Ints, stride: Ints, dilation: Ints, pad: Padding, cover_all: bool
+) -> tuple[Pairs, list[int]]:
+    """Return the padding of each axis, and how many windows it holds."""
+    pairs = explicit_padding(sizes, window, stride, dilation, pad, cover_all)
+    counts = _counts(sizes, pairs, window, stride, dilation)
+    if 0 in counts and pad != "same":
+        raise Error("the window does not fit")
+    return pairs, counts
+
+
+def reduce_spans(function: np.ufunc, x: Array, spans: Sequence[Spans], neutral: float) -> Array:
+    """Reduce boxes of (N, C, *S), an axis at a time. The work does not grow with what lies outside the array."""
+    for axis, (starts, ends) in enumerate(spans, 2):
+        # Each span may then end at a valid index, and an empty one shows the neutral element.
+        length = x.shape[axis]
+        x = np.insert(x, length, neutral, axis)
+        starts, ends = np.clip(starts, 0, length), np.clip(ends, 0, length)
+        bounds = np.stack([np.where(starts < ends, starts, length), ends], 1).ravel()
+        x = function.reduceat(x, bounds, axis)[(*[slice(None)] * axis, slice(None, None, 2))]
+    return x
+
+
 def _taps(
     sizes: Ints, pairs: Pairs, window: Ints, counts: Sequence[int], stride: Ints, dilation: Ints
 ) -> Iterator[tuple[Any, Any]]:
@@ -74,10 +98,7 @@ def columns_of(
     x: Array, window: Ints, stride: Ints, dilation: Ints, pad: Padding, cover_all: bool, fill: float = 0
 ) -> Array:
     """Return every window, as (N, C, *window, *positions)."""
-    pairs = explicit_padding(x.shape[2:], window, stride, dilation, pad, cover_all)
-    counts = _counts(x.shape[2:], pairs, window, stride, dilation)
-    if 0 in counts and pad != "same":
-        raise Error("the window does not fit")
+    pairs, counts = fitted(x.shape[2:], window, stride, dilation, pad, cover_all)
     columns = np.full((*x.shape[:2], *window, *counts), fill, x.dtype)
     for column, part in _taps(x.shape[2:], pairs, window, counts, stride, dilation):
         columns[column] = x[part]

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from opgraph.dtypes import FLOAT32
 from opgraph.kernels.cpu.elementwise import has_operation
 from opgraph.kernels.cpu.simd import bands
 from opgraph.kernels.cpu.simd.layers import try_describe
 from opgraph.kernels.cpu.simd.pitched import Pitched, pitch_of
-from opgraph.kernels.fusion import readers_by_root
+from opgraph.kernels.fusion import readers_by_root, viewed_roots
 from opgraph.kernels.tasks import Task, Tensor
 
 
@@ -19,14 +20,15 @@ def join_in_place(tasks: list[Task]) -> list[Task]:
         return tasks
     readers = readers_by_root(tasks)
     producers = {tensor: task for task in tasks for tensor in task.results}
+    viewed = {root for task in tasks for root in viewed_roots(task)}
+    follows_pitch = cache(_follows_pitch)  # a join is asked once for each of its parts
     places: dict[Tensor, Tensor] = {}
     copies: dict[Task, list[Task]] = {}
 
     def can_move(part: Tensor) -> bool:
-        if part in places or part not in producers or part.external or part.base:
+        if part in places or part not in producers or part.external or part.base or part in viewed:
             return False
-        is_viewed = any(other is not part and other.root is part for task in readers[part] for other in task.operands)
-        return not is_viewed and all(map(_follows_pitch, [producers[part], *readers[part]]))
+        return all(map(follows_pitch, [producers[part], *readers[part]]))
 
     for join in reversed(joins):  # so that a result which is itself a part has its place first
         whole, offset, copies[join] = places.get(join.outputs[0], join.outputs[0]), 0, []
