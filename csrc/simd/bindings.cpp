@@ -66,9 +66,8 @@ Stage read_stage(const Routines& routines, const py::tuple& described) {
   }
   stage.panels = records<Panel>(method.attr("panels"));
   if (py::hasattr(method, "variant")) {
-    stage.untransform = method.attr("untransform").cast<std::vector<float>>();
-    stage.method = Winograd{stage.panels.data(), count(method, "variant"), count(method, "block_tiles"),
-                            count(method, "depth"), stage.untransform.data()};
+    stage.method =
+        Winograd{stage.panels.data(), count(method, "variant"), count(method, "block_tiles"), count(method, "depth")};
     return stage;
   }
   stage.runs = records<Run>(method.attr("runs"));

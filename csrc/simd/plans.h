@@ -50,8 +50,9 @@ struct Layer {
 };
 
 // Any but x and y may be null. Centre and shift come together and with a scale, and there is at most one residual.
+// Winograd's method has direct weights beside its own.
 struct Operands {
-  const float *x, *weights, *bias, *centre, *scale, *shift, *slope, *residual, *late_residual;
+  const float *x, *weights, *direct_weights, *bias, *centre, *scale, *shift, *slope, *residual, *late_residual;
   float* y;
 };
 
@@ -90,8 +91,7 @@ struct Winograd {
   const Panel* panels;
   Index variant;  // a position in kWinogradVariants
   Index block_tiles;
-  Index depth;               // the channels of a group
-  const float* untransform;  // [tap][point], which gives the filters back from the packed weights
+  Index depth;  // the channels of a group
 };
 
 constexpr Tile kWinogradVariants[][2] = {

@@ -165,8 +165,9 @@ class Bands final : public PartedKernel {
 
 Operands Stage::operands(void* const* addresses) const {
   const auto at = [=](int slot) { return slot < 0 ? nullptr : static_cast<float*>(addresses[slot]); };
-  return {at(slots.x),     at(slots.weights), at(slots.bias),     at(slots.centre),        at(slots.scale),
-          at(slots.shift), at(slots.slope),   at(slots.residual), at(slots.late_residual), at(slots.y)};
+  return {at(slots.x),     at(slots.weights), at(slots.direct_weights), at(slots.bias),     at(slots.centre),
+          at(slots.scale), at(slots.shift),   at(slots.slope),          at(slots.residual), at(slots.late_residual),
+          at(slots.y)};
 }
 
 Index Stage::scratch_floats() const {

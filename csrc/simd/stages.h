@@ -12,7 +12,7 @@ namespace opgraph::simd {
 
 // Where each of the Operands is among a step's addresses, or -1.
 struct Slots {
-  int x, weights, bias, centre, scale, shift, slope, residual, late_residual, y;
+  int x, weights, direct_weights, bias, centre, scale, shift, slope, residual, late_residual, y;
 };
 
 // A layer and the way to compute it. It owns the tables that the method points to, so it can only be moved.
@@ -29,7 +29,6 @@ struct Stage {
   Slots slots;
   std::vector<Panel> panels;
   std::vector<Run> runs;
-  std::vector<float> untransform;
   std::variant<Direct, Winograd, Channelwise> method;
 };
 

@@ -35,12 +35,14 @@ def layer(task: Task, device: CpuDevice) -> list[Step]:
 
 def _fastest(layer: Layer, device: CpuDevice) -> Stage:
     options = device.options
-    stages = [direct.plan(layer, device.threads, device.bfloat16)]
-    if options.optimize:
+    plain = direct.plan(layer, device.threads, device.bfloat16)
+    stages = [plain]
+    if options.optimize and not options.exact:
         stages += winograd.plans(layer, device.threads)
-    if options.autotune and not options.deterministic and len(stages) > 1:
+    if options.autotune and not options.deterministic and len(stages) > 1 and winograd.suits_weights(layer):
         return min(stages, key=lambda stage: _seconds(step_of(stage)))
-    return min(stages, key=lambda stage: stage.cycles)
+    fastest = min(stages, key=lambda stage: stage.cycles)
+    return fastest if fastest is plain or winograd.suits_weights(layer) else plain
 
 
 def _seconds(step: Step) -> float:
@@ -55,4 +57,7 @@ def _seconds(step: Step) -> float:
 
 
 def _stand_in(tensor: Tensor) -> np.typing.NDArray[np.float32]:
-    return tensor.constant.dense() if tensor.constant else np.ones((*tensor.shape[:-1], pitch_of(tensor)), tensor.dtype)
+    if tensor.constant:
+        return tensor.constant.dense()
+    # Winograd takes a shortcut over a flat picture.
+    return np.random.default_rng(0).random((*tensor.shape[:-1], pitch_of(tensor)), np.float32)

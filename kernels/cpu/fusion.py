@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
 def fuse(tasks: list[Task], device: CpuDevice) -> list[Task]:
     """Return tasks that compute the same results in fewer passes."""
-    tasks = fuse_chains(skip_unread_pixels(pool_first(tasks)), _absorbs)
+    if not device.options.exact:
+        tasks = pool_first(tasks)
+    tasks = fuse_chains(skip_unread_pixels(tasks), _absorbs)
     tasks = _merge_with_sources(tasks, _with_prologue)
     tasks = _merge_with_sources(tasks, partial(_with_projection, device.threads))
     tasks = _merge_with_sources(tasks, partial(_with_expansion, device.threads))

@@ -17,7 +17,7 @@ void apply(const Layer& layer, const Operands& operands, const Patch& patch, con
     if (operands.late_residual) {
       const float* residual = operands.late_residual + patch.pixel * layer.residual_pitch + channel;
       for (Index i = 0; i < count; ++i, y += y_step, residual += residual_step) {
-        lanes.store(y, function(lanes.load(y), slope) + lanes.load(residual));
+        lanes.store(y, rounded(function(lanes.load(y), slope)) + lanes.load(residual));
       }
     } else {
       for (Index i = 0; i < count; ++i, y += y_step) lanes.store(y, function(lanes.load(y), slope));

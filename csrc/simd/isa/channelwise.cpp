@@ -22,11 +22,12 @@ OPGRAPH_INLINE Vector identity() {
   return kReduction == Reduction::kMaximum ? splat(-kInfinity) : Vector{};
 }
 
-// The factor that makes a mean of a sum, for a window with so many columns inside the picture.
+// Makes a mean of a sum, for a window with so many columns inside the picture. A product with the reciprocal would
+// miss whole numbers.
 template <Reduction kReduction>
-OPGRAPH_INLINE float share(const Layer& layer, const Row& row, Index columns) {
-  if (kReduction == Reduction::kMeanOfWindow) return 1.0f / (layer.vertical.taps * layer.horizontal.taps);
-  return kReduction == Reduction::kMeanOfInside ? 1.0f / most(row.input_count * columns, 1) : 1;
+OPGRAPH_INLINE Vector finish(Vector sum, const Layer& layer, const Row& row, Index columns) {
+  if (kReduction == Reduction::kMeanOfWindow) return sum / splat(layer.vertical.taps * layer.horizontal.taps);
+  return kReduction == Reduction::kMeanOfInside ? sum / splat(most(row.input_count * columns, 1)) : sum;
 }
 
 // Loads each input once for all the outputs of a strip that use it. The last strip overlaps the one before, so only
@@ -46,7 +47,7 @@ void reduce_strips(const Layer& layer, const Operands& operands, const Row& row)
       const Index x = least(next, width - kOutputs), left = x * kStride - layer.horizontal.before;
       const Index reach = layer.horizontal.size - left, offset = left * pitch + channel;
       Vector sums[kOutputs];
-      OPGRAPH_UNROLL for (Vector& sum : sums) sum = kWeighs ? bias : identity<kReduction>();
+      OPGRAPH_UNROLL for (Vector& sum : sums) sum = identity<kReduction>();
       Index weight = first_weight;
       for (const float* const* input = inputs; input < inputs_end; ++input, weight += kTaps * kLanes) {
         Vector factors[kTaps];
@@ -64,11 +65,9 @@ void reduce_strips(const Layer& layer, const Operands& operands, const Row& row)
           }
         }
       }
-      if constexpr (!kWeighs) {
-        OPGRAPH_UNROLL for (int i = 0; i < kOutputs; ++i) {
-          const Index columns = least(i * kStride + kTaps, reach) - most(i * kStride, -left);
-          sums[i] = sums[i] * share<kReduction>(layer, row, columns) + bias;
-        }
+      OPGRAPH_UNROLL for (int i = 0; i < kOutputs; ++i) {
+        const Index columns = least(i * kStride + kTaps, reach) - most(i * kStride, -left);
+        sums[i] = finish<kReduction>(sums[i], layer, row, columns) + bias;
       }
       float* y = operands.y + (row.first_pixel + x) * y_pitch + channel;
       OPGRAPH_UNROLL for (const Vector& sum : sums) lanes.store(y, clip(sum, low, high)), advance(y, y_pitch);
@@ -101,7 +100,8 @@ OPGRAPH_INLINE void reduce_window(const Layer& layer, const Operands& operands, 
           sums[v] = maximum(sums[v], load_part(pixel, v));
         } else if (operands.scale) {
           const Vector centred = load_part(pixel, v) - load_part(operands.centre + channel, v);
-          const Vector shifted = centred * load_part(row.scale + channel, v) + load_part(operands.shift + channel, v);
+          const Vector shifted =
+              rounded(centred * load_part(row.scale + channel, v)) + load_part(operands.shift + channel, v);
           sums[v] += clip(shifted, splat(layer.x_bounds.low), splat(layer.x_bounds.high));
         } else {
           sums[v] += load_part(pixel, v);
@@ -112,7 +112,7 @@ OPGRAPH_INLINE void reduce_window(const Layer& layer, const Operands& operands, 
   const Index pixel = row.first_pixel + x;
   float* y = operands.y + pixel * layer.y_pitch + channel;
   OPGRAPH_UNROLL for (int v = 0; v < kVectors; ++v) {
-    Vector sum = sums[v] * share<kReduction>(layer, row, end - first);
+    Vector sum = finish<kReduction>(sums[v], layer, row, end - first);
     if (operands.bias) sum += load_part(operands.bias + channel, v);
     if (operands.residual) sum += load_part(operands.residual + pixel * layer.residual_pitch + channel, v);
     sum = clip(sum, splat(layer.y_bounds.low), splat(layer.y_bounds.high));

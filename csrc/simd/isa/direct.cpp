@@ -57,8 +57,8 @@ void stage_pixels(const Layer& layer, const Direct& method, const Operands& oper
     const Vector low = splat(layer.x_bounds.low), high = splat(layer.x_bounds.high);
     for (; count > 0; --count, from += pitch, to += units) {
       stage_values(to, channels, bfloat16, [=](Index i, auto lanes) {
-        return clip((lanes.load(from + i) - lanes.load(centre + i)) * lanes.load(scale + i) + lanes.load(shift + i),
-                    low, high);
+        const Vector scaled = rounded((lanes.load(from + i) - lanes.load(centre + i)) * lanes.load(scale + i));
+        return clip(scaled + lanes.load(shift + i), low, high);
       });
     }
     return;
@@ -103,34 +103,38 @@ void stage(const Layer& layer, const Direct& method, const Operands& operands, c
 
 Index floats_for_rows(const Direct& method) { return round_up(2 * method.block_pixels, 16); }
 
+// The sums of a deep layer wait here between runs. The bias and the residual would cost them digits, so come last.
+Index floats_for_sums(const Direct& method) {
+  return method.run_count > method.runs_at_once ? method.block_pixels * kPanelVectors * kLanes : 0;
+}
+
 void multiply_block(const Layer& layer, const Direct& method, const Operands& operands, const Panel& panel,
-                    const float* input, const Index* rows, Index pixel, Index count) {
-  const Index filter = panel.first_filter;
+                    const float* input, const Index* rows, Index pixel, Index count, float* sums) {
+  const Index filter = panel.first_filter, width = round_up(panel.filters, kLanes);
   Product product{
       .input = input + panel.first_channel,
       .rows = rows,
       .row_count = count,
       .runs = method.runs,
-      .run_count = 0,
+      .run_count = method.runs_at_once,
       .weights = operands.weights + panel.weights_offset,
-      .columns = panel.filters,
-      .bias = operands.bias ? operands.bias + filter : nullptr,
-      .addend = operands.residual ? operands.residual + pixel * layer.residual_pitch + filter : nullptr,
-      .addend_pitch = layer.residual_pitch,
-      .out = operands.y + pixel * layer.y_pitch + filter,
-      .out_pitch = layer.y_pitch,
-      .bounds = {-kInfinity, kInfinity},
+      .columns = width,
+      .out = sums,
+      .out_pitch = width,
       .bfloat16 = method.bfloat16,
   };
-  for (Index left = method.run_count; left > 0; left -= product.run_count) {
-    product.run_count = least(left, method.runs_at_once);
-    if (product.run_count == left) product.bounds = layer.y_bounds;
+  Index left = method.run_count;
+  for (; left > method.runs_at_once; left -= method.runs_at_once) {
     multiply(product);
-    for (Index i = 0; i < product.run_count; ++i) {
-      product.weights += product.runs++->length * round_up(panel.filters, kLanes);
-    }
-    product.bias = nullptr, product.addend = product.out, product.addend_pitch = product.out_pitch;
+    for (Index i = 0; i < product.run_count; ++i) product.weights += product.runs++->length * width;
+    product.earlier = sums;
   }
+  product.run_count = left, product.columns = panel.filters, product.bounds = layer.y_bounds;
+  product.out = operands.y + pixel * layer.y_pitch + filter, product.out_pitch = layer.y_pitch;
+  if (operands.bias) product.bias = operands.bias + filter;
+  if (operands.residual) product.residual = operands.residual + pixel * layer.residual_pitch + filter;
+  product.residual_pitch = layer.residual_pitch;
+  multiply(product);
   if (has_activation(layer, operands)) activate(layer, operands, {pixel, count, 1, filter, panel.filters});
 }
 
@@ -147,14 +151,14 @@ Index direct_scratch(const Layer& layer, const Direct& method) {
   const Index image_gap = most(padded.height - vertical.outputs * vertical.stride, 0) * padded.width;
   const Index span = steps * horizontal.stride + rows * row_gap + images * image_gap + padded.window_span;
   const Index staged = least(span, layer.images * padded.height * padded.width);
-  return floats_for_rows(method) + staged * method.staged_units + kLanes;
+  return floats_for_rows(method) + floats_for_sums(method) + staged * method.staged_units + kLanes;
 }
 
 void convolve_direct(const Layer& layer, const Direct& method, const Operands& operands, const Part& part,
                      float* scratch) {
   const Padded padded(layer);
   auto* rows = reinterpret_cast<Index*>(scratch);
-  float* staged = scratch + floats_for_rows(method);
+  float *sums = scratch + floats_for_rows(method), *staged = sums + floats_for_sums(method);
   for (Index pixel = part.begin; pixel < part.end; pixel += method.block_pixels) {
     const Index count = least(method.block_pixels, part.end - pixel);
     find_windows(layer, padded, pixel, count, rows);
@@ -165,7 +169,7 @@ void convolve_direct(const Layer& layer, const Direct& method, const Operands& o
     for (Index i = 0; i < count; ++i) rows[i] = (rows[i] - origin) * pitch;
     const float* input = method.staged_units ? staged : operands.x;
     for (Index panel = part.first_column; panel < part.end_column; ++panel) {
-      multiply_block(layer, method, operands, method.panels[panel], input, rows, pixel, count);
+      multiply_block(layer, method, operands, method.panels[panel], input, rows, pixel, count, sums);
     }
   }
 }

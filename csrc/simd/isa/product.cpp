@@ -39,15 +39,14 @@ void multiply_rows(const Product& product, Index begin, Index end, Lookahead& lo
   for (Index first = begin; first < end; first += kRows) {
     Vector sums[kRows][kVectors];
     const float* rows[kRows];
-    OPGRAPH_UNROLL for (int v = 0; v < kVectors; ++v) {
-      const Vector bias = product.bias ? load_part(product.bias, v) : Vector{};
-      OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] = bias;
+    OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r) {
+      OPGRAPH_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = Vector{};
+      rows[r] = product.input + product.rows[first + r];
     }
-    OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r) rows[r] = product.input + product.rows[first + r];
-    if (product.addend) {
-      const float* addend = product.addend + first * product.addend_pitch;
-      OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r, advance(addend, product.addend_pitch)) {
-        OPGRAPH_UNROLL for (int i = 0; i < kVectors * kLanes; i += 16) __builtin_prefetch(addend + i);
+    if (product.residual) {
+      const float* residual = product.residual + first * product.residual_pitch;
+      OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r, advance(residual, product.residual_pitch)) {
+        OPGRAPH_UNROLL for (int i = 0; i < kVectors * kLanes; i += 16) __builtin_prefetch(residual + i);
       }
     }
     const float* weights = product.weights;
@@ -68,10 +67,22 @@ void multiply_rows(const Product& product, Index begin, Index end, Lookahead& lo
         ahead += ahead_step;
       } while (++k < stop);
     } while (++run < product.runs + product.run_count);
-    if (product.addend) {
-      const float* addend = product.addend + first * product.addend_pitch;
-      OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r, advance(addend, product.addend_pitch)) {
-        OPGRAPH_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] += load_part(addend, v);
+    if (product.earlier) {
+      const float* earlier = product.earlier + first * kVectors * kLanes;
+      OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r) {
+        OPGRAPH_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] += load(earlier + (r * kVectors + v) * kLanes);
+      }
+    }
+    if (product.bias) {
+      OPGRAPH_UNROLL for (int v = 0; v < kVectors; ++v) {
+        const Vector bias = load_part(product.bias, v);
+        OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] += bias;
+      }
+    }
+    if (product.residual) {
+      const float* residual = product.residual + first * product.residual_pitch;
+      OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r, advance(residual, product.residual_pitch)) {
+        OPGRAPH_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] += load_part(residual, v);
       }
     }
     if (product.bounds.low > -kInfinity) {

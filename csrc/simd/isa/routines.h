@@ -22,7 +22,7 @@ void slide_channelwise(const Layer& layer, const Channelwise& method, const Oper
                        float* scratch);
 Index channelwise_scratch(const Layer& layer, const Channelwise& method);
 
-// out = clip(rows x weights + bias + addend, bounds), for one panel of weights.
+// out = clip(rows x weights + earlier + bias + residual, bounds), added in that order, for one panel of weights.
 struct Product {
   const float* input;
   const Index* rows;  // where each starts in the input
@@ -31,13 +31,14 @@ struct Product {
   Index run_count;
   const float* weights;
   Index columns;
-  const float* bias;    // or null
-  const float* addend;  // or null; it may be `out`
-  Index addend_pitch;
   float* out;
   Index out_pitch;
-  Bounds bounds;
-  bool bfloat16;  // each float of the input and the weights holds two values
+  const float* earlier = nullptr;  // the sums of earlier runs, in rows of whole vectors; it may be `out`
+  const float* bias = nullptr;
+  const float* residual = nullptr;  // it may be `out`
+  Index residual_pitch = 0;
+  Bounds bounds = {-kInfinity, kInfinity};
+  bool bfloat16 = false;  // each float of the input and the weights holds two values
 };
 
 // Several products of one size, whose weights follow one another.

@@ -22,6 +22,7 @@ from opgraph.kernels.cpu.simd.stages import (
     product_cycles,
     share_out,
 )
+from opgraph.kernels.tasks import Tensor
 
 _DEPTH_AT_ONCE = 512  # a panel of this depth and the next, which is being prefetched, take a quarter of the cache
 _SHORT_BLOCK = 96  # pixels
@@ -39,7 +40,7 @@ class _Direct(NamedTuple):
 def plan(layer: Layer, threads: int, bfloat16: bool = False) -> Stage:
     """Return the direct stage, which can compute any layer with weights. `bfloat16` allows narrowing the factors."""
     narrow = bfloat16 and instruction_set().bfloat16 and _gains_from_bfloat16(layer)
-    units = ceil_div(layer.channels, 2) if narrow else layer.channels
+    units = _units(layer, narrow)
     is_staged = narrow or layer.is_padded or layer.scale is not None
     depth = layer.taps * units // layer.groups
     panels = cut_into_panels(layer, depth)
@@ -56,8 +57,20 @@ def plan(layer: Layer, threads: int, bfloat16: bool = False) -> Stage:
     runs = _runs(layer, units // layer.groups, pitch=units if is_staged else layer.x_pitch)
     runs_at_once = even_block(len(runs), _DEPTH_AT_ONCE // runs[0][1])
     method = _Direct(panels, runs, runs_at_once, even_block(pixels, block), units if is_staged else 0, narrow)
-    weights = partial(pack_panels, layer, ("direct", narrow), panels, depth, _fill_pairs if narrow else _fill)
-    return Stage("simd direct bfloat16" if narrow else "simd direct", layer, method, weights, parts, estimate)
+    name = "simd direct bfloat16" if narrow else "simd direct"
+    return Stage(name, layer, method, partial(pack, layer, narrow), parts, estimate)
+
+
+def pack(layer: Layer, narrow: bool = False) -> Tensor:
+    """Return the weights in panels of [row, column, channel, filter]."""
+    depth = layer.taps * _units(layer, narrow) // layer.groups
+    fill = _fill_pairs if narrow else _fill
+    return pack_panels(layer, ("direct", narrow), cut_into_panels(layer, depth), depth, fill)
+
+
+def _units(layer: Layer, narrow: bool) -> int:
+    """Return the room, in floats, that a pixel's channels take."""
+    return ceil_div(layer.channels, 2) if narrow else layer.channels
 
 
 def _gains_from_bfloat16(layer: Layer) -> bool:

@@ -5,12 +5,13 @@ from dataclasses import replace
 from opgraph.kernels.cpu.simd.layers import Layer, try_describe
 from opgraph.kernels.fusion import readers_by_root
 from opgraph.kernels.tasks import Task, Tensor
+from opgraph.kernels.weights import has_whole_filter
 
 _FURTHEST_BACK = 8  # elementwise tasks between a strided convolution and the one that it spares
 
 
 def pool_first(tasks: list[Task]) -> list[Task]:
-    """Swap a pointwise convolution with the average pooling that follows it. Both are linear."""
+    """Swap a pointwise convolution with the average pooling after it. Both are linear, but this rounds differently."""
     readers = readers_by_root(tasks)
     swapped: dict[Task, list[Task]] = {}
     for task in tasks:
@@ -19,7 +20,9 @@ def pool_first(tasks: list[Task]) -> list[Task]:
             continue
         (pool,) = readers[y]
         layer, pooling = try_describe(task), try_describe(pool)
-        if layer and layer.is_pointwise and pooling and not pooling.is_padded and pooling.pixels < layer.pixels:
+        if not (layer and layer.weights and layer.is_pointwise and pooling and not pooling.is_padded):
+            continue
+        if pooling.pixels < layer.pixels and not has_whole_filter(layer.weights.constant, 0):
             pooled = Tensor(y.dtype, (*pooling.y.shape[:-1], layer.channels))
             swapped[task] = []
             swapped[pool] = [

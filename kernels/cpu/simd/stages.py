@@ -50,6 +50,7 @@ class Stage:
     weights: Callable[[], Tensor | None]  # packs them, so only the chosen stage is asked
     parts: Sequence[Part]
     cycles: float  # an estimate, to choose by
+    direct_weights: Callable[[], Tensor | None] = lambda: None  # for the windows that Winograd sums directly
 
 
 def ceil_div(count: int, unit: int) -> int:
@@ -137,7 +138,8 @@ def bind(stages: Sequence[Stage]) -> tuple[list[tuple[Layer, object, list[int]]]
         layer, slots = stage.layer, []
         x = layer.x if stage is stages[0] else None
         vectors = layer.bias, layer.centre, layer.scale, layer.shift, layer.slope
-        for tensor in (x, stage.weights(), *vectors, layer.residual, layer.late_residual):  # as in `struct Slots`
+        weights = stage.weights(), stage.direct_weights()
+        for tensor in (x, *weights, *vectors, layer.residual, layer.late_residual):  # as in `struct Slots`
             slots.append(len(reads) if tensor else -1)
             reads += [tensor] if tensor else []
         bound.append((layer, stage.method, [*slots, len(reads) if stage is stages[-1] else -1]))

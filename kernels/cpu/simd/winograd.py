@@ -1,4 +1,7 @@
-"""Plans a convolution by Winograd's minimal filters, which trade multiplications for additions."""
+"""Plans a convolution by Winograd's minimal filters, which trade multiplications for additions.
+
+Weights that they would wrong are told here; such inputs are, as they come, in csrc/simd/isa/winograd_fallback.h.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +13,7 @@ import numpy as np
 
 from opgraph.dtypes import Array
 from opgraph.kernels.cpu.extension import native
+from opgraph.kernels.cpu.simd import direct
 from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
 from opgraph.kernels.cpu.simd.layers import Axis, Layer
 from opgraph.kernels.cpu.simd.stages import (
@@ -24,8 +28,10 @@ from opgraph.kernels.cpu.simd.stages import (
     share_out,
     whole_vectors,
 )
+from opgraph.kernels.weights import any_is_whole
 
 _FEWEST_CHANNELS = 8
+_LARGEST_WEIGHT = 2.0**32  # with the largest input that the kernel transforms, no sum overflows
 _CYCLES_PER_POINT = 2.5  # to transform one vector, into the products or out of them
 
 
@@ -60,7 +66,6 @@ class _Winograd(NamedTuple):
     variant: int
     block_tiles: int
     depth: int
-    untransform: list[float]
 
 
 _VARIANTS = [(_Tile(*down), _Tile(*across)) for down, across in native.simd.winograd_variants()]
@@ -73,6 +78,23 @@ def plans(layer: Layer, threads: int) -> Iterator[Stage]:
         for variant, (down, across) in enumerate(_VARIANTS):
             if (down.taps, across.taps) == (vertical.taps, horizontal.taps):
                 yield _plan(layer, variant, threads)
+
+
+def suits_weights(layer: Layer) -> bool:
+    """Return whether no filter has more to lose than its last digits.
+
+    One of whole numbers gives whole numbers, and one whose weights share a sign keeps the sign of its inputs.
+    """
+    weights = layer.weights
+    assert weights is not None
+
+    def judge(values: Array) -> bool:
+        filters = weights.arrange(values)
+        low, high = filters.min((1, 2, 3)), filters.max((1, 2, 3))
+        are_moderate = (np.maximum(-low, high) < _LARGEST_WEIGHT).all()
+        return bool(are_moderate and ((low < 0) == (high > 0)).all()) and not any_is_whole(filters)
+
+    return weights.constant.form(("suits winograd", weights.shape), judge)
 
 
 def _plan(layer: Layer, variant: int, threads: int) -> Stage:
@@ -95,12 +117,8 @@ def _plan(layer: Layer, variant: int, threads: int) -> Stage:
     fill = partial(native.simd.winograd_weights, _weight_transform(variant))
     weights = partial(pack_panels, layer, ("winograd", variant), panels, points * depth, fill)
     name = f"simd winograd F({down.outputs}x{across.outputs}, {down.taps}x{across.taps})"
-    return Stage(name, layer, _Winograd(panels, variant, block, depth, _untransform(variant)), weights, parts, estimate)
-
-
-@cache
-def _untransform(variant: int) -> list[float]:
-    return [float(factor) for factor in np.linalg.pinv(_weight_transform(variant)).flat]
+    method = _Winograd(panels, variant, block, depth)
+    return Stage(name, layer, method, weights, parts, estimate, direct_weights=partial(direct.pack, layer))
 
 
 @cache

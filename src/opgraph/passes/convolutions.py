@@ -8,6 +8,7 @@ from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64
 from opgraph.graph.value import Node, Value
 from opgraph.kernels.reference.windows import Pairs, explicit_padding
+from opgraph.kernels.weights import has_whole_filter
 from opgraph.passes.plan_graph import constant_of
 from opgraph.passes.redundant import is_never_negative
 from opgraph.passes.rewriting import Uses, again, producer, scalar_of
@@ -54,8 +55,11 @@ def fold_scale_or_shift(node: Node, uses: Uses) -> tuple[Value, ...] | None:
         vector = _per_channel(operand, conv)
         if vector is None or (bias is not None and constant_of(bias) is None):
             continue
+        is_shift = node.op.name in ("add", "subtract")
+        if (bias is not None or not is_shift) and _sums_exactly(conv):
+            continue
         with conv.graph.labelled(conv.name):
-            if node.op.name in ("add", "subtract"):
+            if is_shift:
                 shift = vector if node.op.name == "add" else -vector
                 return again(conv, [x, w, shift if bias is None else bias + shift])
             scale = vector if node.op.name == "multiply" else 1 / vector
@@ -64,18 +68,28 @@ def fold_scale_or_shift(node: Node, uses: Uses) -> tuple[Value, ...] | None:
     return None
 
 
+def _filter_axis(conv: Node) -> int | None:
+    """Return the axis of the weights that runs over the result's channels, if one does."""
+    if conv.op.name == "conv":
+        return 0
+    if conv.attrs["groups"] > 1:
+        return None
+    return len(conv.input(1).type.dims) - 1 if conv.attrs["filter_layout"] == "channels_last" else 1
+
+
+def _sums_exactly(conv: Node) -> bool:
+    """Whether whole numbers come out whole. What follows must then round as it is written, or a cast would show it."""
+    weights = constant_of(conv.input(1))
+    return weights is not None and has_whole_filter(weights, _filter_axis(conv) or 0)
+
+
 def _scaled_filter(conv: Node, scale: Value) -> Value | None:
     w, factors = conv.input(1), constant_of(scale)
     if constant_of(w) is None or w.dtype != scale.dtype or factors is None or not np.isfinite(factors.array()).all():
         return None
-    rank = len(w.type.dims)
-    if conv.op.name == "conv":
-        axis = 0
-    elif conv.attrs["groups"] == 1:
-        axis = rank - 1 if conv.attrs["filter_layout"] == "channels_last" else 1
-    else:
+    if (axis := _filter_axis(conv)) is None:
         return None
-    return w * ops.reshape(scale, [-1 if place == axis else 1 for place in range(rank)])
+    return w * ops.reshape(scale, [-1 if place == axis else 1 for place in range(len(w.type.dims))])
 
 
 def absorb_padding(node: Node, _: Uses) -> tuple[Value, ...] | None:

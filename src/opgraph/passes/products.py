@@ -7,6 +7,7 @@ import numpy as np
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64
 from opgraph.graph.value import Node, Value
+from opgraph.kernels.weights import has_whole_filter
 from opgraph.passes.plan_graph import constant_of
 from opgraph.passes.rewriting import Uses, again, producer
 
@@ -41,7 +42,8 @@ def fold_scale(node: Node, uses: Uses) -> Value | None:
         layer = _dense_layer(shift.input(0) if shift is not None and is_biased else result, uses)
         if layer is None or layer.outputs[0].shape != result.shape or result.dtype not in (FLOAT32, FLOAT64):
             continue
-        if not np.isfinite(factors.array()).all():
+        matrix, filter_axis = constant_of(layer.input(1)), 0 if layer.attrs["transpose_b"] else 1
+        if matrix is None or has_whole_filter(matrix, filter_axis) or not np.isfinite(factors.array()).all():
             continue
         with layer.graph.labelled(layer.name):
             weights = layer.input(1) * ops.reshape(scale, (-1, 1) if layer.attrs["transpose_b"] else -1)

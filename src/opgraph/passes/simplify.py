@@ -33,6 +33,15 @@ _RULES: Mapping[str, Sequence[Rule]] = {
     "batch_to_space": (convolutions.dilate,),
 }
 
+# These keep results in real arithmetic only, so `exact` leaves them out. The others only move or drop work.
+_INEXACT = (
+    convolutions.fold_scale_or_shift,
+    products.fold_scale,
+    activations.swish,
+    activations.hard_swish,
+    activations.leaky_or_parametric_relu,
+)
+
 # Besides the elementwise ops, these do the same work on transposed operands.
 _ORDER_BLIND = ("concat", "pad", "slice", "unslice", "reduce_sum", "reduce_mean", "reduce_max", "reduce_min")
 
@@ -43,7 +52,10 @@ def simplify(graph: PlanGraph, outputs: Sequence[Value], layout: str | None) -> 
 
     @cache
     def rules_for(op: Op) -> Sequence[Rule]:
-        rules = [*([] if graph.options.exact else fusions_from(op, graph)), *_RULES.get(op.name, ())]
+        if graph.options.exact:
+            rules = [rule for rule in _RULES.get(op.name, ()) if rule not in _INEXACT]
+        else:
+            rules = [*fusions_from(op, graph), *_RULES.get(op.name, ())]
         if op.name == "max_pool":
             rules.insert(0, partial(pooling.pool_once, names=pooled_twice))
         if op.elementwise and op.file is None:
