@@ -62,8 +62,8 @@ bench-train: build $(VENV)/.peers
 	$(BIN)/python benchmarks/train_step.py
 
 bench-cuda: $(VENV)/.cuda
-	$(BIN)/pip install --quiet torch torchvision
-	$(BIN)/python benchmarks/cuda_speed.py
+	$(BIN)/pip install --quiet torch
+	$(BIN)/python benchmarks/cuda/speed.py
 
 lint: build
 	$(BIN)/ruff check .

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opgraph.dtypes import FLOAT32, FLOAT64, Array, DType
+from opgraph.dtypes import FLOAT32, Array, DType
 from opgraph.kernels.cuda.card import Card
 from opgraph.kernels.cuda.fusion import fuse_tasks
 from opgraph.kernels.cuda.libraries import cupy
@@ -34,7 +34,7 @@ class CudaDevice(Device):
     def layout_for(self, dtypes: Collection[DType]) -> str:
         """cuDNN's engines for tensor cores want the channels last, and its other engines want them first."""
         narrowed = self.options.tf32 or self.options.precision != "float32"
-        exact = FLOAT64 in dtypes or (FLOAT32 in dtypes and not narrowed)
+        exact = FLOAT32 in dtypes and not narrowed
         return "channels_first" if exact and self.options.cudnn else "channels_last"
 
     def fuse(self, tasks: list[Task]) -> list[Task]:

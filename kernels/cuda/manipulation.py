@@ -122,6 +122,12 @@ def _with_margins(picture: Tensor, widths: Sequence[tuple[int, int]]) -> tuple[T
     return whole, _region(whole, [before for before, _ in margins])
 
 
+def zero_padded(picture: Tensor, widths: Sequence[tuple[int, int]]) -> tuple[Tensor, list[Step]]:
+    """Return a copy with zeros around the axes after the first, and the steps that make it."""
+    whole, region = _with_margins(picture, widths)
+    return whole, [fill_step(whole, None), *_write_from(picture, region, "pad")]
+
+
 @NativeKernel
 def space_to_batch(task: Task, device: CudaDevice) -> list[Step]:
     x, y = task.input(0), task.outputs[0]

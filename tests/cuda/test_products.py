@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from cuda_support.comparing import assert_matches_reference, libraries_of, normal, run
+from cuda_support.convolutions import layer_arrays, three_convolutions
 from opgraph import ops
 
 
@@ -40,3 +41,28 @@ def test_a_dense_layer_takes_the_bias_the_residual_and_the_activation(rows, dtyp
 
     arrays = [normal(*shape, dtype=dtype) for shape in ((*rows, 16), (8, 16), (8,), (*rows, 8))]
     assert libraries_of(assert_matches_reference(layer, *arrays)) == ["cublas matmul + add + add + relu"]
+
+
+@pytest.mark.parametrize("product", ["conv", "matmul"])
+def test_an_exact_relu_is_ours_and_keeps_nan(product):
+    x = normal(2, 8, 8, 8)
+    x[0, 0, 0, 0] = np.nan
+    build = lambda x, w: ops.relu(getattr(ops, product)(x, w))  # noqa: E731
+    assert "cuda relu" in libraries_of(assert_matches_reference(build, x, normal(2, 8, 8, 8), exact=True))
+
+
+@pytest.mark.parametrize(
+    ("layer", "dtype", "on_cudnn"), [("uneven padding", "float32", 3), ("pointwise", "float64", 0)]
+)
+def test_cudnn_is_not_given_what_it_gets_wrong(layer, dtype, on_cudnn):
+    kernels = libraries_of(assert_matches_reference(three_convolutions(layer), *layer_arrays(layer, dtype)))
+    assert sum(kernel.startswith("cudnn") for kernel in kernels) == on_cudnn
+    assert ("cuda pad" in kernels) == (layer == "uneven padding")
+
+
+@pytest.mark.parametrize(("channels", "dtype"), [(16, "bfloat16"), (8, "float32"), (3, "float16"), (2, "float64")])
+@pytest.mark.parametrize("options", [{}, {"tf32": True}], ids=str)
+def test_a_depthwise_convolution_has_its_own_kernel(channels, dtype, options):
+    arrays = [normal(*shape, dtype=dtype) for shape in ((2, channels, 9, 8), (channels, 1, 3, 2), (channels,))]
+    build = lambda x, w, bias: ops.relu(ops.conv(x, w, bias, groups=channels, stride=(2, 1), pad="same"))  # noqa: E731
+    assert "cuda depthwise_conv" in libraries_of(assert_matches_reference(build, *arrays, **options))

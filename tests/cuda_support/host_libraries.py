@@ -22,7 +22,7 @@ def choose_engine(problem, nbytes, options, card):
         return planned and _HostEngine(partial(_convolve, problem), planned.name)
     if isinstance(problem, Matmul):
         problem.describe(options)
-    if not library_answers.was_accepted(problem):
+    if not library_answers.is_accepted(problem):
         return None
     solve = partial(_attend, problem) if isinstance(problem, Attention) else partial(_multiply, problem, options)
     return _HostEngine(solve, "on the host")

@@ -4,16 +4,18 @@ from opgraph.dtypes import BFLOAT16, FLOAT16, FLOAT32, DType
 from opgraph.kernels.cuda.compiler import THREADS
 from opgraph.kernels.cuda.device import CudaDevice
 from opgraph.kernels.cuda.launches import Arguments, divide_up, instance, kernel_step
-from opgraph.kernels.cuda.maps import broadcast, convert_step, converted, dense_strides
+from opgraph.kernels.cuda.maps import Program, broadcast, convert_step, converted, dense_strides
 from opgraph.kernels.cuda.precision import product_type
 from opgraph.kernels.cuda.products.cudnn_plans import Attention, Layout
 from opgraph.kernels.cuda.products.engines import library_step
 from opgraph.kernels.cuda.products.matmul import TILE
+from opgraph.kernels.cuda.reduction import reduce_steps
 from opgraph.kernels.cuda.transposes import order_of, stored_input
 from opgraph.kernels.reference.attention import scale_or_default
 from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor
 
 _FACTORS = ("query", "key", "value")
+_HIDDEN = -1e6  # A key this far below the best has no weight.
 
 
 @NativeKernel
@@ -52,6 +54,8 @@ class _Attention:
             return "cudnn=False"
         if self.dtype not in (FLOAT16, BFLOAT16):
             return "cuDNN's kernel takes only half-width floats"
+        if self.task.inputs[3] is not None and (self.task.attrs["causal"] or self.device.options.exact):
+            return "cuDNN's kernel overflows on large masks, and this one cannot be levelled"
         return "" if all(tensor.size for tensor in factors) else "an operand is empty"
 
     def _cudnn_steps(self, factors: list[Tensor]) -> list[Step]:
@@ -62,7 +66,7 @@ class _Attention:
             sizes = (1,) * (4 - len(mask.shape)) + mask.shape
             if sizes[-1] != self.layouts["key"].sizes[2]:
                 return []
-            tensors["mask"], mask_layout = converted(mask, FLOAT32, steps), Layout(sizes, dense_strides(sizes))
+            tensors["mask"], mask_layout = _levelled(mask, steps), Layout(sizes, dense_strides(sizes))
         causal = self.task.attrs["causal"]
         problem = Attention(self.dtype, **self.layouts, mask=mask_layout, scale=self.scale, causal=causal)
         if (step := library_step(problem, tensors, "attention", self.device)) is None:
@@ -85,3 +89,15 @@ class _Attention:
         name = instance("attention", self.dtype, mask.dtype if mask else self.dtype, self.result.dtype)
         threads, chunks = items * heads * divide_up(queries, TILE) * THREADS, divide_up(width, TILE)
         return kernel_step("attention.cu", name, arguments, writes=[self.result], threads=threads, chunks=chunks)
+
+
+def _levelled(mask: Tensor, steps: list[Step]) -> Tensor:
+    """Return a float32 mask whose rows peak at 0. cuDNN's exponential fails while all that it has seen is huge."""
+    rows = Tensor(mask.dtype, mask.shape or (1,), base=mask)
+    peaks, result = Tensor(FLOAT32, (*rows.shape[:-1], 1)), Tensor(FLOAT32, rows.shape)
+    steps += reduce_steps("largest", rows, [len(rows.shape) - 1], peaks, FLOAT32)
+    program = Program(rows.shape)
+    level = program.compute(FLOAT32, " - ".join(program.load(broadcast(x, rows.shape)) for x in (rows, peaks)))
+    program.store(broadcast(result, rows.shape), f"{level} < {_HIDDEN}f ? -infinity() : {level}")
+    steps.append(program.step("level the mask"))
+    return result

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from opgraph.dtypes import accumulator
+from opgraph.dtypes import FLOAT64, accumulator
 from opgraph.kernels.cuda.device import CudaDevice
-from opgraph.kernels.cuda.epilogue import Epilogue, channel_shape
-from opgraph.kernels.cuda.launches import constant_tensor, instance, kernel_step
+from opgraph.kernels.cuda.epilogue import Epilogue, channel_shape, is_depthwise
+from opgraph.kernels.cuda.launches import constant_tensor, instance, kernel_step, pack_width
+from opgraph.kernels.cuda.manipulation import zero_padded
 from opgraph.kernels.cuda.maps import Shape, converted, dense_strides, transpose_step
 from opgraph.kernels.cuda.products.cudnn_plans import Convolution, Layout
 from opgraph.kernels.cuda.products.engines import library_step
@@ -40,11 +41,20 @@ class _Convolution(Product):
     def obstacle(self) -> str:
         if self.windows.axes > 3:
             return "cuDNN takes at most three spatial axes"
+        if self.dtype == FLOAT64:
+            return "cuDNN's front end gives float64 engines a float32 scale, which they misread"
+        if self._has_a_filter_for_each_channel():
+            return "cuDNN's engine for it is slower"
         return "" if self.task.input(0).size and self.task.input(1).size else "an operand is empty"
+
+    def _has_a_filter_for_each_channel(self) -> bool:
+        return is_depthwise(self.task) and self.pictures["x"].channels == self.pictures["y"].channels
 
     def library_steps(self, left: Tensor, right: Tensor, epilogue: Epilogue, result: Tensor, label: str) -> list[Step]:
         if any(tensor and tensor.dtype != self.dtype for tensor in (result, epilogue.residual)):
             return []
+        if self.task.op == "conv_filter_grad" and self.windows.before != self.windows.after:
+            return self._on_padded_picture(left, right, result, label)
         steps: list[Step] = []
         problem, tensors = self._bare_problem(), {"left": left, "right": right, "result": result}
         if epilogue.residual:
@@ -58,6 +68,15 @@ class _Convolution(Product):
         step = library_step(problem, tensors, label, self.device)
         return [*steps, step] if step else []
 
+    def _on_padded_picture(self, x: Tensor, y: Tensor, w: Tensor, label: str) -> list[Step]:
+        """An engine of cuDNN 9.19 accepts a filter's gradient under uneven padding, and gets it wrong."""
+        margins = list(zip(self.windows.before, self.windows.after, strict=True))
+        padded, steps = zero_padded(x, margins if self.pictures["x"].channels_last else [(0, 0), *margins])
+        attrs = {**self.task.attrs, "pad": ((0, 0),) * self.windows.axes, "cover_all": False}
+        even = _Convolution(replace(self.task, inputs=(padded, y), attrs=attrs), self.device)
+        in_library = even.library_steps(padded, y, Epilogue(), w, label)
+        return in_library and steps + in_library
+
     def _bare_problem(self) -> Convolution:
         windows = self.windows
         geometry = (
@@ -70,6 +89,8 @@ class _Convolution(Product):
         return Convolution(self.dtype, result, self.operation, left, right, geometry)
 
     def own_steps(self, left: Tensor, right: Tensor, bias: Tensor | None, result: Tensor) -> list[Step]:
+        if self._has_a_filter_for_each_channel():
+            return self._depthwise_steps(left, right, bias, result)
         x, w, y = (self.pictures[role] for role in "xwy")
         layouts = tuple((p.channels, math.prod(p.sizes), int(p.channels_last)) for p in (x, w, y))
         name = instance(self.task.op, self.dtype, self.windows.axes)
@@ -86,6 +107,17 @@ class _Convolution(Product):
         sums = Tensor(accumulator(self.dtype), (chunks, result.size))
         step = kernel_step("convolution.cu", name, (*shared, sums), writes=[sums], threads=result.size, chunks=chunks)
         return [step, *reduce_steps("sum", sums, [0], result, sums.dtype)]
+
+    def _depthwise_steps(self, x: Tensor, w: Tensor, bias: Tensor | None, y: Tensor) -> list[Step]:
+        channels, taps = self.pictures["x"].channels, math.prod(self.windows.taps)
+        depth = channels if self.pictures["x"].channels_last else 1
+        width, by_tap = pack_width(depth, self.dtype), Tensor(self.dtype, (taps, channels))
+        arguments = (y.size // width, depth // width, channels // width, self.windows.argument, x, by_tap, bias, y)
+        name = instance("depthwise_conv", self.dtype, self.windows.axes, width)
+        return [
+            transpose_step(Tensor(self.dtype, (channels, taps), base=w), (1, 0), by_tap),
+            kernel_step("convolution.cu", name, arguments, writes=[y], threads=y.size // width),
+        ]
 
 
 def _lifted(values: Shape, neutral: int) -> Shape:

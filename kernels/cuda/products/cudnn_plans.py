@@ -5,18 +5,17 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
 from operator import methodcaller
 from typing import Any, NamedTuple
 
-from opgraph.dtypes import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, DType, accumulator
+from opgraph.dtypes import BFLOAT16, FLOAT16, FLOAT32, DType
 from opgraph.kernels.cuda.card import Card
 from opgraph.kernels.cuda.libraries import load_cudnn
 from opgraph.kernels.cuda.maps import Shape
 from opgraph.kernels.cuda.products.engines import Engine, Problem
 from opgraph.options import Options
 
-_TYPE_NAMES = {FLOAT16: "HALF", BFLOAT16: "BFLOAT16", FLOAT32: "FLOAT", FLOAT64: "DOUBLE"}
+_TYPE_NAMES = {FLOAT16: "HALF", BFLOAT16: "BFLOAT16", FLOAT32: "FLOAT"}
 _ROLES = ("left", "right", "residual", "bias", "query", "key", "value", "mask", "result")
 _UIDS = {role: uid for uid, role in enumerate(_ROLES, 1)}
 
@@ -55,7 +54,7 @@ class _CudnnProblem(Problem):
 
     def graph(self, card: Card, **keywords: Any) -> Any:
         """Return the problem as a graph, or raise one of cuDNN's refusals."""
-        stored, summed = _data_type(self.dtype), _data_type(accumulator(self.dtype))
+        stored, summed = _data_type(self.dtype), _data_type(FLOAT32)
         types = {"io_data_type": stored, "intermediate_data_type": summed, "compute_data_type": summed}
         graph = load_cudnn().pygraph(**types, **card.cudnn_target(), **keywords)
         result = self._add_nodes(graph)
@@ -150,18 +149,12 @@ class Attention(_CudnnProblem):
     def engines(self, options: Options, card: Card) -> Iterator[Engine]:
         """Yield one at most, since each is compiled as it is built."""
         try:
-            graph = self.graph(card, kernel_cache=_kernel_cache(card))
+            graph = self.graph(card)
             graph.create_execution_plans([load_cudnn().heur_mode.A])
         except _refusals():
             return
         if plan := next(_built_plans(graph), None):
             yield plan
-
-
-@cache
-def _kernel_cache(card: Card) -> Any:
-    """Return the store through which plans for other sizes share one compiled kernel."""
-    return load_cudnn().create_kernel_cache()
 
 
 def _data_type(dtype: DType) -> Any:

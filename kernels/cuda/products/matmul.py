@@ -50,7 +50,8 @@ class _Matmul(Product):
         bias, residual, activation = epilogue.bias, epilogue.residual, epilogue.activation
         if result.dtype not in (self.dtype, accumulator(self.dtype)) or (residual and residual.dtype != result.dtype):
             return []
-        if activation and activation.op == "gelu" and not self._takes_library_gelu(result):
+        # The tanh form is within 2e-4 |x| of the other, less than x's rounding to 16 bits.
+        if activation and activation.op == "gelu" and result.dtype.itemsize >= FLOAT32.itemsize:
             return []
         steps: list[Step] = []
         tensors = {"left": left, "right": right, "result": result}
@@ -62,10 +63,6 @@ class _Matmul(Product):
         ending = residual is not None, bias is not None, activation.op if activation else ""
         step = library_step(Matmul(self.dtype, *shapes, result.dtype, *ending), tensors, label, self.device)
         return [*steps, step] if step else []
-
-    def _takes_library_gelu(self, result: Tensor) -> bool:
-        """cuBLASLt has the tanh form alone. That is within 2e-4 |x| of the other, less than x's rounding to 16 bits."""
-        return result.dtype.itemsize < FLOAT32.itemsize and not self.device.options.exact
 
     def own_steps(self, left: Tensor, right: Tensor, bias: Tensor | None, result: Tensor) -> list[Step]:
         tiles = self.batches * divide_up(self.result.rows, TILE) * divide_up(self.result.columns, TILE)

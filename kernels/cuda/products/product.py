@@ -50,7 +50,8 @@ class Product(ABC):
 
     def _fused(self, left: Tensor, right: Tensor) -> list[Step]:
         epilogue, result = read_epilogue(self.task, self.task.after), self.task.members[-1].outputs[0]
-        if epilogue is None:
+        # Neither library promises that its ReLU keeps NaN, and cuBLASLt's GELU has the tanh form alone.
+        if epilogue is None or (epilogue.activation and self.device.options.exact):
             return []
         return self.library_steps(left, right, epilogue, result, " + ".join(task.op for task in self.task.members))
 

@@ -46,6 +46,25 @@ __global__ void conv(Word count, Windows<AXES> windows, Layouts of, const X* __r
   y[thread_number()] = X(bias ? sum + T(bias[out.channel]) : sum);
 }
 
+// Each channel has one filter of its own, and `w` is (taps, channels). Each thread sums one pack.
+template <class X, int AXES, int WIDTH>
+__global__ void depthwise_conv(Word count, Word depth, Word packs, Windows<AXES> windows,
+                               const Pack<X, WIDTH>* __restrict__ x, const Pack<X, WIDTH>* __restrict__ w,
+                               const Pack<X, WIDTH>* bias, Pack<X, WIDTH>* y) {
+  using T = Wide<X>;
+  if (thread_number() >= count) return;
+  const Spot spot(thread_number(), windows.positions, depth);
+  const Index channel = depth == packs ? spot.channel : spot.plane % Index(packs);
+  Pack<T, WIDTH> sums{};
+  windows.for_each_tap(spot.place, [&](Index tap, Index pixel) {
+    const Pack<X, WIDTH> values = x[spot.at(pixel, windows.pixels)], weights = w[tap * Index(packs) + channel];
+    FOR_EACH(lane, WIDTH) sums[lane] = fma(T(values[lane]), T(weights[lane]), sums[lane]);
+  });
+  Pack<X, WIDTH> result;
+  FOR_EACH(lane, WIDTH) result[lane] = X(bias ? sums[lane] + T(bias[channel][lane]) : sums[lane]);
+  y[thread_number()] = result;
+}
+
 template <class X, int AXES>
 __global__ void deconv(Word count, Windows<AXES> windows, Layouts of, const X* __restrict__ y, const X* __restrict__ w,
                        const X* bias, X* x) {

@@ -1,19 +1,5 @@
-// Pooling on tensors seen as (planes, pixels, depth). With the channels last, depth counts their packs.
-// Otherwise it is 1. Each thread writes one pack, and backward passes gather, so no result depends on timing.
+// Pooling. Each thread writes one pack, and backward passes gather, so no result depends on timing.
 #include <windows.cuh>
-
-struct Spot {
-  Index plane, place, channel, depth;
-
-  __device__ Spot(Index item, Index places, Index depth) : depth(depth) {
-    channel = peel(item, depth);
-    place = peel(item, places);
-    plane = item;
-  }
-
-  // The same plane and channels in a tensor with other spatial sizes.
-  __device__ Index at(Index other, Index places) const { return (plane * places + other) * depth + channel; }
-};
 
 template <class Y, class T, int WIDTH>
 __device__ Pack<Y, WIDTH> rounded(const Pack<T, WIDTH>& values) {

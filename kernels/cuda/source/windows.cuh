@@ -73,3 +73,18 @@ struct Windows {
     }
   }
 };
+
+// An element of a tensor seen as (planes, places, depth). With the channels last, depth counts their packs.
+// Otherwise it is 1.
+struct Spot {
+  Index plane, place, channel, depth;
+
+  __device__ Spot(Index item, Index places, Index depth) : depth(depth) {
+    channel = peel(item, depth);
+    place = peel(item, places);
+    plane = item;
+  }
+
+  // The same plane and channels in a tensor with other spatial sizes.
+  __device__ Index at(Index other, Index places) const { return (plane * places + other) * depth + channel; }
+};

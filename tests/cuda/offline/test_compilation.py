@@ -45,7 +45,7 @@ def every_kernel(x, indexes, channels):
         return
     yield from (ops.softmax(x), ops.conv(x, x), ops.deconv(x, x), ops.conv_filter_grad(x, x, size=1))
     yield from (ops.layer_norm(x, channels, channels), ops.layer_norm_grad(x, x), ops.attention(x, x, x, x))
-    yield ops.resize(x, size=5)
+    yield from (ops.resize(x, size=5), ops.conv(x, x[:, :1], groups=8))
     pooled, winners = ops.max_pool_with_indexes(x, size=2)
     yield from (ops.max_pool_gather(x, winners, size=2), ops.max_pool_grad(pooled, winners, size=2, dims=8))
     yield ops.avg_pool_grad(ops.avg_pool(x, size=2), size=2, dims=8)

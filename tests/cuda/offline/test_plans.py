@@ -53,7 +53,7 @@ def test_exact_float32_takes_no_engine_of_last_resort(training):
 
 
 @pytest.mark.parametrize("batch", [1, 32])
-@pytest.mark.parametrize(("precision", "attention", "steps"), [("float32", "cuda", 10), ("bfloat16", "cudnn", 9)])
+@pytest.mark.parametrize(("precision", "attention", "steps"), [("float32", "cuda", 10), ("bfloat16", "cudnn", 11)])
 def test_a_block_of_bert_is_a_few_steps(batch, precision, attention, steps):
     kernels = Counter(libraries_of(planned_kernels("Bert", batch, False, {"precision": precision})))
     assert (kernels[f"{attention} attention"], kernels["cuda layer_norm"]) == (12, 25)
