@@ -84,6 +84,8 @@ class BuildNative(build_ext):
         flags = [*FLAGS, *includes, "-MD", f"-DOPGRAPH_ISA={isa}", *INSTRUCTION_SETS[isa]]
         if source.name == "bindings.cpp":
             flags.append("-O1")  # They hold no loop, and optimising pybind11's templates is slow.
+        if source.name == "resample.cpp":
+            flags.append("-ffp-contract=off")  # It rounds as TensorFlow does.
         if stamp.exists() and stamp.read_text() == str(flags) and not self.force:
             dependencies = listing.read_text().replace("\\\n", " ").split()[1:]
             if is_current(target, list(map(Path, dependencies))):

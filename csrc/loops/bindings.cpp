@@ -14,7 +14,7 @@ void bind_loops(py::module_& module) {
   py::class_<CopyAxis>(module, "CopyAxis").def(py::init<int64_t, int64_t, int64_t>());
   py::class_<CopyPiece>(module, "CopyPiece").def(py::init<int, int64_t, int64_t, std::vector<CopyAxis>>());
   py::class_<Picking>(module, "Picking").def(py::init<int64_t, Around, int64_t, bool>());
-  py::class_<Taps>(module, "Taps").def(py::init<int64_t, int64_t, int64_t, bool>());
+  py::class_<Taps>(module, "Taps").def(py::init<int64_t, int64_t, int64_t>());
   py::class_<PoolAxis>(module, "PoolAxis").def(py::init<int64_t, int64_t, int64_t, int64_t, int64_t>());
   py::class_<Pooling>(module, "Pooling").def(py::init<int64_t, std::array<PoolAxis, 3>, int64_t>());
 
@@ -28,6 +28,7 @@ void bind_loops(py::module_& module) {
   module.def("normalize_batch_grad", &normalize_batch_grad);
   module.def("add_bias", &add_bias);
   module.def("resample", &resample);
+  module.def("interpolate", &interpolate);
   module.def("max_pool", &max_pool);
   module.def("max_pool_gather", &max_pool_gather);
   module.def("max_pool_grad", &max_pool_grad);

@@ -63,12 +63,13 @@ KernelPtr add_bias(const Around& x, int threads);
 
 // One axis of a picture, along which each output is a weighted sum of `count` inputs.
 struct Taps {
-  int64_t in, out, count;
-  bool ragged;  // whether some outputs have fewer, and end their positions with -1
+  int64_t in, out, count;  // an output with fewer ends its positions with -1
 };
 
 // x, the rows' int32 positions and their weights, the same two for the columns, y. The tables are [out, count].
 KernelPtr resample(int64_t outer, const Taps& rows, const Taps& columns, int64_t inner, int threads);
+// The same for two taps, as a + (b - a) * the second weight, which keeps a flat area exactly as it is.
+KernelPtr interpolate(int64_t outer, const Taps& rows, const Taps& columns, int64_t inner, int threads);
 
 struct PoolAxis {
   int64_t in, out, size, stride, before;

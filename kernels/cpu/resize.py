@@ -1,6 +1,8 @@
 """Resize and its adjoint, from the tables of taps that every device shares. oneDNN samples at other positions."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -28,13 +30,14 @@ def resize(task: Task, device: CpuDevice) -> list[Step]:
 
 @float32_kernel
 def _blend(task: Task, device: CpuDevice) -> list[Step]:
-    return _resample(task, _taps(task, task.input(0), task.outputs[0]), device)
+    make = native.interpolate if task.attrs["method"] == "linear" else native.resample
+    return _resample(task, _taps(task, task.input(0), task.outputs[0]), device, make)
 
 
 @float32_kernel
 def resize_grad(task: Task, device: CpuDevice) -> list[Step]:
     dy, (dx,) = task.input(0), task.outputs
-    return _resample(task, list(map(_transposed, _taps(task, dx, dy), _planes(task, dx)[1])), device)
+    return _resample(task, list(map(_transposed, _taps(task, dx, dy), _planes(task, dx)[1])), device, native.resample)
 
 
 def _planes(task: Task, tensor: Tensor) -> tuple[int, tuple[int, ...], int]:
@@ -60,15 +63,12 @@ def _transposed(taps: Taps, length: int) -> Taps:
     return readers
 
 
-def _resample(task: Task, axes: list[Taps], device: CpuDevice) -> list[Step]:
+def _resample(task: Task, axes: list[Taps], device: CpuDevice, make: Callable[..., Any]) -> list[Step]:
     x = task.input(0)
     if x.dtype != FLOAT32:
         raise Unsupported("the native kernel does not blend integers")
     outer, lengths, inner = _planes(task, x)
-    rows, columns = (
-        native.Taps(length, len(taps.indexes), taps.indexes.shape[1], bool(taps.indexes.min() < 0))
-        for length, taps in zip(lengths, axes, strict=True)
-    )
+    rows, columns = (native.Taps(length, *taps.indexes.shape) for length, taps in zip(lengths, axes, strict=True))
     tables = [table for taps in axes for table in (taps.indexes.astype(INT32), taps.weights.astype(FLOAT32))]
-    kernel = native.resample(outer, rows, columns, inner, device.threads)
+    kernel = make(outer, rows, columns, inner, device.threads)
     return [native_step("resample", kernel, [x, *map(constant_tensor, tables)], task.outputs)]

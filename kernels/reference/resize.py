@@ -29,6 +29,16 @@ def _read(x: Array, axis: int, taps: Taps) -> Array:
     return np.asarray(sum(np.take(x, indexes, axis) * _along(weights, axis, x) for indexes, weights in columns))
 
 
+def _interpolate(x: Array, axis: int, taps: Taps) -> Array:
+    """Unlike a weighted sum, this keeps a flat area exactly as it is."""
+    first, second = (np.take(x, indexes, axis) for indexes in taps.indexes.T)
+    return np.asarray(first + (second - first) * _along(taps.weights[:, 1], axis, x))
+
+
+def _pick(x: Array, axis: int, taps: Taps) -> Array:
+    return np.take(x, taps.indexes[:, 0], axis)
+
+
 def _spread(dy: Array, axis: int, taps: Taps, length: int) -> Array:
     dx = np.zeros((*dy.shape[:axis], length, *dy.shape[axis + 1 :]), dy.dtype)
     for indexes, weights in zip(taps.indexes.T, taps.weights.T, strict=True):
@@ -39,9 +49,9 @@ def _spread(dy: Array, axis: int, taps: Taps, length: int) -> Array:
 def resize(x: Array, *, size: Ints, method: str, sampling: str, layout: str) -> Array:
     rounds = x.dtype.kind in "iu" and method != "nearest"
     y = x.astype(FLOAT64) if rounds else widen(x)
-    for axis, count in _axes(x, layout, size):
-        taps = resize_taps(method, sampling, x.shape[axis], count)
-        y = np.take(y, taps.indexes[:, 0], axis) if method == "nearest" else _read(y, axis, taps)
+    axes, read = list(_axes(x, layout, size)), {"nearest": _pick, "linear": _interpolate}.get(method, _read)
+    for axis, count in reversed(axes) if method == "linear" else axes:  # TensorFlow's orders, for its rounding
+        y = read(y, axis, resize_taps(method, sampling, x.shape[axis], count))
     if rounds:
         limits = np.iinfo(x.dtype)
         # The largest 64-bit integers round up, out of range, when they become floats.
