@@ -47,6 +47,7 @@ test-sanitized: $(VENV)/.installed
 
 test-tensorflow: build $(VENV)/.peers
 	PYTHONPATH=tests $(BIN)/python -m tensorflow_oracle
+	PYTHONPATH=tests $(BIN)/python -m tensorflow_oracle --chains 500
 	$(BIN)/python tools/compare_control_flow.py
 
 test-cuda-offline: $(VENV)/.cuda

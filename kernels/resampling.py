@@ -1,6 +1,6 @@
 """Which input positions each output position of `resize` reads, and with what weights. Every device uses these tables.
 
-Positions and cubic weights are computed in float32, in TensorFlow's order. Trained networks expect that rounding, which
+Positions and cubic weights are rounded to float32, as in TensorFlow. Trained networks expect that rounding, which
 decides the pixel that "nearest" picks, and whether a cast makes 254 or 255 of a white area.
 """
 
@@ -51,9 +51,10 @@ def _cubic(positions: Array, length: int, sampling: str) -> Taps:
     steps = np.arange(-1, 3)
     indexes = np.floor(positions)[:, None] + steps
     offsets = np.rint((positions - np.floor(positions)) * _CUBIC_STEPS) / _CUBIC_STEPS
-    d = np.abs(offsets[:, None] - steps).astype(FLOAT32)
+    distance = np.abs(offsets[:, None] - steps)
     a = -0.5 if sampling == "half_pixel" else -0.75
-    weights = np.where(d <= 1, ((a + 2) * d - (a + 3)) * d * d + 1, ((a * d - 5 * a) * d + 8 * a) * d - 4 * a)
+    near = (a + 2) * distance**3 - (a + 3) * distance**2 + 1
+    weights = np.where(distance <= 1, near, a * (distance - 1) * (distance - 2) ** 2).astype(FLOAT32)
     if sampling == "half_pixel":
         weights = np.where((indexes >= 0) & (indexes < length), weights, 0)
         weights *= 1 / weights.cumsum(1)[:, -1:]

@@ -21,7 +21,18 @@ _UNSUPPORTED = re.compile(
 _NEEDS_SIZES = re.compile("Fused.*Conv2D|SpaceToBatchND|BatchToSpaceND|Dequantize")  # or their graphs do not load
 
 
-def ask(call):
+def run(graph_def, feeds, nodes, *, grappler):
+    """Return all the outputs of the named nodes."""
+    config = tf.compat.v1.ConfigProto(device_count={"GPU": 0}, inter_op_parallelism_threads=1)
+    config.graph_options.rewrite_options.disable_meta_optimizer = not grappler
+    config.graph_options.rewrite_options.min_graph_nodes = -1  # it would pass over graphs as small as these
+    with tf.Graph().as_default() as graph, tf.compat.v1.Session(config=config) as session:
+        tf.import_graph_def(tf.compat.v1.GraphDef.FromString(graph_def.message.SerializeToString()), name="")
+        outputs = [output for name in nodes for output in graph.get_operation_by_name(name).outputs]
+        return session.run(outputs, {f"{name}:0": x for name, x in feeds.items()})
+
+
+def ask(call, *, grappler=False):
     """Return the answer, or None if TensorFlow does not have the op for these dtypes."""
     arrays = [given.array if isinstance(given, Constant) else given for given in call.inputs]
     definition = op_def_registry.get(call.op)
@@ -33,12 +44,8 @@ def ask(call):
         dtype = call.attrs.get(argument.type_attr, x.dtype)
         feeds[graph_def.node("Placeholder", name=f"x{place}", dtype=dtype, shape=shape)] = x.copy()
     graph_def.node(call.op, *feeds, name="y", **call.attrs)
-    config = tf.compat.v1.ConfigProto(device_count={"GPU": 0}, inter_op_parallelism_threads=1)
-    config.graph_options.rewrite_options.disable_meta_optimizer = True
     try:
-        with tf.Graph().as_default() as graph, tf.compat.v1.Session(config=config) as session:
-            tf.import_graph_def(tf.compat.v1.GraphDef.FromString(graph_def.message.SerializeToString()), name="")
-            results = session.run(graph.get_operation_by_name("y").outputs, {f"{k}:0": x for k, x in feeds.items()})
+        results = run(graph_def, feeds, ["y"], grappler=grappler)
     except (tf.errors.OpError, ValueError) as error:
         message = error.message if isinstance(error, tf.errors.OpError) else str(error)
         if _UNSUPPORTED.search(message):

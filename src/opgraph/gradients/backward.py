@@ -10,6 +10,7 @@ from opgraph.dtypes import FLOATS
 from opgraph.errors import Error
 from opgraph.gradients.expanding import expand_in_place
 from opgraph.gradients.parts import as_type, shapes_differ, sum_like, zeros_like
+from opgraph.gradients.reduction import log_of_softmax
 from opgraph.graph.graph import Graph
 from opgraph.graph.keys import Keys, as_keys
 from opgraph.graph.literals import as_array
@@ -47,7 +48,8 @@ def gradients(
 
 class _Walk:
     def __init__(self, sources: Sequence[Value]) -> None:
-        self._varying = set(map(_original, sources))  # the values that change when a source does
+        self._sources = frozenset(map(_original, sources))
+        self._varying = set(self._sources)  # the values that change when a source does
         self._totals: dict[Value, Value] = {}
         self._pending: list[Node] = []
 
@@ -84,7 +86,11 @@ class _Walk:
                     raise Error(f"{_title(node)}: its gradient needs sizes that only a run gives. {advice}") from None
 
     def _step(self, node: Node, upstreams: Sequence[Value | None]) -> None:
-        if node.op.gradient is not None:
+        if (softmax := self._softmax_under_log(node)) is not None:
+            # The two rules in turn would divide by a probability that may have underflowed to 0.
+            (p,), dy = softmax.outputs, self.total(node.outputs[0])
+            self.add(softmax.input(0), _fitted(log_of_softmax(softmax, ops.reshape(dy, ops.shape_of(p))), softmax, 0))
+        elif node.op.gradient is not None:
             for place, entry in enumerate(_entries(node, upstreams)):
                 if self.reaches(node.inputs[place]) and (gradient := entry() if callable(entry) else entry) is not None:
                     self.add(node.input(place), _fitted(gradient, node, place))
@@ -97,6 +103,15 @@ class _Walk:
         else:
             advice = "To treat its results as constants, pass them through ops.stop_gradient"
             raise Error(f"{_title(node)} has no gradient, and lies between y and an x. {advice}")
+
+    def _softmax_under_log(self, node: Node) -> Node | None:
+        """Return the softmax whose logarithm a node takes, unless a gradient is wanted for what lies between them."""
+        if node.op.name != "log":
+            return None
+        value = node.input(0)
+        while value not in self._sources and value.node.op.name in ("identity", "reshape"):
+            value = value.node.input(0)
+        return value.node if value not in self._sources and value.node.op.name == "softmax" else None
 
 
 def _title(node: Node) -> str:

@@ -58,5 +58,9 @@ def log_softmax(node: Node, dy: Value) -> Value:
     return dy - ops.exp(node.outputs[0]) * _sums(node, dy)
 
 
+def log_of_softmax(softmax: Node, d_log: Value) -> Value:
+    return d_log - softmax.outputs[0] * _sums(softmax, d_log)
+
+
 def sum_to(node: Node, dy: Value) -> Value:
     return ops.broadcast_to(dy, ops.shape_of(node.input(0)))

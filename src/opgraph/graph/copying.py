@@ -22,7 +22,9 @@ def clone(
     target: Graph, node: Node, inputs: Inputs, attrs: dict[str, Any], types: Sequence[TensorType] | None = None
 ) -> Sequence[Value]:
     """Add a node like this one, unchecked. Its results have the given types, or else those of the original."""
-    return target.append(node.op, node.name, inputs, attrs, types or [value.type for value in node.outputs])
+    results = target.append(node.op, node.name, inputs, attrs, types or [value.type for value in node.outputs])
+    target.nodes[-1].source_op = node.source_op
+    return results
 
 
 def copy_nodes(nodes: Iterable[Node], target: Graph, copies: dict[Value, Value], emit: Emit = clone) -> None:

@@ -29,6 +29,7 @@ class Node:
     position: int  # among the nodes of its graph
     control: tuple[Node, ...] = ()  # nodes with effects, which run whenever this one is needed
     outputs: tuple[Value, ...] = ()
+    source_op: str = ""  # the op of the imported node whose result this one gives
 
     def __repr__(self) -> str:
         return f"<{self.op.name} node {self.name!r}>"

@@ -7,10 +7,14 @@ from functools import cache
 from opgraph.graph.graph import Graph
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Node, Value
+from opgraph.importers.grappler.rewrites import rewritten
 
 
 def narrowed_nodes(outputs: Sequence[Value], given: Collection[Value]) -> list[Node]:
-    """Return `needed_nodes`, with a stand-in for each cond and loop that has only the outputs that are needed."""
+    """Return `needed_nodes`, with a stand-in for each cond and loop that has only the outputs that are needed.
+
+    Imported nodes are rewritten as TensorFlow would rewrite them for these outputs and feeds.
+    """
 
     def needed(outputs: Sequence[Value], given: Collection[Value], effects: Sequence[Node] = ()) -> list[Node]:
         wanted, awaited, kept = set(outputs).difference(given), set(effects), []
@@ -20,7 +24,7 @@ def narrowed_nodes(outputs: Sequence[Value], given: Collection[Value]) -> list[N
                 kept.append(narrowed(node, places) if node.subgraphs else node)
                 wanted.update(value for value in kept[-1].operands if value not in given)
                 awaited.update(node.control)
-        return kept[::-1]
+        return rewritten(kept[::-1], outputs, given)
 
     def part(subgraph: Graph, places: Iterable[int]) -> _Part:
         outputs = _chosen(subgraph.outputs, places)

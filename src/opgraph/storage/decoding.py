@@ -47,6 +47,8 @@ class Decoder:
             op, inputs, attrs, types = self._checked(op, saved, inputs, self.adjusted(graph, saved, attrs))
             values = graph.append(op, _text(saved["name"]), inputs, attrs, types, control)
             nodes.append(graph.nodes[-1])
+            if op.name != "untranslated":
+                nodes[-1].source_op = _text(saved.get("source_op", ""))
             results.append([self._named(*pair) for pair in zip(values, saved.get("results", ()), strict=True)])
         graph.captures = {source: results[position][0] for position, source in captured.items()}
         graph.inputs = [_value(results, each) for each in record["inputs"]]

@@ -57,6 +57,7 @@ class _Encoder:
         try:
             return {"op": node.op.name, "name": node.name} | _present(
                 user_op=node.op.file is not None,
+                source_op=node.source_op,
                 inputs=[None if value is None else reference(value) for value in node.inputs],
                 attrs={name: self._attr(value, node) for name, value in attrs.items()},
                 control=[effect.position for effect in node.control],

@@ -109,10 +109,15 @@ class Importer:
         if translation is None:
             raise Untranslatable(why_unsupported(unit.op))
         _type_untranslated(unit, inputs)
-        node = TfNode(unit, name, graph, self)
+        node, first = TfNode(unit, name, graph, self), len(graph.nodes)
         returned = translation(node, *inputs)
         node.refuse_unread()
-        return [[returned] if isinstance(returned, Value) else returned]
+        results = [returned] if isinstance(returned, Value) else returned
+        for made in (value.node for value in results):
+            # The results of a call are those of the function's own nodes.
+            if made.graph is graph and made.position >= first and made.name == name:
+                made.source_op = unit.op
+        return [results]
 
     def _cond(self, cond: Cond, scope: Scope) -> list[list[Value]]:
         def branch(block: Block, edges: list[Edge]) -> list[Value]:

@@ -1,13 +1,14 @@
 """Casts, and ops on the bits of numbers."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
 from opgraph import ops
-from opgraph.dtypes import FLOATS, DType
+from opgraph.dtypes import FLOATS, INTEGERS, DType, accumulator
 from opgraph.graph.value import Value
-from opgraph.importers.operands import dtype_of, float_info
+from opgraph.importers.operands import as_dtype, dtype_of, float_info
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 _BITWISE: Mapping[str, Callable[..., Value]] = {
@@ -45,7 +46,14 @@ def cast(node: TfNode, x: Value) -> Value:
     source, target = node.attr("SrcT"), node.attr("DstT")
     if node.attr("Truncate", False) and source in FLOATS and target in FLOATS and target.itemsize < source.itemsize:
         x = _without_last_bits(x, source, float_info(source).nmant - float_info(target).nmant)
+    if source in FLOATS and target in INTEGERS and target.itemsize <= 2:
+        x = _clamped(as_dtype(x, accumulator(source)), np.iinfo(target))
     return ops.cast(x, target)
+
+
+def _clamped(x: Value, bounds: "np.iinfo[Any]") -> Value:
+    """TensorFlow clamps by way of int32, in which NaN and all that is too large become the lowest number."""
+    return ops.where(x < 2.0**31, ops.clip(x, bounds.min, bounds.max), bounds.min)
 
 
 def _without_last_bits(x: Value, dtype: DType, count: int) -> Value:
