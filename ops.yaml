@@ -233,7 +233,7 @@ ops:
   list_length:
     doc: The number of elements.
     structural: true
-    types: {T: [any, string]}
+    types: {T: [any, complex, string]}
     inputs:
       items: {type: T, list: true}
     outputs:
@@ -243,7 +243,7 @@ ops:
   list_resize:
     doc: The list cut to a length, or filled up to it with elements that are not set.
     structural: true
-    types: {T: [any, string], I: index}
+    types: {T: [any, complex, string], I: index}
     inputs:
       items: {type: T, list: true}
       length: {type: I, shape: ""}
@@ -255,7 +255,7 @@ ops:
   list_set:
     doc: The list with x at an index. With `grow`, any list can be set past its end.
     structural: true
-    types: {T: [any, string], I: index}
+    types: {T: [any, complex, string], I: index}
     attrs:
       grow: {type: bool, default: false}
     inputs:
@@ -270,7 +270,7 @@ ops:
   list_scatter:
     doc: The list with the rows of x at the indexes, which by default count from 0.
     structural: true
-    types: {T: [any, string], I: index}
+    types: {T: [any, complex, string], I: index}
     attrs:
       grow: {type: bool, default: false}
     inputs:
@@ -285,7 +285,7 @@ ops:
   list_split:
     doc: The list with its elements replaced by runs of x's rows, of the given lengths.
     structural: true
-    types: {T: [any, string], I: index}
+    types: {T: [any, complex, string], I: index}
     inputs:
       items: {type: T, list: true}
       x: {type: T, shape: "N *E"}
@@ -299,7 +299,7 @@ ops:
     doc: The element at an index.
     structural: true
     dynamic: true
-    types: {T: [any, string], I: index, J: index}
+    types: {T: [any, complex, string], I: index, J: index}
     inputs:
       items: {type: T, list: true}
       element_shape: {type: J}
@@ -313,7 +313,7 @@ ops:
     doc: The elements at the indexes, or all of them, stacked along a new first axis.
     structural: true
     dynamic: true
-    types: {T: [any, string], I: index, J: index}
+    types: {T: [any, complex, string], I: index, J: index}
     inputs:
       items: {type: T, list: true}
       element_shape: {type: J}
@@ -327,7 +327,7 @@ ops:
     doc: The elements joined along their first axis, and the size of each along it.
     structural: true
     dynamic: true
-    types: {T: [any, string], J: index}
+    types: {T: [any, complex, string], J: index}
     inputs:
       items: {type: T, list: true}
       element_shape: {type: J}
@@ -606,12 +606,12 @@ ops:
   equal:
     like: comparison
     doc: x == y.
-    types: {T: any}
+    types: {T: [any, string]}
 
   not_equal:
     like: comparison
     doc: x != y.
-    types: {T: any}
+    types: {T: [any, string]}
 
   less:
     like: comparison
@@ -642,7 +642,7 @@ ops:
   where:
     doc: x where the condition is true, and y elsewhere.
     elementwise: true
-    types: {T: any}
+    types: {T: [any, string]}
     inputs:
       condition: {type: bool, shape: "*P"}
       x: {type: T, shape: "*A"}
@@ -780,7 +780,7 @@ ops:
 
   shape_of:
     doc: The sizes of x, as a vector.
-    types: {T: [any, string]}
+    types: {T: [any, complex, string]}
     attrs:
       dtype: {type: dtype, choices: [int32, int64], default: int64}
     inputs:
@@ -849,7 +849,7 @@ ops:
 
   transpose:
     doc: Reorders the axes. Axis i of the result is axis `axes[i]` of x.
-    types: {T: any}
+    types: {T: [any, string]}
     attrs:
       axes: {type: ints, default: null, doc: Reversed by default.}
     inputs:
@@ -867,7 +867,7 @@ ops:
 
   broadcast_to:
     doc: Repeats x along new leading axes and along its axes of size one.
-    types: {T: any}
+    types: {T: [any, string]}
     attrs:
       shape: {type: ints, min: 0}
     inputs:
@@ -882,7 +882,7 @@ ops:
 
   tile:
     doc: Repeats the whole of x along each axis.
-    types: {T: any}
+    types: {T: [any, string]}
     attrs:
       repeats: {type: ints, per: S, min: 0}
     inputs:
@@ -896,7 +896,7 @@ ops:
 
   concat:
     doc: Joins tensors along an axis that they have.
-    types: {T: any}
+    types: {T: [any, string]}
     attrs:
       axis: {type: int, default: 0}
     inputs:
@@ -915,7 +915,7 @@ ops:
 
   stack:
     doc: Joins tensors of one shape along a new axis.
-    types: {T: any}
+    types: {T: [any, string]}
     attrs:
       axis: {type: int, default: 0}
     inputs:
@@ -932,7 +932,7 @@ ops:
 
   split:
     doc: Cuts x along an axis into parts of the given sizes. One may be -1, for whatever is left.
-    types: {T: any}
+    types: {T: [any, string]}
     attrs:
       sizes: {type: ints, min: -1}
       axis: {type: int, default: 0}
@@ -1017,7 +1017,7 @@ ops:
     doc: >-
       Extends each axis at both ends: with `fill` (zero by default), or with a mirror image that
       leaves out the edge ("reflect") or repeats it ("symmetric").
-    types: {T: any}
+    types: {T: [any, string]}
     attrs:
       widths: {type: pairs, per: S, min: 0}
       mode: {type: str, choices: [constant, reflect, symmetric], default: constant}
@@ -1038,7 +1038,7 @@ ops:
     doc: >-
       Picks along an axis by position. The first `batch_dims` axes of x and of the indexes pair up.
       An index outside the axis, a negative one too, is an error.
-    types: {T: any, I: index}
+    types: {T: [any, string], I: index}
     attrs:
       axis: {type: int, default: 0}
       batch_dims: {type: int, min: 0, default: 0}
@@ -1832,7 +1832,7 @@ ops:
 
   flip:
     doc: Reverses the order of the elements along axes.
-    types: {T: any}
+    types: {T: [any, string]}
     attrs:
       axis: {type: ints}
     inputs:
@@ -1849,7 +1849,7 @@ ops:
 
   split_evenly:
     doc: Cuts x along an axis into `count` parts of one size.
-    types: {T: any}
+    types: {T: [any, string]}
     attrs:
       count: {type: int, min: 1}
       axis: {type: int, default: 0}
@@ -1898,7 +1898,7 @@ ops:
       The distinct entries along the first axis in the order of their first appearance, the position among them of
       each entry of x, and how often each appears. NaN equals nothing.
     dynamic: true
-    types: {T: any}
+    types: {T: [any, string]}
     inputs:
       x: {type: T, shape: "N *S"}
     outputs:
@@ -1941,7 +1941,7 @@ ops:
 
   gather_nd:
     doc: Picks by coordinates on the first K axes of x. One outside its axis, a negative one too, is an error.
-    types: {T: any, I: index}
+    types: {T: [any, string], I: index}
     inputs:
       x: {type: T, shape: "*S"}
       coordinates: {type: I, shape: "*J K"}
@@ -1957,8 +1957,10 @@ ops:
     kernels: {reference: indexing.gather_nd}
 
   scatter_nd:
-    doc: A copy of x, with each update combined into the place that gather_nd would read. The last replacement stays.
-    types: {T: any, I: index}
+    doc: >-
+      A copy of x, with each update combined into the place that gather_nd would read. The last replacement stays.
+      Strings can only be replaced.
+    types: {T: [any, string], I: index}
     attrs:
       combine: {type: str, choices: [replace, sum, prod, min, max], default: replace}
     inputs:
@@ -1971,6 +1973,7 @@ ops:
       updates_match: U == joined(J, S[K:])
     outputs:
       y: {type: T, shape: "*S"}
+    strategy: manipulation.scatter_nd
     gradient: indexing.scatter_nd
     kernels: {reference: indexing.scatter_nd}
 
@@ -2372,3 +2375,394 @@ ops:
     outputs:
       y: {type: T, shape: "N C H W", follows: layout}
     kernels: {reference: outlines.draw_boxes}
+
+  # ---- Strings ----
+  # A string is any run of bytes. Where each string or row gives its own number of results, they come as one vector,
+  # with `counts` beside it.
+
+  change_case:
+    doc: Each string in small letters or in capitals.
+    attrs:
+      to: {type: str, choices: [lower, upper], default: lower}
+      unicode: {type: bool, default: false, doc: "Read the strings as UTF-8, and change letters beyond ASCII too."}
+    inputs:
+      x: {type: string, shape: "*S"}
+    outputs:
+      y: {type: string, shape: "*S"}
+    kernels: {reference: text.editing.change_case}
+
+  string_length:
+    doc: The number of bytes, or of UTF-8 characters, in each string.
+    attrs:
+      unit: {type: str, choices: [byte, character], default: byte}
+    inputs:
+      x: {type: string, shape: "*S"}
+    outputs:
+      lengths: {type: int64, shape: "*S"}
+    kernels: {reference: text.editing.string_length}
+
+  substring:
+    doc: >-
+      Up to `length` bytes or UTF-8 characters from `start`, or all the rest for a negative length.
+      A negative start counts from the end, and one outside the string is an error.
+    types: {I: index}
+    attrs:
+      unit: {type: str, choices: [byte, character], default: byte}
+    inputs:
+      x: {type: string, shape: "*A"}
+      start: {type: I, shape: "*B"}
+      length: {type: I, shape: "*C"}
+    domain: {start: below(1)}
+    require:
+      shapes_broadcast: broadcastable(A, B, C)
+    let:
+      S: broadcast(A, B, C)
+    outputs:
+      y: {type: string, shape: "*S"}
+    kernels: {reference: text.editing.substring}
+
+  append_strings:
+    like: binary
+    doc: Each string of x followed by that of y.
+    types: {T: string}
+    gradient: null
+    kernels: {reference: text.editing.append_strings, cpu: null, cuda: null}
+
+  reduce_join:
+    like: reduction
+    doc: The strings along axes as one, with the separator between them. The last axis named runs fastest.
+    types: {T: string}
+    inputs:
+      separator: {type: T, shape: ""}
+    gradient: null
+    kernels: {reference: text.editing.reduce_join, cpu: null, cuda: null}
+
+  regex_match:
+    doc: Whether the whole of each string matches an RE2 pattern. It needs the extra `text`.
+    inputs:
+      x: {type: string, shape: "*S"}
+      pattern: {type: string, shape: ""}
+    outputs:
+      y: {type: bool, shape: "*S"}
+    kernels: {reference: text.patterns.regex_match}
+
+  regex_replace:
+    doc: >-
+      Replaces what matches an RE2 pattern. In the replacement, a backslash and a digit stand for a group.
+      It needs the extra `text`.
+    attrs:
+      every: {type: bool, default: true, doc: "Replace every match, and not only the first."}
+    inputs:
+      x: {type: string, shape: "*S"}
+      pattern: {type: string, shape: ""}
+      replacement: {type: string, shape: ""}
+    outputs:
+      y: {type: string, shape: "*S"}
+    kernels: {reference: text.patterns.regex_replace}
+
+  split_strings:
+    doc: >-
+      Cuts each string at the whole separator, or at any of its bytes. An empty separator stands for each run of ASCII
+      white space, or with "any_byte" cuts between all bytes. With "any_byte" an empty string has no parts.
+    dynamic: true
+    attrs:
+      at: {type: str, choices: [whole, any_byte], default: whole}
+      keep_empty: {type: bool, default: true, doc: Keep the empty parts that a separator leaves.}
+      limit: {type: int, min: -1, default: -1, doc: 'With "whole", the most cuts in a string; -1 for any number.'}
+    inputs:
+      x: {type: string, shape: "*S"}
+      separator: {type: string, shape: ""}
+    outputs:
+      parts: {type: string}
+      counts: {type: int64}
+    shape_fn: text.parts_of_each
+    kernels: {reference: text.tokens.split_strings}
+
+  ngrams:
+    doc: For each row of tokens, and each of the widths in turn, every run of that many tokens joined by the separator.
+    dynamic: true
+    attrs:
+      widths: {type: ints, min: 1}
+      pad:
+        type: int
+        min: -1
+        default: 0
+        doc: How often `before` and `after` extend a row. It is at most the width less one, for which -1 stands.
+      keep_short: {type: bool, default: false, doc: A row that has tokens but no n-gram gives one of them all.}
+    inputs:
+      tokens: {type: string, shape: "T"}
+      counts: {type: int64, shape: "N"}
+      separator: {type: string, shape: ""}
+      before: {type: string, shape: ""}
+      after: {type: string, shape: ""}
+    outputs:
+      ngrams: {type: string}
+      counts: {type: int64}
+    shape_fn: text.ngrams
+    strategy: text.ngrams
+    kernels: {reference: text.tokens.ngrams}
+
+  decode_characters:
+    doc: The code points of each string. With "latin-1" they are its bytes.
+    dynamic: true
+    attrs:
+      encoding: {type: str, choices: [utf-8, latin-1], default: utf-8}
+      errors: {type: str, choices: [replace, ignore, strict], default: replace, doc: What becomes of damaged bytes.}
+    inputs:
+      x: {type: string, shape: "*S"}
+    outputs:
+      codes: {type: int32}
+      counts: {type: int64}
+    shape_fn: text.parts_of_each
+    kernels: {reference: text.encodings.decode_characters}
+
+  encode_characters:
+    doc: Each row of code points as a UTF-8 string.
+    attrs:
+      errors: {type: str, choices: [replace, ignore, strict], default: replace, doc: What becomes of other numbers.}
+    inputs:
+      codes: {type: int32, shape: "T"}
+      counts: {type: int64, shape: "N"}
+    outputs:
+      y: {type: string, shape: "N"}
+    strategy: text.encode_characters
+    kernels: {reference: text.encodings.encode_characters}
+
+  encode_base64:
+    doc: Each string in web-safe base64, which has "-" and "_" for its last digits.
+    attrs:
+      pad: {type: bool, default: false, doc: Fill the last group of four with "=".}
+    inputs:
+      x: {type: string, shape: "*S"}
+    outputs:
+      y: {type: string, shape: "*S"}
+    kernels: {reference: text.encodings.encode_base64}
+
+  decode_base64:
+    doc: Undoes encode_base64, with or without padding.
+    inputs:
+      x: {type: string, shape: "*S"}
+    outputs:
+      y: {type: string, shape: "*S"}
+    strategy: text.decode_base64
+    kernels: {reference: text.encodings.decode_base64}
+
+  format_numbers:
+    doc: Each number as C's printf writes it. An integer is written whole, whatever the notation.
+    types: {T: number}
+    attrs:
+      notation: {type: str, choices: [fixed, scientific, shortest], default: fixed, doc: "%f, %e or %g."}
+      precision: {type: int, min: 0, max: 1000, default: 6}
+      width: {type: int, min: 0, max: 1000, default: 0}
+      flag: {type: str, choices: ["", " ", "+", "-", "0", "#"], default: ""}
+    inputs:
+      x: {type: T, shape: "*S"}
+    outputs:
+      y: {type: string, shape: "*S"}
+    kernels: {reference: text.encodings.format_numbers}
+
+  parse_numbers:
+    doc: The number that each string spells, with any white space around it. Other text is an error.
+    attrs:
+      dtype: {type: dtype, choices: [float32, float64, int32, int64, uint32, uint64], default: float32}
+    inputs:
+      x: {type: string, shape: "*S"}
+    outputs:
+      y: {type: dtype, shape: "*S"}
+    strategy: text.parse_numbers
+    kernels: {reference: text.encodings.parse_numbers}
+
+  fingerprint:
+    doc: FarmHash's Fingerprint64 of each string. It needs the extra `text`.
+    inputs:
+      x: {type: string, shape: "*S"}
+    outputs:
+      y: {type: uint64, shape: "*S"}
+    kernels: {reference: text.hashing.fingerprint}
+
+  siphash:
+    like: fingerprint
+    doc: The SipHash-2-4 of each string under a key, whose low word comes first. It needs the extra `text`.
+    inputs:
+      key: {type: uint64, shape: "2"}
+    kernels: {reference: text.hashing.siphash}
+
+  # ---- Tables, records and ragged rows ----
+
+  lookup:
+    doc: >-
+      The value that goes with each element of x among the keys, or else the default. Of equal keys the last counts.
+      Constant keys are indexed once.
+    types: {K: [index, string], V: [any, string]}
+    inputs:
+      x: {type: K, shape: "*S"}
+      keys: {type: K, shape: "N"}
+      values: {type: V, shape: "N *E"}
+      default: {type: V, shape: "*D"}
+    require:
+      default_stretches: stretches(D, joined(S, E))
+    outputs:
+      y: {type: V, shape: "*S *E"}
+    kernels: {reference: text.tables.lookup}
+
+  parse_examples:
+    doc: >-
+      Reads the features that the keys name from serialised tf.Example records. `form` has a word for each: "float32",
+      "int64" or "string" gives the values of all records as one vector, and a word such as "int64:3" gives a row of
+      three for each record, of zeros where it lacks the feature. `counts` tells how many values each feature has in
+      each record, with -1 where it is lacking.
+    dynamic: true
+    attrs:
+      form: {type: str}
+    inputs:
+      records: {type: string, shape: "N"}
+      keys: {type: string, shape: "K"}
+    require:
+      well_formed: {text: form holds known words}
+      one_word_for_each_key: {text: form has a word for each key}
+    outputs:
+      counts: {type: int64}
+      values: {variadic: true}
+    shape_fn: text.parse_examples
+    strategy: text.parse_examples
+    kernels: {reference: text.records.parse_examples}
+
+  ragged_coordinates:
+    doc: The row and the column of each value, for rows that hold `counts` values.
+    dynamic: true
+    types: {I: index}
+    inputs:
+      counts: {type: I, shape: "N"}
+    domain: {counts: below(5)}
+    outputs:
+      coordinates: {type: int64}
+    shape_fn: selection.ragged_coordinates
+    kernels: {reference: indexing.ragged_coordinates}
+
+  # ---- Complex numbers, spectra and sound ----
+  # Arithmetic works on the parts of a complex number, so that every device, gradient and exporter serves it.
+
+  as_complex:
+    doc: The complex numbers with these parts.
+    types: {T: [float32, float64]}
+    inputs:
+      real: {type: T, shape: "*A"}
+      imag: {type: T, shape: "*B"}
+    require:
+      shapes_broadcast: broadcastable(A, B)
+    outputs:
+      z: {}
+    shape_fn: signal.as_complex
+    kernels: {reference: signal.complex_numbers.as_complex}
+
+  as_pairs:
+    doc: Adds a last axis for the real and the imaginary part.
+    types: {T: complex}
+    inputs:
+      z: {type: T, shape: "*S"}
+    outputs:
+      pairs: {}
+    shape_fn: signal.as_pairs
+    kernels: {reference: signal.complex_numbers.as_pairs}
+
+  real:
+    doc: The real part.
+    types: {T: complex}
+    inputs:
+      z: {type: T, shape: "*S"}
+    outputs:
+      x: {}
+    shape_fn: signal.part
+    expand: complex_numbers.real
+
+  imag:
+    like: real
+    doc: The imaginary part.
+    expand: complex_numbers.imag
+
+  fft:
+    doc: >-
+      The discrete Fourier transform along one of the axes S, or its inverse, which divides by the length.
+      The last axis holds the real and the imaginary part.
+    types: {T: float}
+    attrs:
+      axis: {type: int, default: -1}
+      inverse: {type: bool, default: false}
+    inputs:
+      x: {type: T, shape: "*S 2"}
+    require:
+      axis_in_range: in_range(axis, len(S))
+      axis_not_empty: S[axis] >= 1
+    outputs:
+      y: {type: T, shape: "*S 2"}
+    gradient: fourier.fft
+    kernels: {reference: signal.fourier.fft}
+
+  rfft:
+    doc: The fft of real numbers, without the negative frequencies, which mirror the others.
+    types: {T: float}
+    attrs:
+      axis: {type: int, default: -1}
+    inputs:
+      x: {type: T, shape: "*S"}
+    require:
+      axis_in_range: in_range(axis, len(S))
+      axis_not_empty: S[axis] >= 1
+    let:
+      O: joined(S[:axis % len(S)], (S[axis] // 2 + 1,), S[axis % len(S) + 1:])
+    outputs:
+      y: {type: T, shape: "*O 2"}
+    gradient: fourier.rfft
+    kernels: {reference: signal.fourier.rfft}
+
+  irfft:
+    doc: The `length` real numbers whose rfft is x.
+    types: {T: float}
+    attrs:
+      length: {type: int, min: 1}
+      axis: {type: int, default: -1}
+    inputs:
+      x: {type: T, shape: "*S 2"}
+    require:
+      axis_in_range: in_range(axis, len(S))
+      frequencies_match: S[axis] == length // 2 + 1
+    let:
+      O: joined(S[:axis % len(S)], (length,), S[axis % len(S) + 1:])
+    outputs:
+      y: {type: T, shape: "*O"}
+    gradient: fourier.irfft
+    kernels: {reference: signal.fourier.irfft}
+
+  decode_wav:
+    doc: The samples of a 16-bit WAV file, from -1 to 1 and as (time, channel), and their number in a second.
+    dynamic: true
+    attrs:
+      length: {type: int, min: 0, default: null, doc: "Cut the sound to so many samples, or fill it up with silence."}
+      channels: {type: int, min: 1, default: null, doc: "Keep so many channels, and repeat the last for any more."}
+    inputs:
+      data: {type: string, shape: ""}
+    outputs:
+      samples: {type: float32}
+      rate: {type: int32}
+    shape_fn: signal.decode_wav
+    strategy: text.decode_wav
+    kernels: {reference: signal.wav.decode_wav}
+
+  ctc_beam_search:
+    doc: >-
+      The likeliest sequences of labels for the first `lengths` steps of each item, where the last class is the blank,
+      and their log probabilities. -1 fills each sequence up. Where there are too few, the rest score minus infinity.
+    types: {T: [float32, float64], I: index}
+    attrs:
+      width: {type: int, min: 1, default: 100, doc: How many sequences the search keeps at each step.}
+      paths: {type: int, min: 1, default: 1}
+    inputs:
+      logits: {type: T, shape: "L N C"}
+      lengths: {type: I, shape: "N"}
+    domain: {logits: finite, lengths: below(L + 1)}
+    require:
+      has_blank: {holds: C >= 1, stricter: No step could be decoded.}
+    outputs:
+      labels: {type: int64, shape: "paths N L"}
+      scores: {type: T, shape: "paths N"}
+    kernels: {reference: signal.ctc.ctc_beam_search}

@@ -30,7 +30,8 @@ def check_parts(op: Op, entry: Section) -> None:
     bound = {port.type for port in op.inputs}
     for key, ports in ("inputs", op.inputs), ("outputs", op.outputs):
         for port in ports:
-            if port.type is None or (port.type in op.types and port.type not in bound):
+            is_typed_by_function = key == "outputs" and op.shape_fn is not None and op.file is None
+            if (port.type is None and not is_typed_by_function) or (port.type in op.types and port.type not in bound):
                 raise entry.section(key).error(port.tag, f"{port.tag} needs a dtype, or a type variable of an input")
             if port.shape is None and op.shape_fn is None:
                 raise entry.section(key).error(port.tag, f"{port.tag} needs a shape, as {op.name} has no shape_fn")

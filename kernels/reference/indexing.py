@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from opgraph.dtypes import INT64, Array
+from opgraph.dtypes import INT64, STRING, Array
 from opgraph.errors import Error
 from opgraph.kernels.reference import reduction
 from opgraph.kernels.reference.precision import widen, widened
@@ -14,6 +14,16 @@ _COMBINERS: dict[str, np.ufunc] = {"sum": np.add, "prod": np.multiply, "min": np
 
 def nonzero(x: Array) -> Array:
     return np.argwhere(widen(x)).astype(INT64)
+
+
+def ragged_coordinates(counts: Array) -> Array:
+    if (counts < 0).any():
+        raise Error(f"a row cannot hold {counts.min()} values")
+    rows = np.repeat(np.arange(len(counts)), counts)
+    coordinates = np.empty((len(rows), 2), INT64)
+    coordinates[:, 0] = rows
+    coordinates[:, 1] = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+    return coordinates
 
 
 def _as_rows(x: Array, coordinates: Array) -> tuple[Array, Array, tuple[int, ...]]:
@@ -35,6 +45,8 @@ def gather_nd(x: Array, coordinates: Array) -> Array:
 
 
 def scatter_nd(x: Array, coordinates: Array, updates: Array, *, combine: str) -> Array:
+    if x.dtype == STRING and combine != "replace":
+        raise Error("strings can only be replaced")
     table, rows, shape = _as_rows(x, coordinates)
     if updates.shape != shape:
         raise Error("the updates do not have the shape that gather_nd gives")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from opgraph.dtypes import Array, accumulator
+from opgraph.dtypes import Array, accumulator, zero_of
 from opgraph.errors import Error
 
 Ints = tuple[int, ...]
@@ -91,7 +91,7 @@ def pad(x: Array, fill: Array | None, *, widths: Pairs, mode: Any) -> Array:
             raise Error("a mirror takes no fill, and shows no more than the axis holds")
         return np.pad(x, widths, mode) if widths else x
     y = np.empty_like(x, shape=[size + sum(pair) for size, pair in zip(x.shape, widths, strict=True)])
-    y[...] = 0 if fill is None else fill.reshape(())
+    y[...] = zero_of(x.dtype) if fill is None else fill.reshape(())
     y[_slices(y.shape, tuple(before for before, _ in widths), x.shape, (1,) * x.ndim)] = x
     return y
 

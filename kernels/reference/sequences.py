@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opgraph.dtypes import INT64, Array
+from opgraph.dtypes import INT64, STRING, Array
 from opgraph.errors import Error
 from opgraph.kernels.reference.precision import widen, widened
 
@@ -75,7 +75,8 @@ def search_sorted(bounds: Array, values: Array, *, inclusive: bool) -> Array:
 
 
 def unique(x: Array) -> tuple[Array, Any, Any]:
-    rows = widen(x).reshape(len(x), math.prod(x.shape[1:]))
+    sortable = np.unique(x, return_inverse=True)[1] if x.dtype == STRING else widen(x)
+    rows = sortable.reshape(len(x), math.prod(x.shape[1:]))
     order = np.lexsort(rows.T) if rows.size else np.arange(len(x))
     is_first = np.ones(len(x), bool)
     is_first[1:] = (rows[order[1:]] != rows[order[:-1]]).any(axis=1)

@@ -17,9 +17,14 @@ FLOAT16 = np.dtype("float16")
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 FLOAT32 = np.dtype("float32")
 FLOAT64 = np.dtype("float64")
+COMPLEX64 = np.dtype("complex64")
+COMPLEX128 = np.dtype("complex128")
+UINT64 = np.dtype("uint64")
 STRING = np.dtype(object)  # each element is a `bytes`
 
 FLOATS: tuple[DType, ...] = (FLOAT32, FLOAT64, FLOAT16, BFLOAT16)
+COMPLEX: tuple[DType, ...] = (COMPLEX64, COMPLEX128)
+PART_OF_COMPLEX: dict[DType, DType] = {COMPLEX64: FLOAT32, COMPLEX128: FLOAT64}
 SIGNED_INTEGERS: tuple[DType, ...] = (INT32, INT64, np.dtype("int8"), np.dtype("int16"))
 INTEGERS = SIGNED_INTEGERS + tuple(np.dtype(f"uint{bits}") for bits in (8, 16, 32, 64))
 
@@ -30,9 +35,10 @@ GROUPS: dict[str, tuple[DType, ...]] = {
     "signed": FLOATS + SIGNED_INTEGERS,
     "number": FLOATS + INTEGERS,
     "any": (*FLOATS, *INTEGERS, BOOL),
+    "complex": COMPLEX,
 }
 
-BY_NAME: dict[str, DType] = {dtype.name: dtype for dtype in GROUPS["any"]} | {"string": STRING}
+BY_NAME: dict[str, DType] = {dtype.name: dtype for dtype in GROUPS["any"] + COMPLEX} | {"string": STRING}
 _NAMES = {dtype: name for name, dtype in BY_NAME.items()}
 
 
@@ -55,3 +61,8 @@ def as_dtype(given: Any) -> DType:
 def accumulator(dtype: DType) -> DType:
     """Return the type in which sums of `dtype` are kept: float32 for the half-width floats."""
     return FLOAT32 if dtype in (FLOAT16, BFLOAT16) else dtype
+
+
+def zero_of(dtype: DType) -> Array:
+    """Return the scalar that fills what no value was given for: zero, or the empty string."""
+    return np.array(b"" if dtype == STRING else 0, dtype)

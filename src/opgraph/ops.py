@@ -880,7 +880,7 @@ def equal(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
         z: bool[*S]
 
     Where:
-        T: any
+        T: any or string
         S: broadcast(A, B)
 
     Rules:
@@ -900,7 +900,7 @@ def not_equal(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
         z: bool[*S]
 
     Where:
-        T: any
+        T: any or string
         S: broadcast(A, B)
 
     Rules:
@@ -1041,7 +1041,7 @@ def where(condition: _Tensor, x: _Operand, y: _Operand, *, name: str | None = No
         z: T[*S]
 
     Where:
-        T: any
+        T: any or string
         S: broadcast(P, A, B)
 
     Rules:
@@ -1403,7 +1403,7 @@ def shape_of(x: _Tensor, dtype: _DTypeLike | None = "int64", *, name: str | None
         y: dtype[R]
 
     Where:
-        T: any or string
+        T: any or complex or string
         R: len(S)
     """
     return _typing.cast(_Tensor, _builders.build("shape_of", [x], {"dtype": dtype}, name)[0])
@@ -1489,7 +1489,7 @@ def transpose(x: _Tensor, axes: _Ints | None = None, *, name: str | None = None)
         y: T
 
     Where:
-        T: any
+        T: any or string
 
     Rules:
         names_every_axis: not given(axes) or len(axes) == len(S)
@@ -1512,7 +1512,7 @@ def broadcast_to(x: _Tensor, shape: _Ints, *, name: str | None = None) -> _Tenso
         y: T[*shape]
 
     Where:
-        T: any
+        T: any or string
 
     Rules:
         shape_stretches: stretches(S, shape)
@@ -1533,7 +1533,7 @@ def tile(x: _Tensor, repeats: _Ints, *, name: str | None = None) -> _Tensor:
         y: T[*O]
 
     Where:
-        T: any
+        T: any or string
         O: S * repeats
     """
     return _typing.cast(_Tensor, _builders.build("tile", [x], {"repeats": repeats}, name)[0])
@@ -1552,7 +1552,7 @@ def concat(xs: _Sequence[_Tensor], axis: _Int = 0, *, name: str | None = None) -
         y: T
 
     Where:
-        T: any
+        T: any or string
 
     Rules:
         ranks_match: all tensors have the same rank
@@ -1575,7 +1575,7 @@ def stack(xs: _Sequence[_Tensor], axis: _Int = 0, *, name: str | None = None) ->
         y: T
 
     Where:
-        T: any
+        T: any or string
 
     Rules:
         axis_in_range: in_range(axis, len(S) + 1)
@@ -1597,7 +1597,7 @@ def split(x: _Tensor, sizes: _Ints, *, axis: _Int = 0, name: str | None = None) 
         parts: T, one or more
 
     Where:
-        T: any
+        T: any or string
 
     Rules:
         axis_in_range: in_range(axis, len(S))
@@ -1706,7 +1706,7 @@ def pad(
         y: T[*O]
 
     Where:
-        T: any
+        T: any or string
         O: padded(S, widths)
 
     Rules:
@@ -1732,7 +1732,7 @@ def gather(x: _Tensor, indexes: _Operand, axis: _Int = 0, *, batch_dims: _Int = 
         y: T[*A, *P, *B]
 
     Where:
-        T: any
+        T: any or string
         I: index
         A: S[:axis % len(S)]
         P: J[batch_dims:]
@@ -3481,7 +3481,7 @@ def flip(x: _Tensor, axis: _Ints, *, name: str | None = None) -> _Tensor:
         y: T[*S]
 
     Where:
-        T: any
+        T: any or string
 
     Rules:
         axes_in_range: in_range(axis, len(S))
@@ -3504,7 +3504,7 @@ def split_evenly(x: _Tensor, count: _Int, *, axis: _Int = 0, name: str | None = 
         parts: T[*P], one or more
 
     Where:
-        T: any
+        T: any or string
         P: joined(S[:axis % len(S)], (S[axis] // count,), S[axis % len(S) + 1:])
 
     Rules:
@@ -3580,7 +3580,7 @@ def unique(x: _Tensor, *, name: str | None = None) -> UniqueOutputs[_Tensor]:
         counts: int64
 
     Where:
-        T: any
+        T: any or string
     """
     return UniqueOutputs(*_builders.build("unique", [x], {}, name))
 
@@ -3641,7 +3641,7 @@ def gather_nd(x: _Tensor, coordinates: _Operand, *, name: str | None = None) -> 
         y: T[*J, *R]
 
     Where:
-        T: any
+        T: any or string
         I: index
         R: S[K:]
 
@@ -3655,6 +3655,7 @@ def scatter_nd(
     x: _Tensor, coordinates: _Operand, updates: _Operand, combine: str = "replace", *, name: str | None = None
 ) -> _Tensor:
     """A copy of x, with each update combined into the place that gather_nd would read. The last replacement stays.
+    Strings can only be replaced.
 
     Inputs:
         x: T[*S]
@@ -3668,7 +3669,7 @@ def scatter_nd(
         y: T[*S]
 
     Where:
-        T: any
+        T: any or string
         I: index
 
     Rules:
@@ -4362,3 +4363,622 @@ def draw_boxes(
         has_colours: K >= 1
     """
     return _typing.cast(_Tensor, _builders.build("draw_boxes", [x, boxes, colours], {"layout": layout}, name)[0])
+
+
+def change_case(x: _Tensor, to: str = "lower", *, unicode: bool = False, name: str | None = None) -> _Tensor:
+    """Each string in small letters or in capitals.
+
+    Inputs:
+        x: string[*S]
+
+    Attributes:
+        to: lower | upper, default lower
+        unicode: bool, default False. Read the strings as UTF-8, and change letters beyond ASCII too.
+
+    Outputs:
+        y: string[*S]
+    """
+    return _typing.cast(_Tensor, _builders.build("change_case", [x], {"to": to, "unicode": unicode}, name)[0])
+
+
+def string_length(x: _Tensor, unit: str = "byte", *, name: str | None = None) -> _Tensor:
+    """The number of bytes, or of UTF-8 characters, in each string.
+
+    Inputs:
+        x: string[*S]
+
+    Attributes:
+        unit: byte | character, default byte
+
+    Outputs:
+        lengths: int64[*S]
+    """
+    return _typing.cast(_Tensor, _builders.build("string_length", [x], {"unit": unit}, name)[0])
+
+
+def substring(x: _Tensor, start: _Operand, length: _Operand, unit: str = "byte", *, name: str | None = None) -> _Tensor:
+    """Up to `length` bytes or UTF-8 characters from `start`, or all the rest for a negative length. A negative start
+    counts from the end, and one outside the string is an error.
+
+    Inputs:
+        x: string[*A]
+        start: I[*B]
+        length: I[*C]
+
+    Attributes:
+        unit: byte | character, default byte
+
+    Outputs:
+        y: string[*S]
+
+    Where:
+        I: index
+        S: broadcast(A, B, C)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B, C)
+    """
+    return _typing.cast(_Tensor, _builders.build("substring", [x, start, length], {"unit": unit}, name)[0])
+
+
+def append_strings(x: _Tensor, y: _Operand, *, name: str | None = None) -> _Tensor:
+    """Each string of x followed by that of y.
+
+    Inputs:
+        x: T[*A]
+        y: T[*B]
+
+    Outputs:
+        z: T[*S]
+
+    Where:
+        T: string
+        S: broadcast(A, B)
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _typing.cast(_Tensor, _builders.build("append_strings", [x, y], {}, name)[0])
+
+
+def reduce_join(
+    x: _Tensor, separator: _Operand, axis: _Ints | None = None, *, keepdims: bool = False, name: str | None = None
+) -> _Tensor:
+    """The strings along axes as one, with the separator between them. The last axis named runs fastest.
+
+    Inputs:
+        x: T[*S]
+        separator: T[]
+
+    Attributes:
+        axis: ints, optional. The axes to reduce; all of them by default.
+        keepdims: bool, default False
+
+    Outputs:
+        y: T[*R]
+
+    Where:
+        T: string
+        R: reduced(S, axis, keepdims)
+
+    Rules:
+        axes_in_range: in_range(axis, len(S))
+        axes_distinct: distinct(axis, len(S))
+    """
+    return _typing.cast(
+        _Tensor, _builders.build("reduce_join", [x, separator], {"axis": axis, "keepdims": keepdims}, name)[0]
+    )
+
+
+def regex_match(x: _Tensor, pattern: _Operand, *, name: str | None = None) -> _Tensor:
+    """Whether the whole of each string matches an RE2 pattern. It needs the extra `text`.
+
+    Inputs:
+        x: string[*S]
+        pattern: string[]
+
+    Outputs:
+        y: bool[*S]
+    """
+    return _typing.cast(_Tensor, _builders.build("regex_match", [x, pattern], {}, name)[0])
+
+
+def regex_replace(
+    x: _Tensor, pattern: _Operand, replacement: _Operand, every: bool = True, *, name: str | None = None
+) -> _Tensor:
+    """Replaces what matches an RE2 pattern. In the replacement, a backslash and a digit stand for a group. It needs
+    the extra `text`.
+
+    Inputs:
+        x: string[*S]
+        pattern: string[]
+        replacement: string[]
+
+    Attributes:
+        every: bool, default True. Replace every match, and not only the first.
+
+    Outputs:
+        y: string[*S]
+    """
+    return _typing.cast(_Tensor, _builders.build("regex_replace", [x, pattern, replacement], {"every": every}, name)[0])
+
+
+class SplitStringsOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    parts: _Tensor
+    counts: _Tensor
+
+
+def split_strings(
+    x: _Tensor,
+    separator: _Operand,
+    at: str = "whole",
+    *,
+    keep_empty: bool = True,
+    limit: _Int = -1,
+    name: str | None = None,
+) -> SplitStringsOutputs[_Tensor]:
+    """Cuts each string at the whole separator, or at any of its bytes. An empty separator stands for each run of
+    ASCII white space, or with "any_byte" cuts between all bytes. With "any_byte" an empty string has no parts.
+
+    Inputs:
+        x: string[*S]
+        separator: string[]
+
+    Attributes:
+        at: whole | any_byte, default whole
+        keep_empty: bool, default True. Keep the empty parts that a separator leaves.
+        limit: int, at least -1, default -1. With "whole", the most cuts in a string; -1 for any number.
+
+    Outputs:
+        parts: string
+        counts: int64
+    """
+    return SplitStringsOutputs(
+        *_builders.build("split_strings", [x, separator], {"at": at, "keep_empty": keep_empty, "limit": limit}, name)
+    )
+
+
+class NgramsOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    ngrams: _Tensor
+    counts: _Tensor
+
+
+def ngrams(
+    tokens: _Tensor,
+    counts: _Operand,
+    separator: _Operand,
+    before: _Operand,
+    after: _Operand,
+    widths: _Ints,
+    *,
+    pad: _Int = 0,
+    keep_short: bool = False,
+    name: str | None = None,
+) -> NgramsOutputs[_Tensor]:
+    """For each row of tokens, and each of the widths in turn, every run of that many tokens joined by the separator.
+
+    Inputs:
+        tokens: string[T]
+        counts: int64[N]
+        separator: string[]
+        before: string[]
+        after: string[]
+
+    Attributes:
+        widths: ints, at least 1
+        pad: int, at least -1, default 0. How often `before` and `after` extend a row. It is at most the width
+            less one, for which -1 stands.
+        keep_short: bool, default False. A row that has tokens but no n-gram gives one of them all.
+
+    Outputs:
+        ngrams: string
+        counts: int64
+    """
+    return NgramsOutputs(
+        *_builders.build(
+            "ngrams",
+            [tokens, counts, separator, before, after],
+            {"widths": widths, "pad": pad, "keep_short": keep_short},
+            name,
+        )
+    )
+
+
+class DecodeCharactersOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    codes: _Tensor
+    counts: _Tensor
+
+
+def decode_characters(
+    x: _Tensor, encoding: str = "utf-8", *, errors: str = "replace", name: str | None = None
+) -> DecodeCharactersOutputs[_Tensor]:
+    """The code points of each string. With "latin-1" they are its bytes.
+
+    Inputs:
+        x: string[*S]
+
+    Attributes:
+        encoding: utf-8 | latin-1, default utf-8
+        errors: replace | ignore | strict, default replace. What becomes of damaged bytes.
+
+    Outputs:
+        codes: int32
+        counts: int64
+    """
+    return DecodeCharactersOutputs(
+        *_builders.build("decode_characters", [x], {"encoding": encoding, "errors": errors}, name)
+    )
+
+
+def encode_characters(codes: _Tensor, counts: _Operand, errors: str = "replace", *, name: str | None = None) -> _Tensor:
+    """Each row of code points as a UTF-8 string.
+
+    Inputs:
+        codes: int32[T]
+        counts: int64[N]
+
+    Attributes:
+        errors: replace | ignore | strict, default replace. What becomes of other numbers.
+
+    Outputs:
+        y: string[N]
+    """
+    return _typing.cast(_Tensor, _builders.build("encode_characters", [codes, counts], {"errors": errors}, name)[0])
+
+
+def encode_base64(x: _Tensor, pad: bool = False, *, name: str | None = None) -> _Tensor:
+    """Each string in web-safe base64, which has "-" and "_" for its last digits.
+
+    Inputs:
+        x: string[*S]
+
+    Attributes:
+        pad: bool, default False. Fill the last group of four with "=".
+
+    Outputs:
+        y: string[*S]
+    """
+    return _typing.cast(_Tensor, _builders.build("encode_base64", [x], {"pad": pad}, name)[0])
+
+
+def decode_base64(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Undoes encode_base64, with or without padding.
+
+    Inputs:
+        x: string[*S]
+
+    Outputs:
+        y: string[*S]
+    """
+    return _typing.cast(_Tensor, _builders.build("decode_base64", [x], {}, name)[0])
+
+
+def format_numbers(
+    x: _Tensor,
+    notation: str = "fixed",
+    *,
+    precision: _Int = 6,
+    width: _Int = 0,
+    flag: str = "",
+    name: str | None = None,
+) -> _Tensor:
+    """Each number as C's printf writes it. An integer is written whole, whatever the notation.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        notation: fixed | scientific | shortest, default fixed. %f, %e or %g.
+        precision: int, at least 0, at most 1000, default 6
+        width: int, at least 0, at most 1000, default 0
+        flag:  |   | + | - | 0 | #, default
+
+    Outputs:
+        y: string[*S]
+
+    Where:
+        T: number
+    """
+    return _typing.cast(
+        _Tensor,
+        _builders.build(
+            "format_numbers", [x], {"notation": notation, "precision": precision, "width": width, "flag": flag}, name
+        )[0],
+    )
+
+
+def parse_numbers(x: _Tensor, dtype: _DTypeLike | None = "float32", *, name: str | None = None) -> _Tensor:
+    """The number that each string spells, with any white space around it. Other text is an error.
+
+    Inputs:
+        x: string[*S]
+
+    Attributes:
+        dtype: float32 | float64 | int32 | int64 | uint32 | uint64, default float32
+
+    Outputs:
+        y: dtype[*S]
+    """
+    return _typing.cast(_Tensor, _builders.build("parse_numbers", [x], {"dtype": dtype}, name)[0])
+
+
+def fingerprint(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """FarmHash's Fingerprint64 of each string. It needs the extra `text`.
+
+    Inputs:
+        x: string[*S]
+
+    Outputs:
+        y: uint64[*S]
+    """
+    return _typing.cast(_Tensor, _builders.build("fingerprint", [x], {}, name)[0])
+
+
+def siphash(x: _Tensor, key: _Operand, *, name: str | None = None) -> _Tensor:
+    """The SipHash-2-4 of each string under a key, whose low word comes first. It needs the extra `text`.
+
+    Inputs:
+        x: string[*S]
+        key: uint64[2]
+
+    Outputs:
+        y: uint64[*S]
+    """
+    return _typing.cast(_Tensor, _builders.build("siphash", [x, key], {}, name)[0])
+
+
+def lookup(x: _Tensor, keys: _Operand, values: _Operand, default: _Operand, *, name: str | None = None) -> _Tensor:
+    """The value that goes with each element of x among the keys, or else the default. Of equal keys the last counts.
+    Constant keys are indexed once.
+
+    Inputs:
+        x: K[*S]
+        keys: K[N]
+        values: V[N, *E]
+        default: V[*D]
+
+    Outputs:
+        y: V[*S, *E]
+
+    Where:
+        K: index or string
+        V: any or string
+
+    Rules:
+        default_stretches: stretches(D, joined(S, E))
+    """
+    return _typing.cast(_Tensor, _builders.build("lookup", [x, keys, values, default], {}, name)[0])
+
+
+def parse_examples(records: _Tensor, keys: _Operand, form: str, *, name: str | None = None) -> tuple[_Tensor, ...]:
+    """Reads the features that the keys name from serialised tf.Example records. `form` has a word for each:
+    "float32", "int64" or "string" gives the values of all records as one vector, and a word such as "int64:3"
+    gives a row of three for each record, of zeros where it lacks the feature. `counts` tells how many values each
+    feature has in each record, with -1 where it is lacking.
+
+    Inputs:
+        records: string[N]
+        keys: string[K]
+
+    Attributes:
+        form: str
+
+    Outputs:
+        counts: int64
+        values: any, one or more
+
+    Rules:
+        well_formed: form holds known words
+        one_word_for_each_key: form has a word for each key
+    """
+    return _builders.build("parse_examples", [records, keys], {"form": form}, name)
+
+
+def ragged_coordinates(counts: _Tensor, *, name: str | None = None) -> _Tensor:
+    """The row and the column of each value, for rows that hold `counts` values.
+
+    Inputs:
+        counts: I[N]
+
+    Outputs:
+        coordinates: int64
+
+    Where:
+        I: index
+    """
+    return _typing.cast(_Tensor, _builders.build("ragged_coordinates", [counts], {}, name)[0])
+
+
+def as_complex(real: _Tensor, imag: _Operand, *, name: str | None = None) -> _Tensor:
+    """The complex numbers with these parts.
+
+    Inputs:
+        real: T[*A]
+        imag: T[*B]
+
+    Outputs:
+        z: any
+
+    Where:
+        T: float32 or float64
+
+    Rules:
+        shapes_broadcast: broadcastable(A, B)
+    """
+    return _typing.cast(_Tensor, _builders.build("as_complex", [real, imag], {}, name)[0])
+
+
+def as_pairs(z: _Tensor, *, name: str | None = None) -> _Tensor:
+    """Adds a last axis for the real and the imaginary part.
+
+    Inputs:
+        z: T[*S]
+
+    Outputs:
+        pairs: any
+
+    Where:
+        T: complex
+    """
+    return _typing.cast(_Tensor, _builders.build("as_pairs", [z], {}, name)[0])
+
+
+def real(z: _Tensor, *, name: str | None = None) -> _Tensor:
+    """The real part.
+
+    Inputs:
+        z: T[*S]
+
+    Outputs:
+        x: any
+
+    Where:
+        T: complex
+    """
+    return _typing.cast(_Tensor, _builders.build("real", [z], {}, name)[0])
+
+
+def imag(z: _Tensor, *, name: str | None = None) -> _Tensor:
+    """The imaginary part.
+
+    Inputs:
+        z: T[*S]
+
+    Outputs:
+        x: any
+
+    Where:
+        T: complex
+    """
+    return _typing.cast(_Tensor, _builders.build("imag", [z], {}, name)[0])
+
+
+def fft(x: _Tensor, axis: _Int = -1, *, inverse: bool = False, name: str | None = None) -> _Tensor:
+    """The discrete Fourier transform along one of the axes S, or its inverse, which divides by the length. The last
+    axis holds the real and the imaginary part.
+
+    Inputs:
+        x: T[*S, 2]
+
+    Attributes:
+        axis: int, default -1
+        inverse: bool, default False
+
+    Outputs:
+        y: T[*S, 2]
+
+    Where:
+        T: float
+
+    Rules:
+        axis_in_range: in_range(axis, len(S))
+        axis_not_empty: S[axis] >= 1
+    """
+    return _typing.cast(_Tensor, _builders.build("fft", [x], {"axis": axis, "inverse": inverse}, name)[0])
+
+
+def rfft(x: _Tensor, axis: _Int = -1, *, name: str | None = None) -> _Tensor:
+    """The fft of real numbers, without the negative frequencies, which mirror the others.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        axis: int, default -1
+
+    Outputs:
+        y: T[*O, 2]
+
+    Where:
+        T: float
+        O: joined(S[:axis % len(S)], (S[axis] // 2 + 1,), S[axis % len(S) + 1:])
+
+    Rules:
+        axis_in_range: in_range(axis, len(S))
+        axis_not_empty: S[axis] >= 1
+    """
+    return _typing.cast(_Tensor, _builders.build("rfft", [x], {"axis": axis}, name)[0])
+
+
+def irfft(x: _Tensor, length: _Int, *, axis: _Int = -1, name: str | None = None) -> _Tensor:
+    """The `length` real numbers whose rfft is x.
+
+    Inputs:
+        x: T[*S, 2]
+
+    Attributes:
+        length: int, at least 1
+        axis: int, default -1
+
+    Outputs:
+        y: T[*O]
+
+    Where:
+        T: float
+        O: joined(S[:axis % len(S)], (length,), S[axis % len(S) + 1:])
+
+    Rules:
+        axis_in_range: in_range(axis, len(S))
+        frequencies_match: S[axis] == length // 2 + 1
+    """
+    return _typing.cast(_Tensor, _builders.build("irfft", [x], {"length": length, "axis": axis}, name)[0])
+
+
+class DecodeWavOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    samples: _Tensor
+    rate: _Tensor
+
+
+def decode_wav(
+    data: _Tensor, length: _Int | None = None, *, channels: _Int | None = None, name: str | None = None
+) -> DecodeWavOutputs[_Tensor]:
+    """The samples of a 16-bit WAV file, from -1 to 1 and as (time, channel), and their number in a second.
+
+    Inputs:
+        data: string[]
+
+    Attributes:
+        length: int, at least 0, optional. Cut the sound to so many samples, or fill it up with silence.
+        channels: int, at least 1, optional. Keep so many channels, and repeat the last for any more.
+
+    Outputs:
+        samples: float32
+        rate: int32
+    """
+    return DecodeWavOutputs(*_builders.build("decode_wav", [data], {"length": length, "channels": channels}, name))
+
+
+class CtcBeamSearchOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    labels: _Tensor
+    scores: _Tensor
+
+
+def ctc_beam_search(
+    logits: _Tensor, lengths: _Operand, width: _Int = 100, *, paths: _Int = 1, name: str | None = None
+) -> CtcBeamSearchOutputs[_Tensor]:
+    """The likeliest sequences of labels for the first `lengths` steps of each item, where the last class is the
+    blank, and their log probabilities. -1 fills each sequence up. Where there are too few, the rest score minus
+    infinity.
+
+    Inputs:
+        logits: T[L, N, C]
+        lengths: I[N]
+
+    Attributes:
+        width: int, at least 1, default 100. How many sequences the search keeps at each step.
+        paths: int, at least 1, default 1
+
+    Outputs:
+        labels: int64[paths, N, L]
+        scores: T[paths, N]
+
+    Where:
+        T: float32 or float64
+        I: index
+
+    Rules:
+        has_blank: C >= 1
+    """
+    return CtcBeamSearchOutputs(
+        *_builders.build("ctc_beam_search", [logits, lengths], {"width": width, "paths": paths}, name)
+    )

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opgraph.dtypes import BY_NAME, FLOAT32, FLOAT64, FLOATS, STRING, Array, DType, as_dtype, name_of
+from opgraph.dtypes import BY_NAME, COMPLEX, FLOAT32, FLOAT64, FLOATS, STRING, Array, DType, as_dtype, name_of
 from opgraph.errors import Error
 from opgraph.registry.schema import Op
 from opgraph.shape_inference.sizes import Expression
@@ -13,29 +13,49 @@ from opgraph.shape_inference.sizes import Expression
 
 def is_literal(given: Any) -> bool:
     """Whether it is plain Python, such as a number or a list, and so has no dtype of its own."""
-    return isinstance(given, bool | int | float | bytes | list | tuple | Expression) and not hasattr(given, "dtype")
+    return isinstance(given, bool | int | float | complex | bytes | str | list | tuple | Expression) and not hasattr(
+        given, "dtype"
+    )
 
 
 def as_array(given: Any, dtype: DType | None = None) -> Array:
     """Return an array as it is, and a literal in `dtype`, or else as bool, int64 or float32."""
     try:
-        array = np.asarray(given)
+        array = np.asarray(given, STRING if dtype == STRING and is_literal(given) else None)
     except (TypeError, ValueError) as error:
         raise Error(f"cannot make an array of this {type(given).__name__}: {error}") from None
-    if array.dtype.kind in "OS":
-        array = np.asarray(given, dtype=STRING)  # NumPy's own bytes type drops trailing zeros
-        if not all(isinstance(element, bytes) for element in array.flat):
-            raise Error(f"cannot make an array of numbers, or of bytes, of this {type(given).__name__}")
-        return array
+    if array.dtype.kind in "OSUT":
+        strings = _as_strings(given)
+        if dtype is not None and dtype != STRING and is_literal(given):
+            raise Error(f"text is no {name_of(dtype)} value")
+        return strings
+    if is_literal(given) and array.dtype.kind == "c" and dtype in COMPLEX:
+        return array.astype(dtype)
     if not is_literal(given) or array.dtype.kind not in "biuf":
         return array.astype(as_dtype(array.dtype), copy=False)
     if dtype is None:
         return array.astype(FLOAT32) if array.dtype == FLOAT64 and not _holds_float64(given) else array
     with np.errstate(all="ignore"):
         converted = array.astype(dtype)
-    if dtype == STRING or (dtype not in FLOATS and not np.array_equal(converted, array)):
+    if dtype not in FLOATS + COMPLEX and not np.array_equal(converted, array):
         raise Error(f"{given!r} is no {name_of(dtype)} value")
     return converted
+
+
+def _as_strings(given: Any) -> Array:
+    """Return bytes as they are, and text in UTF-8."""
+    array = np.asarray(given, dtype=STRING)  # NumPy's own types of strings drop trailing zeros
+    elements = array.ravel().tolist()
+    if set(map(type, elements)) <= {bytes}:
+        return array
+    try:
+        encoded = [bytes(text) if isinstance(text, bytes) else str.encode(text) for text in elements]
+    except (TypeError, UnicodeError) as error:
+        problem = f": {error}" if isinstance(error, UnicodeError) else ""
+        raise Error(
+            f"cannot make an array of numbers, or of strings, of this {type(given).__name__}{problem}"
+        ) from None
+    return np.array(encoded, STRING).reshape(array.shape)
 
 
 def _holds_float64(given: Any) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opgraph.dtypes import INT64, STRING, Array
+from opgraph.dtypes import COMPLEX, INT64, STRING, Array
 
 
 class ArrayEncoder:
@@ -27,6 +27,9 @@ class ArrayEncoder:
             lengths = np.array([len(text) for text in distinct.flat], INT64).reshape(distinct.shape)
             record["lengths"] = self._add(lengths, name)
             distinct = np.frombuffer(b"".join(distinct.flat), np.uint8)
+        elif array.dtype in COMPLEX:
+            record["complex"] = True
+            distinct = np.stack([distinct.real, distinct.imag], -1)
         return record | {"tensor": self._add(distinct, name)}
 
     def _add(self, array: Array, name: str) -> str:
@@ -43,7 +46,11 @@ def decode_array(record: Mapping[str, Any], tensors: Mapping[str, Array]) -> Arr
         ends = list(itertools.accumulate(lengths.ravel().tolist(), initial=0))
         if ends != sorted(ends) or ends[-1] != len(joined):
             raise ValueError(f"the lengths of the strings in {record['tensor']} do not add up")
-        array = np.array([joined[start:end] for start, end in itertools.pairwise(ends)], STRING).reshape(lengths.shape)
+        array = np.array([joined[start:end] for start, end in itertools.pairwise(ends)], STRING)
+        array.flags.writeable = False  # so that a table's keys are known not to change
+        array = array.reshape(lengths.shape)
+    elif "complex" in record:
+        array = array.view(np.result_type(array.dtype, np.complex64)).squeeze(-1)
     array = array.view() if list(array.shape) == record["shape"] else np.broadcast_to(array, record["shape"])
     array.flags.writeable = False
     return array

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opgraph.dtypes import BOOL, FLOATS, STRING, Array, DType
+from opgraph.dtypes import BOOL, FLOATS, PART_OF_COMPLEX, STRING, Array, DType
 from opgraph.registry import expressions
 from opgraph.registry.domains import NAMED, parse_domain
 from opgraph.registry.schema import Port
@@ -26,6 +26,9 @@ def array_for(draft: Draft, port: Port, type_: TensorType, flavour: str, random:
     assert dtype is not None
     if dtype == STRING:
         return np.array(random.choice(_STRINGS, math.prod(shape)), STRING).reshape(shape)
+    if dtype in PART_OF_COMPLEX:
+        pairs = array_for(draft, port, TensorType(PART_OF_COMPLEX[dtype], (*shape, 2)), flavour, random)
+        return pairs.view(dtype).reshape(shape)
     domain = NAMED["finite"] if domain_name is None else parse_domain(domain_name)
     try:
         low, high = (float(expressions.evaluate(end, draft)) for end in (domain.low, domain.high))

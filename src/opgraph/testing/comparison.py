@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from opgraph.dtypes import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, FLOATS, Array
+from opgraph.dtypes import BFLOAT16, COMPLEX, FLOAT16, FLOAT32, FLOAT64, FLOATS, Array
 from opgraph.shape_inference.tensor_type import TensorType
 
 TOLERANCES = {FLOAT64: 1e-11, FLOAT32: 2e-5, FLOAT16: 4e-3, BFLOAT16: 3e-2}
@@ -15,6 +15,8 @@ def difference(got: Array, expected: Array, tolerance: float | None = None, *, e
     """
     if (got.dtype, got.shape) != (expected.dtype, expected.shape):
         return f"{TensorType.of(got)}, not {TensorType.of(expected)}"
+    if expected.dtype in COMPLEX:
+        got, expected = (np.stack([z.real, z.imag], -1) for z in (got, expected))
     if expected.dtype in FLOATS:
         a, b = got.astype(FLOAT64), expected.astype(FLOAT64)
         sizes = np.where(np.isfinite(b), np.abs(b), 0)

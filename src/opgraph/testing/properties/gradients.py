@@ -27,7 +27,8 @@ def is_differentiable(op: Op) -> bool:
 
 
 def _may_be_float(op: Op, port: Port) -> bool:
-    kind = port.type or ""
+    if (kind := port.type) is None:  # a shape_fn gives it
+        return True
     if kind in op.attr:
         return not op.attr[kind].choices or any(BY_NAME[name] in _STEPS for name in op.attr[kind].choices)
     return port.differentiable and any(dtype in _STEPS for dtype in op.dtypes.get(kind) or [BY_NAME[kind]])

@@ -5,6 +5,7 @@ import math
 from hypothesis import reject
 from hypothesis import strategies as st
 
+from opgraph.dtypes import GROUPS
 from opgraph.shape_inference.functions.subscript import WORDS, cuts
 from opgraph.shape_inference.rules import BrokenRule
 from opgraph.testing.strategies import SIZES, Sketch, axes, shapes
@@ -70,3 +71,8 @@ def subscript_grad(draw: st.DrawFn, breaking: str | None) -> Sketch:
             reject()
         dy = shape
     return {**sketch, "shape": shape, "dy": dy}
+
+
+def scatter_nd(draw: st.DrawFn, breaking: str | None) -> Sketch:
+    dtype = draw(st.sampled_from(("float32", "string", *(dtype.name for dtype in GROUPS["any"]))))
+    return {"T": dtype, "combine": "replace"} if dtype == "string" else {"T": dtype}

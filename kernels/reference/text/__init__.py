@@ -1,0 +1,1 @@
+"""Ops on strings, which are arrays of `bytes` objects."""
