@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
+from opgraph.graph.copying import copy_nodes
 from opgraph.graph.graph import Graph
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Node, Value
@@ -61,15 +62,9 @@ class _Part:
         self.inputs_read = frozenset(place for place, value in enumerate(subgraph.inputs) if value in read)
 
     def as_graph(self, input_places: Iterable[int]) -> Graph:
-        graph, copies = Graph(), {}
-        for value in _chosen(self._inputs, input_places):
-            (copies[value],) = graph.append(value.node.op, value.node.name, (), value.node.attrs, [value.type])
-        graph.inputs = list(copies.values())
-        for node in self._nodes:
-            inputs = [None if value is None else copies[value] for value in node.inputs]
-            attrs = {**node.attrs, **{key: copies[value] for key, value in node.late_attrs.items()}}
-            results = graph.append(node.op, node.name, inputs, attrs, [value.type for value in node.outputs])
-            copies.update(zip(node.outputs, results, strict=True))
+        graph, inputs, copies = Graph(), _chosen(self._inputs, input_places), dict[Value, Value]()
+        copy_nodes([*(value.node for value in inputs), *self._nodes], graph, copies)
+        graph.inputs = [copies[value] for value in inputs]
         graph.outputs = [copies[value] for value in self._outputs]
         graph.effects = [node for node in graph.nodes if node.has_effect]
         return graph

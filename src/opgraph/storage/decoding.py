@@ -44,7 +44,7 @@ class Decoder:
             if position in captured:
                 attrs["type"] = captured[position].type
             control = [nodes[_index(effect)] for effect in saved.get("control", ())]
-            op, inputs, attrs, types = self._checked(op, saved, inputs, self.adjusted(graph, saved, attrs))
+            op, inputs, attrs, types = self._checked(op, saved, inputs, attrs)
             values = graph.append(op, _text(saved["name"]), inputs, attrs, types, control)
             nodes.append(graph.nodes[-1])
             if op.name != "untranslated":
@@ -56,14 +56,6 @@ class Decoder:
         if record["outputs"] is not None:
             graph.outputs = [_value(results, each) for each in record["outputs"]]
         return graph
-
-    def adjusted(self, graph: Graph, saved: Record, attrs: dict[str, Any]) -> dict[str, Any]:
-        """Return the attributes with which to add a node."""
-        return attrs
-
-    def standing_for(self, value: Value, name: str) -> Value:
-        """Return the value that takes a result's name and readers."""
-        return value
 
     def _checked(
         self, op: Op, saved: Record, inputs: list[Value | None], attrs: dict[str, Any]
@@ -87,11 +79,9 @@ class Decoder:
             _check_subgraphs(op, inputs, [value for value in attrs.values() if isinstance(value, Graph)])
         return op, inputs, {**inferred.attrs, **late}, inferred.types
 
-    def _named(self, result: Value, saved: Record) -> Value:
-        self.types.learn(saved, result.type)
-        value = self.standing_for(result, _text(saved["name"]))
-        value.graph._values.pop(value.name, None)
-        value.name = saved["name"]
+    def _named(self, value: Value, saved: Record) -> Value:
+        self.types.learn(saved, value.type)
+        value.name = _text(saved["name"])
         value.graph._values[value.name] = value
         if reader := saved.get("pinned_by"):
             value.graph.pinned[value] = _text(reader)

@@ -73,16 +73,12 @@ class TypeDecoder:
                 return result
         raise ValueError(f"a size is {saved!r}")
 
-    def define(self, saved: Any, size: Size) -> Size:
-        """Let a size of the file stand for `size` from now on, unless it has a meaning already. Return its meaning."""
-        return self._meanings.setdefault(str(saved), size)
-
     def learn(self, record: dict[str, Any], inferred: TensorType) -> None:
         """Pair the nameless sizes that a result brings into being with those that inference has just made for it."""
         if record["shape"] is not None and inferred.shape is not None and len(record["shape"]) == len(inferred.shape):
             for saved, size in zip(record["shape"], inferred.shape, strict=True):
                 if any(name not in self._meanings for name in _nameless_in(saved)):
-                    self.define(saved, size)
+                    self._meanings.setdefault(str(saved), size)
 
 
 def _applied(function: str, arguments: list[Any]) -> Any:
