@@ -125,10 +125,11 @@ def for_each_axis(attr: Attr, value: Any, rank: int) -> Any:
 def _check_range(attr: Attr, value: Any) -> None:
     rule = f"{attr.name}_range"
     if choices := LAYOUTS if attr.type == "layout" else attr.choices:
-        word = name_of(value) if attr.type == "dtype" else value
-        if word not in choices:
-            detail = f"it is {word!r}.{suggestion(word, choices)}"
-            raise BrokenRule(rule, detail, f"{attr.name} is one of {', '.join(choices)}")
+        for word in leaves(name_of(value) if attr.type == "dtype" else value):
+            if word not in choices and not isinstance(word, Expression):
+                words = list(map(str, choices))
+                detail = f"it is {word!r}.{suggestion(word, words) if isinstance(word, str) else ''}"
+                raise BrokenRule(rule, detail, f"{attr.name} is one of {', '.join(words)}")
     least = 0 if attr.type == "padding" else attr.min
     if least is None and attr.max is None:
         return

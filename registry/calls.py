@@ -35,11 +35,11 @@ def call_kernel(
         raise Error(f"{node_title(op.name, name)}: its kernel returned {len(results)} results, not {len(types)}")
     for place, (result, type_) in enumerate(zip(results, types, strict=True)):
         if result is None:
-            raise Error(f"{node_title(op.name, name)}: its kernel returned None for {op.output_port(place).tag}")
+            raise Error(f"{node_title(op.name, name)}: its kernel returned None for {op.output_port(place, attrs).tag}")
         if isinstance(result, np.generic) or not hasattr(result, "dtype"):
             result = results[place] = np.asarray(result, dtype=object if isinstance(result, bytes) else None)
         if not has_type(result, type_):
-            returned_type, tag = TensorType.of(result), op.output_port(place).tag
+            returned_type, tag = TensorType.of(result), op.output_port(place, attrs).tag
             raise Error(f"{node_title(op.name, name)}: its kernel returned {returned_type}, but {tag} is {type_}")
     return results
 

@@ -13,13 +13,20 @@ def describe_port(port: Port) -> str:
     text = f"{'list of ' * port.is_list}{port.type or 'any'}"
     if port.shape is not None:
         text += f"[{', '.join(port.tokens)}]"
-    notes = [f"follows {port.follows}"] * bool(port.follows) + ["optional"] * port.optional
-    notes += ["no gradient"] * (not port.differentiable)
-    return ", ".join([text, *notes, *["one or more"] * bool(port.variadic)])
+    notes = [text]
+    if port.follows:
+        notes.append(f"follows {port.follows}")
+    if port.optional:
+        notes.append(f"only with {port.optional}" if isinstance(port.optional, str) else "optional")
+    if not port.differentiable:
+        notes.append("no gradient")
+    if port.variadic:
+        notes.append("one or more")
+    return ", ".join(notes) + (f". {port.doc}" if port.doc else "")
 
 
 def describe_attr(attr: Attr) -> str:
-    parts = [" | ".join(LAYOUTS if attr.type == "layout" else attr.choices) or attr.type]
+    parts = [" | ".join(LAYOUTS if attr.type == "layout" else map(str, attr.choices)) or attr.type]
     parts += [f"one for each axis of {attr.per}"] * (attr.per is not None)
     parts += [f"{word} {limit}" for word, limit in (("at least", attr.min), ("at most", attr.max)) if limit is not None]
     if attr.default_from or attr.default is not None:

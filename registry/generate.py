@@ -87,7 +87,7 @@ def _signature(op: Op) -> str:
     for port in op.inputs:
         kind = "_Operand" if parameters or port.optional else "_Tensor"
         kind = f"_Sequence[{kind}]" if port.variadic else kind
-        parameters.append(f"{port.tag}: {kind}{' | None = None' * port.optional}")
+        parameters.append(f"{port.tag}: {kind}{' | None = None' if port.optional else ''}")
     leading = op.positional_attrs
     parameters += [*map(_parameter, leading), "*", *(_parameter(attr) for attr in op.attrs if attr not in leading)]
     return ", ".join([*parameters, "name: str | None = None"])

@@ -84,11 +84,11 @@ def _infer(op: Op, inputs: Sequence[TensorType | None], attrs: Mapping[str, Any]
             raise BrokenRule(rule.name, scope.explain(rule))
     shapes = _shapes_by_function(op, inputs, scope) if op.shape_fn else None
     if shapes is None:
-        ports = [op.output_port(place) for place in range(_count_outputs(op, scope))]
+        ports = [op.output_port(place, attrs) for place in range(_count_outputs(op, scope))]
         shapes = [None if port.shape is None else scope.shape_of(port) for port in ports]
     types = []
     for place, shape in enumerate(shapes):
-        port = op.output_port(place)
+        port = op.output_port(place, attrs)
         if not isinstance(shape, TensorType):
             if shape is not None and len(shape) > _MOST_AXES:
                 raise BrokenRule("rank_limit", f"it would have {len(shape)}", f"a tensor has at most {_MOST_AXES} axes")
@@ -111,7 +111,7 @@ def _shapes_by_function(op: Op, inputs: Sequence[TensorType | None], scope: Scop
     except Exception as error:
         raise Error(f"the shape_fn of {op.name} raised {type(error).__name__}: {error}") from error
     shapes = result if isinstance(result, list) else [result]
-    is_counted = len(shapes) == len(op.outputs) or op.outputs[-1].variadic
+    is_counted = len(shapes) == len(op.outputs_for(scope.attrs)) or op.outputs[-1].variadic
     if not is_counted or not all(isinstance(shape, tuple | TensorType | None) for shape in shapes):
         wanted = "a tuple of sizes, or a list with one such tuple for each output"
         raise Error(f"the shape_fn of {op.name} must return {wanted}, not {result!r}")
@@ -119,13 +119,14 @@ def _shapes_by_function(op: Op, inputs: Sequence[TensorType | None], scope: Scop
 
 
 def _count_outputs(op: Op, scope: Scope) -> int:
-    counter = op.outputs[-1].variadic
+    ports = op.outputs_for(scope.attrs)
+    counter = ports[-1].variadic
     if not counter:
-        return len(op.outputs)
+        return len(ports)
     try:
         if not isinstance(counter, str):
             raise NotKnownYet
-        return len(op.outputs) - 1 + int(scope.evaluate(counter))
+        return len(ports) - 1 + int(scope.evaluate(counter))
     except NotKnownYet:
         raise BrokenRule("outputs_counted", "it depends on a run", "the number of outputs is known") from None
 

@@ -3,15 +3,16 @@
 import keyword
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from opgraph.dtypes import BY_NAME, GROUPS
 from opgraph.errors import suggestion
-from opgraph.registry import attributes, consistency
+from opgraph.registry import attributes, consistency, kinds
 from opgraph.registry.dispatch import DEVICES
 from opgraph.registry.document import Section, read_document
-from opgraph.registry.schema import Attr, Op, Port, Rule
+from opgraph.registry.schema import Attr, ImportedAttr, Op, Port, Rule
 
 BUILTIN_FILE = Path(__file__).parent.parent / "ops.yaml"
 
@@ -19,10 +20,10 @@ _MAPPINGS = ("types", "attrs", "inputs", "require", "let", "outputs", "domain", 
 _CODE = ("shape_fn", "values", "expand", "gradient", "strategy")
 _FLAGS = ("elementwise", "effect", "dynamic", "structural")
 _OP_KEYS = ("doc", "like", "stands_for", *_MAPPINGS, *_CODE, *_FLAGS)
-_SPECIAL_CODE = {"values": "reference", "gradient": "zero", "cpu": "reference", "cuda": "reference"}
+_SPECIAL_CODE = {"gradient": ("zero", "stop"), **dict.fromkeys(("values", "cpu", "cuda"), ("reference",))}
 _TYPES_WITH_KEY = {
     "per": ("ints", "pairs", "padding"),
-    "choices": ("str", "dtype"),
+    "choices": ("str", "dtype", "int", "ints"),
     **dict.fromkeys(("min", "max"), (*attributes.SIZE_TYPES, "float", "floats")),
 }
 
@@ -68,7 +69,7 @@ def _identifier(section: Section, name: str) -> str:
 def _op(name: str, entry: Section, file: str | None, line: int) -> Op:
     types = {variable: _dtype_names(entry.section("types"), variable) for variable in entry.section("types")}
     attrs = tuple(_attr(entry.section("attrs"), key) for key in entry.section("attrs"))
-    inputs, outputs = (_ports(entry.section(key), types, attrs) for key in ("inputs", "outputs"))
+    inputs, outputs = (_ports(entry.section(key), key, types, attrs) for key in ("inputs", "outputs"))
     lets, domains, kernels = entry.section("let"), entry.section("domain"), entry.section("kernels")
     kernels.allow(DEVICES, "kernels")
     domains.allow([port.tag for port in inputs] + [attr.name for attr in attrs], "domain")
@@ -85,13 +86,44 @@ def _op(name: str, entry: Section, file: str | None, line: int) -> Op:
         kernels={key: code for key in kernels if (code := _code(kernels, key, name, file))},
         **{key: _code(entry, key, name, file) for key in _CODE},
         **{key: entry.typed(key, bool, "true or false", False) for key in _FLAGS},
-        stands_for=entry.typed("stands_for", str, "the name of a TensorFlow op"),
+        **_stands_for(entry, attrs),
         file=file,
         line=line,
     )
-    for check in consistency.check_parts, consistency.check_names, consistency.check_kinds:
+    for check in consistency.check_parts, consistency.check_names, consistency.check_runs, kinds.check_kinds:
         check(op, entry)
-    return op
+    return replace(op, dynamic=True) if any("?" in (port.shape or "") for port in outputs) else op
+
+
+def _stands_for(entry: Section, attrs: tuple[Attr, ...]) -> dict[str, Any]:
+    """Return the fields of an op that say how an imported node becomes it."""
+    if not isinstance(given := entry.get("stands_for"), Section):
+        return {"stands_for": entry.typed("stands_for", str, "the name of an op of a model file, or a mapping")}
+    given.allow(("op", "attrs", "ignore"), "stands_for")
+    if given.get("op") is None:
+        raise entry.error("stands_for", "stands_for needs the key op")
+    mapped = given.section("attrs")
+    mapped.allow([attr.name for attr in attrs], "the op's attrs")
+    return {
+        "stands_for": given.typed("op", str, "the name of an op of a model file"),
+        "imported_attrs": {attr.name: _imported_attr(mapped, attr) for attr in attrs if attr.name in mapped},
+        "ignored_attrs": tuple(map(str, given.typed("ignore", list, "a list of names", []))),
+    }
+
+
+def _imported_attr(mapped: Section, attr: Attr) -> ImportedAttr:
+    if isinstance(mapped[attr.name], str):
+        return ImportedAttr(mapped[attr.name])
+    entry = mapped.section(attr.name)
+    entry.allow(("attr", "input", "values"), f"the source of {attr.name}")
+    place, values = entry.typed("input", int, "the position of an input, from 0"), entry.section("values")
+    if place is not None and (place < 0 or "attr" in entry):
+        raise entry.error("input", "input is the position of an input, from 0, and cannot stand beside attr")
+    for key, value in values.items():
+        with values.at(key):
+            attributes.read(attr, value)
+    pairs = tuple((key, _frozen(value)) for key, value in values.items())
+    return ImportedAttr(entry.typed("attr", str, "a name", attr.name), place, pairs)
 
 
 def _dtype_names(types: Section, variable: str) -> tuple[str, ...]:
@@ -105,32 +137,32 @@ def _dtype_names(types: Section, variable: str) -> tuple[str, ...]:
 
 def _code(section: Section, key: str, op: str, file: str | None) -> Any:
     name = section.typed(key, str, "the name of a function")
-    if name is None or name == _SPECIAL_CODE.get(key):
+    if name is None or name in _SPECIAL_CODE.get(key, ()):
         return name
     name = name.replace("$op", op)
-    if not re.fullmatch(r"\w+(\.\w+)+" if file is None else r"\w+:\w+", name):
+    if not re.fullmatch(r"\w+(\.\w+)+" if file is None else r"\w+(\.\w+)*:\w+", name):
         raise section.error(key, f"{name!r} must have the form module{'.' if file is None else ':'}function")
     return name
 
 
 def _attr(attrs: Section, name: str) -> Attr:
     entry = attrs.section(_identifier(attrs, name))
-    entry.allow(("type", "default", "default_from", "per", "min", "max", "choices", "doc"), f"the attribute {name}")
+    entry.allow(("type", "default", "default_from", "doc", "stricter", *_TYPES_WITH_KEY), f"the attribute {name}")
     kind = entry.typed("type", str, "text", "")
     if kind not in attributes.TYPES:
         hint = suggestion(kind, attributes.TYPES) or f" They are: {', '.join(attributes.TYPES)}"
         raise entry.error("type", f"{kind!r} is no attribute type.{hint}")
-    for key, kinds in _TYPES_WITH_KEY.items():
-        if entry.get(key) is not None and kind not in kinds:
-            raise entry.error(key, f"an attribute of type {kind} cannot have {key}, which is for: {', '.join(kinds)}")
+    for key, allowed in _TYPES_WITH_KEY.items():
+        if entry.get(key) is not None and kind not in allowed:
+            raise entry.error(key, f"an attribute of type {kind} cannot have {key}, which is for: {', '.join(allowed)}")
     default = entry.get("default")
     attr = Attr(
         name=name,
         type=kind,
         required="default" not in entry and "default_from" not in entry,
         default=_frozen(default),
-        choices=tuple(map(str, entry.typed("choices", list, "a list", []))),
-        doc=entry.typed("doc", str, "text", ""),
+        choices=_choices(entry, kind),
+        **{key: entry.typed(key, str, "text", "") for key in ("doc", "stricter")},
         **{key: entry.typed(key, str, "a name") for key in ("default_from", "per")},
         **{key: _limit(entry, key) for key in ("min", "max")},
     )
@@ -140,6 +172,15 @@ def _attr(attrs: Section, name: str) -> Attr:
         with entry.at("default"):
             attributes.read(attr, default)
     return attr
+
+
+def _choices(entry: Section, kind: str) -> tuple[str | int, ...]:
+    choices = entry.typed("choices", list, "a list", [])
+    if kind not in ("int", "ints"):
+        return tuple(map(str, choices))
+    if not all(type(choice) is int for choice in choices):
+        raise entry.error("choices", f"the choices of an attribute of type {kind} must be whole numbers")
+    return tuple(choices)
 
 
 def _limit(entry: Section, key: str) -> Any:
@@ -153,23 +194,24 @@ def _frozen(value: Any) -> Any:
     return tuple(map(_frozen, value)) if isinstance(value, list) else value
 
 
-def _ports(ports: Section, types: dict[str, tuple[str, ...]], attrs: tuple[Attr, ...]) -> tuple[Port, ...]:
+def _ports(ports: Section, side: str, types: dict[str, tuple[str, ...]], attrs: tuple[Attr, ...]) -> tuple[Port, ...]:
     known_types = [*types, *BY_NAME, *(attr.name for attr in attrs if attr.type == "dtype")]
     layouts = [attr.name for attr in attrs if attr.type == "layout"]
     result: list[Port] = []
     for tag in ports:
         entry = ports.section(_identifier(ports, tag))
-        entry.allow(("type", "shape", "follows", "optional", "variadic", "list", "differentiable"), tag)
+        entry.allow(("type", "shape", "follows", "optional", "variadic", "list", "differentiable", "doc"), tag)
         shape = entry.typed("shape", (str, int), 'a pattern such as "N C *S"')
         port = Port(
             tag=tag,
             type=entry.typed("type", str, "a type variable or a dtype"),
             shape=None if shape is None else str(shape),
             follows=entry.typed("follows", str, "the name of a layout attribute"),
-            optional=entry.typed("optional", bool, "true or false", False),
+            optional=entry.typed("optional", (bool, str), "true, or the attribute that asks for an output", False),
             variadic=entry.typed("variadic", (bool, str), "true, or an expression that counts the outputs", False),
             is_list=entry.typed("list", bool, "true or false", False),
             differentiable=entry.typed("differentiable", bool, "true or false", True),
+            doc=entry.typed("doc", str, "text", ""),
         )
         if port.type not in (None, *known_types):
             raise entry.error(
@@ -179,14 +221,25 @@ def _ports(ports: Section, types: dict[str, tuple[str, ...]], attrs: tuple[Attr,
             raise entry.error("follows", f"{port.follows!r} is no layout attribute.{suggestion(port.follows, layouts)}")
         if port.follows and (len(port.tokens) < 2 or any("*" in token for token in port.tokens[:2])):
             raise entry.error("follows", "a shape that follows a layout must start with two single axes")
-        for token in port.tokens:
-            if not re.fullmatch(r"\d+|\*?[^\W\d]\w*", token):
-                hint = "Separate axes with spaces, and compute sizes under let"
-                raise entry.error("shape", f"{token!r} is no letter, *run or number. {hint}")
-        if result and (result[-1].variadic or (result[-1].optional and not port.optional)):
+        _check_tokens(entry, port, side)
+        flags = [attr.name for attr in attrs if attr.type == "bool" and side == "outputs"]
+        if isinstance(port.optional, str) and port.optional not in flags:
+            raise entry.error("optional", "optional is true for an input, and names a bool attribute for an output")
+        if result and (result[-1].variadic or (result[-1].optional is True and not port.optional)):
             raise ports.error(tag, f"{tag} cannot follow {result[-1].tag}, which is variadic or optional")
         result.append(port)
     return tuple(result)
+
+
+def _check_tokens(entry: Section, port: Port, side: str) -> None:
+    for token in port.tokens:
+        if not re.fullmatch(r"\d+|\?|[*+?]?[^\W\d]\w*", token):
+            hint = "Separate axes with spaces, and compute sizes under let"
+            raise entry.error("shape", f"{token!r} is no letter, *run or number. {hint}")
+        if token.startswith("?") and side != "outputs":
+            raise entry.error("shape", f"{token} is a size that depends on the data, which only an output can have")
+        if token.startswith("+") and (side != "inputs" or not port.variadic or port.tokens.count(token) > 1):
+            raise entry.error("shape", f"{token} is a size of each tensor, and stands once in a variadic input")
 
 
 def _rule(rules: Section, name: str) -> Rule:

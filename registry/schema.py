@@ -19,8 +19,9 @@ class Attr:
     per: str | None = None  # the run that has one axis for each of its entries
     min: float | None = None
     max: float | None = None
-    choices: tuple[str, ...] = ()
+    choices: tuple[str | int, ...] = ()
     doc: str = ""
+    stricter: str = ""  # why `min` refuses values that the kernels could serve
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,29 @@ class Port:
     type: str | None = None  # a type variable, a dtype, or a dtype attribute; None leaves it open
     shape: str | None = None  # a pattern such as "N C *S"; None leaves it to the shape_fn
     follows: str | None = None  # the layout attribute that may move the pattern's second axis to the end
-    optional: bool = False
+    optional: bool | str = False  # for an output, the bool attribute that asks for it
     variadic: bool | str = False  # for outputs, it may be an expression that counts them
     is_list: bool = False
     differentiable: bool = True  # False for a float input whose gradient the op's rule refuses
+    doc: str = ""
 
     @cached_property
     def tokens(self) -> tuple[str, ...]:
         return tuple((self.shape or "").split())
+
+
+def name_in(token: str) -> str:
+    """Return a pattern's token without its mark: * for a run, + for a size of each tensor, ? for one from the data."""
+    return token.lstrip("*+?")
+
+
+@dataclass(frozen=True)
+class ImportedAttr:
+    """Where an imported node holds one of the attributes of the op that stands for it."""
+
+    attr: str = ""  # in an attribute of its own
+    input: int | None = None  # or in a constant input
+    values: tuple[tuple[Any, Any], ...] = ()  # each value there with what it is here; empty if they are the same
 
 
 @dataclass(frozen=True)
@@ -73,7 +89,9 @@ class Op:
     expand: str | None = None
     gradient: str | None = None
     strategy: str | None = None
-    stands_for: str | None = None  # the TensorFlow op whose place a user's op takes on import
+    stands_for: str | None = None  # the op of a model file whose place a user's op takes on import
+    imported_attrs: Mapping[str, ImportedAttr] = field(default_factory=dict)  # those that do not pair up by name
+    ignored_attrs: tuple[str, ...] = ()  # those of the imported node that cannot change its result
     elementwise: bool = False
     effect: bool = False
     dynamic: bool = False  # the sizes of its results may depend on the values of its inputs
@@ -97,6 +115,12 @@ class Op:
     def attr(self) -> Mapping[str, Attr]:
         return {attr.name: attr for attr in self.attrs}
 
+    @cached_property
+    def letters(self) -> Mapping[str, str]:
+        """The token of each size and run that the inputs' patterns bring in."""
+        tokens = (token for port in self.inputs for token in port.tokens if not token.isdecimal())
+        return {name_in(token): token for token in tokens if name_in(token) not in self.attr}
+
     @property
     def positional_attrs(self) -> tuple[Attr, ...]:
         """The attributes that a builder takes by position too: the required ones, or else the first."""
@@ -108,5 +132,19 @@ class Op:
         """Return the port of a call's input. Only the last port can be variadic."""
         return self.inputs[min(position, len(self.inputs) - 1)]
 
-    def output_port(self, position: int) -> Port:
-        return self.outputs[min(position, len(self.outputs) - 1)]
+    def output_port(self, position: int, attrs: Mapping[str, Any] | None = None) -> Port:
+        """Return the port of a call's output. Its attributes say which of the optional ones it has."""
+        ports = self.outputs if attrs is None else self.outputs_for(attrs)
+        return ports[min(position, len(ports) - 1)]
+
+    def outputs_for(self, attrs: Mapping[str, Any]) -> tuple[Port, ...]:
+        """Return the outputs without the optional ones that a call does not ask for."""
+        return tuple(
+            port
+            for port in self.outputs
+            if not isinstance(port.optional, str) or attrs.get(port.optional, self.attr[port.optional].default)
+        )
+
+    @property
+    def stops_gradient(self) -> bool:
+        return self.gradient in ("zero", "stop")

@@ -1,15 +1,16 @@
 """Matches a call against its op's patterns, which gives the letters and type variables their values."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from opgraph.dtypes import BY_NAME, DType, name_of
 from opgraph.errors import Error
 from opgraph.registry import attributes, expressions
-from opgraph.registry.schema import Op, Port, Rule
+from opgraph.registry.schema import Op, Port, Rule, name_in
 from opgraph.shape_inference.rules import BrokenRule
-from opgraph.shape_inference.sizes import Shape, equal, fresh
+from opgraph.shape_inference.sizes import Shape, Size, equal, fresh
 from opgraph.shape_inference.tensor_type import TensorType
 from opgraph.shape_inference.truth import UNDECIDED, NotKnownYet, Truth
 
@@ -22,16 +23,23 @@ class Scope:
         self._sizes: dict[str, Any] = {}
         self._dtypes: dict[str, tuple[DType, str]] = {}
         given = [(op.input_port(place), type_) for place, type_ in enumerate(inputs) if type_ is not None]
-        self._tags = {port.tag for port, _ in given}
+        self._counts = Counter(port.tag for port, _ in given)
         for port, type_ in given:
             self._match_dtype(port, type_)
         # Known shapes go first, so that they fill in what is unknown of the others.
-        for port, type_ in sorted(given, key=lambda pair: pair[1].shape is None):
+        own: list[dict[str, Size]] = [{} for _ in given]
+        for place, (port, type_) in sorted(enumerate(given), key=lambda pair: pair[1][1].shape is None):
             if port.shape is not None:
-                self._match_shape(port, type_.shape)
+                self._match_shape(port, type_.shape, own[place])
+        for token in op.inputs[-1].tokens if op.inputs else ():
+            if token.startswith("+"):
+                tensors = own[len(given) - self.count(op.inputs[-1].tag) :]
+                self._sizes[token[1:]] = tuple(sizes[token] if token in sizes else fresh() for sizes in tensors)
         for attr in op.attrs:
             if attr.per in self._sizes and attr.name in attrs:
                 self.attrs[attr.name] = attributes.for_each_axis(attr, attrs[attr.name], len(self._sizes[attr.per]))
+            if attr.name in self._sizes and attr.name in attrs:
+                self._match_attr(attr.name)
 
     def __getitem__(self, name: str) -> Any:
         if name in self._sizes:
@@ -39,6 +47,8 @@ class Scope:
         if name in self.op.lets:
             value = self._sizes[name] = self.evaluate(self.op.lets[name])
             return value
+        if name in self._dtypes and name not in self.op.attr and name not in self.op.letters:
+            return name_of(self._dtypes[name][0])
         if name not in self.attrs or self.op.attr[name].per not in (None, *self._sizes):
             raise NotKnownYet
         return name_of(self.attrs[name]) if self.op.attr[name].type == "dtype" else self.attrs[name]
@@ -46,10 +56,13 @@ class Scope:
     @property
     def letters(self) -> dict[str, Any]:
         """The sizes and runs that the inputs' shapes have given so far."""
-        return {name: value for name, value in self._sizes.items() if name not in self.op.lets}
+        return {name: value for name, value in self._sizes.items() if name in self.op.letters}
 
     def given(self, name: str) -> bool:
-        return self.attrs.get(name, True) is not None if name in self.op.attr else name in self._tags
+        return self.attrs.get(name, True) is not None if name in self.op.attr else name in self._counts
+
+    def count(self, tag: str) -> int:
+        return self._counts[tag]
 
     def evaluate(self, source: str) -> Any:
         try:
@@ -82,8 +95,11 @@ class Scope:
         """Fill in an output's pattern."""
         shape: list[Any] = []
         for token in port.tokens:
+            if token.startswith("?"):
+                shape.append(fresh() if token == "?" else self._sizes.setdefault(token, fresh()))
+                continue
             try:
-                value = int(token) if token.isdecimal() else self[token.lstrip("*")]
+                value = int(token) if token.isdecimal() else self[name_in(token)]
             except NotKnownYet:
                 if token.startswith("*"):
                     return None
@@ -120,10 +136,25 @@ class Scope:
     def _run_length(self, run: str) -> int | None:
         if run in self._sizes:
             return len(self._sizes[run])
-        values = (self.attrs.get(attr.name) for attr in self.op.attrs if attr.per == run)
+        values = (self.attrs.get(attr.name) for attr in self.op.attrs if run in (attr.per, attr.name))
         return next((len(value) for value in values if isinstance(value, tuple)), None)
 
-    def _match_shape(self, port: Port, shape: Shape | None) -> None:
+    def _match_attr(self, name: str) -> None:
+        """Hold the sizes that an input's pattern gave to an attribute's name to that attribute."""
+        found, wanted = self._sizes[name], self.attrs[name]
+        if self.op.attr[name].per not in (None, *self._sizes):
+            return
+        sizes, entries = (each if isinstance(each, tuple) else (each,) for each in (found, wanted))
+        if len(sizes) != len(entries) or any(equal(a, b) is False for a, b in zip(sizes, entries, strict=True)):
+            port = next(port for port in self.op.inputs if name in map(name_in, port.tokens))
+            statement = f"{port.tag} is [{', '.join(port.tokens)}]"
+            raise BrokenRule(f"{port.tag}_shape", f"{name} is {wanted}, but {port.tag} has {found}", statement)
+        if all(isinstance(entry, int) for entry in entries):
+            self._sizes[name] = wanted
+
+    def _match_shape(self, port: Port, shape: Shape | None, own: dict[str, Size]) -> None:
+        """`own` takes the sizes in which the tensors of a variadic input may differ."""
+
         def broken(detail: str) -> BrokenRule:
             order = ", channels last" if self._channels_last(port) else ""
             return BrokenRule(f"{port.tag}_shape", detail, f"{port.tag} is [{', '.join(port.tokens)}]{order}")
@@ -152,7 +183,10 @@ class Scope:
             shape = (shape[0], shape[-1], *shape[1:-1])
         for token in port.tokens:
             sizes, shape = shape[: lengths[token]], shape[lengths[token] :]
-            name = token.lstrip("*")
+            if token.startswith("+"):
+                own[token] = sizes[0]
+                continue
+            name = name_in(token)
             found = sizes if token in runs else sizes[0]
             known: Any = int(token) if token.isdecimal() else self._sizes.get(name, found)
             pairs = list(zip(known if token in runs else [known], sizes, strict=True))

@@ -1,6 +1,6 @@
 """The ops that this process knows, by name."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
 from types import MappingProxyType
@@ -12,7 +12,28 @@ from opgraph.registry.schema import Op
 
 _ops = {op.name: op for op in BUILTIN_OPS}
 
-OPS: Mapping[str, Op] = MappingProxyType(_ops)
+# Each registers more ops, if it has any. They are called before a name counts as unknown, or the ops are listed.
+finders: list[Callable[[], None]] = []
+
+
+def _all_ops() -> dict[str, Op]:
+    for find in finders:
+        find()
+    return _ops
+
+
+class _Ops(Mapping[str, Op]):
+    def __getitem__(self, name: str) -> Op:
+        return _ops.get(name) or _all_ops()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(list(_all_ops()))
+
+    def __len__(self) -> int:
+        return len(_all_ops())
+
+
+OPS: Mapping[str, Op] = _Ops()
 
 # For each of users' ops that is no longer in the table, their ops as they last stood beside it.
 _past_tables: dict[Op, Mapping[str, Op]] = {}
@@ -20,7 +41,7 @@ _past_table: ContextVar[Mapping[str, Op]] = ContextVar("past_table", default=Map
 
 
 def find_op(name: str) -> Op:
-    if name not in _ops:
+    if name not in _ops and name not in _all_ops():
         raise Error(f"there is no op {name!r}.{suggestion(name, _ops)}")
     return _past_table.get().get(name) or _ops[name]
 

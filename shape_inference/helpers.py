@@ -1,10 +1,12 @@
 """The functions that a declaration's expressions may call. Their docstrings go into the op reference."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias
 
+from opgraph.dtypes import BY_NAME
 from opgraph.shape_inference import sizes, windows
-from opgraph.shape_inference.sizes import Shape, Size, equal
+from opgraph.shape_inference.sizes import Expression, Shape, Size, equal
 from opgraph.shape_inference.truth import Truth, all_of, any_of
 from opgraph.shape_inference.windows import Pairs
 
@@ -116,8 +118,29 @@ def _max(*arguments: Size | Shape) -> Size:
     return sizes.maximum(*joined(*map(_listed, arguments)))
 
 
+def _abs(number: Any) -> Any:
+    """A number without its sign, or a run of such."""
+    if isinstance(number, tuple):
+        return tuple(map(_abs, number))
+    return sizes.maximum(number, -number) if isinstance(number, Expression) else abs(number)
+
+
+def _floor(number: Any) -> Any:
+    """The greatest whole number that is not above a number, or a run of such. Inside it, `/` divides."""
+    if isinstance(number, tuple):
+        return tuple(map(_floor, number))
+    return number if isinstance(number, Expression) else math.floor(number)
+
+
+def itemsize(dtype: str) -> int:
+    """The bytes in an element of a type variable or a dtype attribute."""
+    if not isinstance(dtype, str):
+        raise TypeError("itemsize takes a dtype")
+    return BY_NAME[dtype].itemsize
+
+
 _ALL: tuple[Callable[..., Any], ...] = (
-    *(_len, _prod, _sum, _min, _max),
+    *(_len, _prod, _sum, _min, _max, _abs, _floor, itemsize),
     *(joined, broadcastable, broadcast, stretches, in_range, distinct, reduced, padded, cropped, mirrors, inside),
     *(windows.window, windows.fits, windows.spread, windows.maps_back),
 )

@@ -1,6 +1,8 @@
-"""Registers the ops of a user's own file."""
+"""Registers the ops of a user's own file, and those of the op libraries that are installed."""
 
 import os
+import sys
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,8 +10,10 @@ from opgraph.errors import Error
 from opgraph.graph.warning import warn_user
 from opgraph.registry import dispatch
 from opgraph.registry.schema import Op
-from opgraph.registry.table import OPS, register
+from opgraph.registry.table import OPS, finders, register
 from opgraph.registry.users_code import UsersCode
+
+ENTRY_POINT_GROUP = "opgraph.ops"
 
 
 def load_ops(path: str | os.PathLike[str]) -> list[str]:
@@ -29,8 +33,23 @@ def load_ops(path: str | os.PathLike[str]) -> list[str]:
     for op in ops:
         if (earlier := OPS.get(op.name)) and earlier.file not in (None, op.file):
             warn_user(f"{op.file} takes the name {op.name} from {earlier.file}. Existing nodes keep the earlier op")
+        _warn_if_ignored(op)
     register(ops)
     return [op.name for op in ops]
+
+
+def _warn_if_ignored(op: Op) -> None:
+    if op.stands_for is None:
+        return
+    from opgraph.importers.tensorflow.translation import translations  # protobuf is slow to import
+
+    if op.stands_for in translations():
+        warn_user(
+            f"{op.name}: stands_for is ignored, as opgraph translates {op.stands_for} itself. Use opgraph.rewrite"
+        )
+    for other in OPS.values():
+        if other.stands_for == op.stands_for and other.name != op.name:
+            warn_user(f"{other.name}: stands_for is ignored from now on, as {op.name} stands for {op.stands_for} too")
 
 
 def _modules_of(op: Op) -> list[str]:
@@ -47,3 +66,30 @@ def _find_code(op: Op) -> None:
                     raise Error(f"{op.name} names {name}, which is no function")
             except Error as error:
                 raise Error(f"{op.file}:{op.line}: {error}") from error
+
+
+class _Libraries:
+    """Loads the files that installed packages name in their entry points, when an op is first looked for in vain."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._searched: list[str] | None = None
+        self._loaded: set[str] = set()
+
+    def __call__(self) -> None:
+        with self._lock:
+            if self._searched == sys.path:
+                return
+            self._searched = list(sys.path)
+            from importlib import metadata, resources  # slow to import
+
+            for entry in metadata.entry_points(group=ENTRY_POINT_GROUP):
+                if entry.value not in self._loaded:
+                    self._loaded.add(entry.value)
+                    try:
+                        load_ops(Path(str(resources.files(entry.module)), entry.attr or "ops.yaml"))
+                    except Exception as error:  # one broken library must not take the others with it
+                        warn_user(f"the op library {entry.name} did not load: {error}")
+
+
+finders.append(_Libraries())

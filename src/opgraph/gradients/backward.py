@@ -56,7 +56,7 @@ class _Walk:
     def enter(self, nodes: Iterable[Node]) -> None:
         """Queue those of the nodes, given in running order, that a gradient can flow through."""
         for node in nodes:
-            if node.op.gradient != "zero" and any(map(self.reaches, node.inputs)):
+            if not node.op.stops_gradient and any(map(self.reaches, node.inputs)):
                 self._varying.update(value for value in node.outputs if value.dtype is None or value.dtype in FLOATS)
                 self._pending.append(node)
 

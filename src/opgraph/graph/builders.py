@@ -54,6 +54,8 @@ def builder_names() -> list[str]:
 
 def users_builder(name: str) -> Callable[..., Any]:
     """Return the builder of an op that `load_ops` registered."""
+    if name.startswith("_"):  # Python's own look-ups must not load the installed libraries
+        raise UnknownOpError(f"there is no op {name!r}")
     if name not in OPS or OPS[name].structural:
         raise UnknownOpError(f"there is no op {name!r}.{suggestion(name, OPS)}")
     return _make_builder(find_op(name))
@@ -76,7 +78,10 @@ def _make_builder(op: Op) -> Callable[..., Any]:
         given = signature.bind(*args, **kwargs).arguments
         attrs = {name: value for name, value in given.items() if name in op.attr}
         results = build(op.name, [given.get(port.tag) for port in op.inputs], attrs, given.get("name"))
-        return results if op.outputs[-1].variadic else record(*results) if len(results) > 1 else results[0]
+        if op.outputs[-1].variadic or len(op.outputs) == 1:
+            return results if op.outputs[-1].variadic else results[0]
+        present = dict(zip(op.outputs_for(attrs), results, strict=True))
+        return record(*map(present.get, op.outputs))
 
     builder.__name__, builder.__doc__ = op.name, op.doc
     builder.__signature__ = signature  # type: ignore[attr-defined]

@@ -35,6 +35,9 @@ class Draft:
     def given(self, name: str) -> bool:
         return self.values[name] is not None if name in self.op.attr else bool(self.values.get(f"{name}.count", 1))
 
+    def count(self, tag: str) -> int:
+        return int(self.values.get(f"{tag}.count", 1))
+
     def changed(self, changes: Mapping[str, Any]) -> Draft:
         """Return a draft with other values, whose `per` attributes still have one entry for each axis."""
         values = {**self.values, **changes}

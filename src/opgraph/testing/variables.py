@@ -62,7 +62,7 @@ def variables_of(op: Op) -> Mapping[str, Variable]:
     for port in op.inputs:
         if port.optional or port.variadic:
             several = range(1, _MOST_VARIADIC + 1) if port.variadic else [1]
-            variables[count_of(port)] = Variable((*[0] * port.optional, *several))
+            variables[count_of(port)] = Variable((0, *several) if port.optional else tuple(several))
         if port.shape is None:
             places = range(_MOST_VARIADIC if port.variadic else 1)
             variables |= {shape_of(port, place): _sizes(beside=0) for place in places}

@@ -21,7 +21,7 @@ _TOLERANCES = {FLOAT64: 1e-5, FLOAT32: 2e-2}
 
 
 def is_differentiable(op: Op) -> bool:
-    has_rule = op.gradient != "zero" and (op.gradient is not None or op.expand is not None)
+    has_rule = not op.stops_gradient and (op.gradient is not None or op.expand is not None)
     has_floats = all(any(_may_be_float(op, port) for port in ports) for ports in (op.inputs, op.outputs))
     return has_rule and has_floats and not op.effect
 
@@ -30,7 +30,7 @@ def _may_be_float(op: Op, port: Port) -> bool:
     if (kind := port.type) is None:  # a shape_fn gives it
         return True
     if kind in op.attr:
-        return not op.attr[kind].choices or any(BY_NAME[name] in _STEPS for name in op.attr[kind].choices)
+        return not op.attr[kind].choices or any(BY_NAME[str(name)] in _STEPS for name in op.attr[kind].choices)
     return port.differentiable and any(dtype in _STEPS for dtype in op.dtypes.get(kind) or [BY_NAME[kind]])
 
 
