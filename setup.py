@@ -2,7 +2,6 @@
 
 import os
 import platform
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib import metadata
@@ -14,6 +13,7 @@ from setuptools.command.build_ext import build_ext
 
 SOURCES = Path("csrc")
 LIBRARY = "libdnnl.so.3"
+BUNDLED_SONAME = "libogdnnl.so"  # as long as LIBRARY, whose place it takes in the bundled copy
 FLAGS = [
     *("-std=c++20", "-O3", "-g0", "-Wall", "-Wextra", "-Wno-psabi", "-fopenmp", "-fvisibility=hidden"),
     *("-ffp-contract=fast", "-fno-math-errno", "-fno-trapping-math", "-fno-wrapv"),
@@ -67,14 +67,24 @@ class BuildNative(build_ext):
         jobs += [(source, isa) for isa in INSTRUCTION_SETS for source in sources if source.parent.name == "isa"]
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             objects = list(pool.map(lambda job: self.compile_source(*job), jobs))
-        run_path = "$ORIGIN/_libs" if self.onednn.licences else self.onednn.library.parent
         self.compiler.force = True
         self.compiler.link_shared_object(
-            [*map(str, objects), str(self.onednn.library)],
+            list(map(str, objects)),
             self.get_ext_fullpath(ext.name),
-            extra_postargs=[*FLAGS, "-Wl,--no-as-needed", f"-Wl,-rpath,{run_path}"],
+            extra_postargs=[*FLAGS, "-Wl,--no-as-needed", *self.onednn_link_flags()],
             target_lang="c++",
         )
+
+    def onednn_link_flags(self) -> list[str]:
+        if not self.onednn.licences:
+            return [str(self.onednn.library), f"-Wl,--disable-new-dtags,-rpath,{self.onednn.library.parent}"]
+        # The extension records the soname of what it links to. With a path there, the loader opens that very file,
+        # and not a namesake that is on LD_LIBRARY_PATH or already loaded.
+        stub = str(Path(self.build_temp, LIBRARY))
+        self.compiler.link_shared_object(
+            [], stub, extra_postargs=[f"-Wl,-soname,$ORIGIN/_libs/{LIBRARY}", "-xc", os.devnull]
+        )
+        return [stub]
 
     def compile_source(self, source: Path, isa: str) -> Path:
         folder = Path(self.build_temp, isa)
@@ -99,10 +109,13 @@ class BuildNative(build_ext):
         if not self.onednn.licences:
             return
         folder.mkdir(exist_ok=True)
-        copies = {LIBRARY: self.onednn.library} | {f"oneDNN-{path.name}": path for path in self.onednn.licences}
-        for name, source in copies.items():
-            if not is_current(folder / name, [source]):
-                shutil.copy(source, folder / name)
+        for licence in self.onednn.licences:
+            self.copy_file(str(licence), str(folder / f"oneDNN-{licence.name}"))
+        if not is_current(copy := folder / LIBRARY, [self.onednn.library]):
+            # Under a soname of its own, it never stands in for the oneDNN of a package that is imported later.
+            content = self.onednn.library.read_bytes()
+            copy.unlink(missing_ok=True)  # A running process may have it mapped.
+            copy.write_bytes(content.replace(f"\0{LIBRARY}\0".encode(), f"\0{BUNDLED_SONAME}\0".encode()))
 
 
 setup(

@@ -45,6 +45,9 @@ bool has_bfloat16() {
 }  // namespace
 
 void bind_onednn(py::module_& module) {
+  if (dnnl::version()->major != DNNL_VERSION_MAJOR || dnnl::version()->cpu_runtime != DNNL_RUNTIME_OMP) {
+    throw std::runtime_error("the process has preloaded a oneDNN " + version() + " that is not version 3 on OpenMP");
+  }
   // Plans keep their own primitives. The cache only spares a network's repeated layers a second compilation,
   // and at its default size it would hoard the code of plans that are long gone.
   dnnl::set_primitive_cache_capacity(64);

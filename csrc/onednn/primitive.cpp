@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "runtime/crew.h"
+#include "runtime/openmp.h"
 
 namespace opgraph::onednn {
 
@@ -39,13 +39,17 @@ Primitive::Primitive(const dnnl::primitive_desc_base& description, std::vector<i
 }
 
 void Primitive::run(void* const* addresses, void* scratch) const {
+  if (threads_ == 1) return execute(addresses, scratch);
+  run_on_openmp(threads_, [&] { execute(addresses, scratch); });
+}
+
+void Primitive::execute(void* const* addresses, void* scratch) const {
   thread_local const dnnl::stream stream(engine());
   std::unordered_map<int, dnnl::memory> memories;
   for (std::size_t i = 0; i < arguments_.size(); ++i) {
     memories.try_emplace(arguments_[i], layouts_[i], engine(), addresses[i]);
   }
   if (scratch) memories.try_emplace(DNNL_ARG_SCRATCHPAD, scratch_layout_, engine(), scratch);
-  if (uses_openmp()) rest_crew();
   const ThreadScope scope(threads_);
   primitive_.execute(stream, memories);
 }

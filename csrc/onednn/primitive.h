@@ -35,13 +35,15 @@ class Primitive final : public Kernel {
 
   void run(void* const* addresses, void* scratch) const override;
   std::size_t scratch_bytes() const override { return scratch_layout_.get_size(); }
-  bool uses_openmp() const override { return threads_ > 1; }
+  int openmp_threads() const override { return threads_ > 1 ? threads_ : 0; }
 
   const std::string& implementation() const { return implementation_; }
   // The layout that it needs at each address, which is oneDNN's choice wherever that was left open.
   const std::vector<Layout>& layouts() const { return layouts_; }
 
  private:
+  void execute(void* const* addresses, void* scratch) const;
+
   dnnl::primitive primitive_;
   std::vector<int> arguments_;
   std::vector<Layout> layouts_;

@@ -1,14 +1,14 @@
 #include "bindings.h"
 
-#include <omp.h>
-#include <pthread.h>
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
 #include "runtime/kernel.h"
 #include "runtime/memory.h"
+#include "runtime/openmp.h"
 #include "runtime/parallel.h"
 #include "runtime/program.h"
+#include "runtime/system.h"
 
 namespace py = pybind11;
 
@@ -44,14 +44,14 @@ void raise_as_error(std::exception_ptr failure) {
   }
 }
 
-// A forked child inherits OpenMP's record of its threads but not the threads, and would wait for them for ever.
-void end_worker_threads() { omp_pause_resource_all(omp_pause_soft); }
-
 }  // namespace
 
 void bind_runtime(py::module_& module) {
   py::register_local_exception_translator(&raise_as_error);
-  pthread_atfork(&end_worker_threads, nullptr, &forget_crew);
+  os::on_fork(&end_openmp_team, [] {
+    forget_workers();
+    forget_openmp_leaders();
+  });
 
   py::class_<Kernel, KernelPtr>(module, "Kernel")
       .def_property_readonly("scratch_bytes", &Kernel::scratch_bytes)
@@ -69,6 +69,8 @@ void bind_runtime(py::module_& module) {
         return seconds;
       });
   module.def("threads_for", &threads_for);
+  module.def("set_core_count", &set_core_count);
+  module.def("openmp_cpus", &openmp_cpus);
   module.def("aligned_bytes", &aligned_bytes);
 }
 

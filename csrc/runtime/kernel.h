@@ -17,7 +17,8 @@ class Kernel {
   virtual void run(void* const* addresses, void* scratch) const = 0;
 
   virtual std::size_t scratch_bytes() const { return 0; }
-  virtual bool uses_openmp() const { return false; }
+  // The size of the OpenMP team that it needs, if it needs one.
+  virtual int openmp_threads() const { return 0; }
 };
 
 using KernelPtr = std::shared_ptr<Kernel>;

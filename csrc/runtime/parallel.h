@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "runtime/crew.h"
+#include "runtime/thread_pool.h"
 
 namespace opgraph {
 

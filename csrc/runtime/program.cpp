@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
-#include <ctime>
+#include <functional>
 #include <stdexcept>
 
-#include "runtime/crew.h"
+#include "runtime/openmp.h"
+#include "runtime/system.h"
 
 namespace py = pybind11;
 
@@ -18,27 +19,8 @@ using Clock = std::chrono::steady_clock;
 // With oneDNN steps closer together than this, the whole program stays on their threads.
 constexpr std::size_t kStepsPerChangeOfTeam = 16;
 
-// Lets Python's signal handlers run now and then, so that Ctrl-C stops a long run.
-class SignalPoll {
- public:
-  void operator()() {
-    if (milliseconds() - last_ < kPeriod) return;
-    py::gil_scoped_acquire locked;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    last_ = milliseconds();
-  }
-
- private:
-  static constexpr std::int64_t kPeriod = 100;
-
-  static std::int64_t milliseconds() {
-    timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);  // Several times cheaper than an exact clock.
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-  }
-
-  std::int64_t last_ = milliseconds();
-};
+// How often Python's signal handlers get to run, so that Ctrl-C stops a long run.
+constexpr std::chrono::milliseconds kSignalPeriod{100};
 
 py::array dense_input(const py::handle& given, const ArrayType& type) {
   py::array array = py::array::ensure(given, int{py::array::c_style} | py::detail::npy_api::NPY_ARRAY_ALIGNED_);
@@ -58,7 +40,8 @@ Program::Program(std::size_t arena_bytes, std::vector<ArrayType> inputs, std::ve
 void Program::add_kernel(std::string label, KernelPtr kernel, std::vector<Place> operands,
                          std::optional<Place> scratch) {
   most_operands_ = std::max(most_operands_, operands.size());
-  openmp_steps_ += kernel->uses_openmp();
+  if (kernel->openmp_threads()) ++openmp_steps_;
+  openmp_threads_ = std::max(openmp_threads_, kernel->openmp_threads());
   steps_.push_back({std::move(label), std::move(kernel), std::move(operands), scratch, {}});
 }
 
@@ -84,28 +67,36 @@ py::list Program::run(const py::array& arena, const py::sequence& inputs, std::v
   }
   const auto address = [&](const Place& at) { return reinterpret_cast<void*>(starts[at.first + 1] + at.second); };
   std::vector<void*> addresses(most_operands_);
-  const OpenMpScope team(openmp_steps_ * kStepsPerChangeOfTeam > steps_.size());
-  SignalPoll poll_signals;
-  std::optional<py::gil_scoped_release> unlocked;
-
-  for (const Step& step : steps_) {
+  auto step = steps_.begin();
+  const auto run_step = [&](const auto& work) {
     const Clock::time_point start = seconds ? Clock::now() : Clock::time_point{};
-    if (step.kernel) {
-      if (!unlocked) unlocked.emplace();
-      std::transform(step.operands.begin(), step.operands.end(), addresses.begin(), address);
-      try {
-        step.kernel->run(addresses.data(), step.scratch ? address(*step.scratch) : nullptr);
-      } catch (const std::exception& error) {
-        throw std::runtime_error(step.label + ": " + error.what());
-      }
-      poll_signals();
-    } else {
-      unlocked.reset();
-      step.call(buffers);
-    }
+    work();
     if (seconds) seconds->push_back(std::chrono::duration<double>(Clock::now() - start).count());
+    ++step;
+  };
+  const auto run_kernel = [&] {
+    std::transform(step->operands.begin(), step->operands.end(), addresses.begin(), address);
+    try {
+      step->kernel->run(addresses.data(), step->scratch ? address(*step->scratch) : nullptr);
+    } catch (const std::exception& error) {
+      throw std::runtime_error(step->label + ": " + error.what());
+    }
+  };
+  const auto run_kernels = [&] {
+    const auto deadline = os::coarse_time() + kSignalPeriod;
+    while (step != steps_.end() && step->kernel && os::coarse_time() < deadline) run_step(run_kernel);
+  };
+
+  while (step != steps_.end()) {
+    if (!step->kernel) {
+      run_step([&] { step->call(buffers); });
+    } else if (const py::gil_scoped_release unlocked; openmp_steps_ * kStepsPerChangeOfTeam > steps_.size()) {
+      run_on_openmp(openmp_threads_, std::cref(run_kernels));
+    } else {
+      run_kernels();
+    }
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
   }
-  unlocked.reset();
   return py::reinterpret_steal<py::list>(PyList_GetSlice(buffers.ptr(), 1 + inputs_.size(), buffers.size()));
 }
 

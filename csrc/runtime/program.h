@@ -50,6 +50,7 @@ class Program {
   std::vector<ArrayType> inputs_, results_;
   std::vector<Step> steps_;
   std::size_t most_operands_ = 0, openmp_steps_ = 0;
+  int openmp_threads_ = 0;
 };
 
 }  // namespace opgraph

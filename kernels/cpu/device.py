@@ -4,7 +4,7 @@ import warnings
 
 from opgraph.errors import Error
 from opgraph.kernels.cpu import fusion
-from opgraph.kernels.cpu.cores import available_cores
+from opgraph.kernels.cpu.cores import available_cores, default_threads
 from opgraph.kernels.cpu.executable import ArenaPool, CpuExecutable
 from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.device import Device, Executable, Schedule
@@ -19,7 +19,9 @@ class CpuDevice(Device):
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
-        self.threads = options.threads or min(available_cores(), _MOST_THREADS)
+        cores = available_cores()
+        native.set_core_count(cores)
+        self.threads = options.threads or min(default_threads(cores), _MOST_THREADS)
         if self.threads > _MOST_THREADS:
             raise Error(f"threads must be at most {_MOST_THREADS}, not {self.threads}")
         if options.precision == "float16":

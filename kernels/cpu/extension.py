@@ -3,6 +3,7 @@
 import os
 
 from opgraph.errors import Error
+from opgraph.system import affinity_kept
 
 __all__ = ["native"]
 
@@ -13,7 +14,9 @@ _user_chose = _SPIN_COUNT in os.environ or "OMP_WAIT_POLICY" in os.environ
 if not _user_chose:
     os.environ[_SPIN_COUNT] = "2000"
 try:
-    import opgraph._native as native
+    # With OMP_PROC_BIND, OpenMP binds the thread that loads it to one core, and so all that this thread starts.
+    with affinity_kept():
+        import opgraph._native as native
 except ImportError as error:
     raise Error(
         f"the cpu device needs opgraph's compiled extension, which does not load ({error}). "

@@ -1,6 +1,7 @@
 """The cpu device as a neighbour: threads, forks, signals, memory and a missing build."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,8 +15,10 @@ import pytest
 
 import opgraph as og
 from cpu.single_op import random, run, session_for
+from opgraph.system import affinity
 
 TESTS = Path(__file__).parents[1]
+CPUS = sorted(affinity())
 
 
 def small_network(x):
@@ -188,3 +191,68 @@ def test_a_cpu_without_bfloat16_warns_and_stays_in_float32():
 def test_the_loops_on_older_instruction_sets(instructions):
     arguments = ["-q", "-p", "no:cacheprovider", str(TESTS / "cpu" / "test_loops.py")]
     assert " passed" in in_new_process(f"sys.exit(pytest.main({arguments}))", ONEDNN_MAX_CPU_ISA=instructions)
+
+
+def on_both_teams(x):
+    """A step on OpenMP, and then enough of the pool's that the plan uses both."""
+    y = og.ops.conv_filter_grad(x, x, size=1)
+    for _ in range(60):
+        x = og.ops.transpose(x + 1)
+    return og.ops.reduce_sum(x) + og.ops.reduce_sum(y)
+
+
+def test_many_callers_share_the_threads():
+    printed = in_new_process(
+        """
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+        before = thread_count()
+        runs = [session_for(build, [random(2, 16, 64, 64)], threads=8) for build in (small_network, on_both_teams)]
+        alone = [session.run(feeds)[0] for session, feeds in runs]
+        import threading
+        everyone = threading.Barrier(16)
+
+        def call(_):
+            everyone.wait()
+            return all(np.array_equal(session.run(feeds)[0], y) for (session, feeds), y in zip(runs, alone))
+
+        with ThreadPoolExecutor(16) as callers:
+            print(all(callers.map(call, range(16))), thread_count() - before - 16)
+        """
+    )
+    assert printed.split() == ["True", str(7 + 7 + 8)]  # the pool, the main thread's OpenMP team, and a shared team
+
+
+@pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
+@pytest.mark.parametrize(
+    "setting", [{"OMP_PROC_BIND": "true"}, {"OMP_PLACES": "threads"}, {"GOMP_CPU_AFFINITY": " ".join(map(str, CPUS))}]
+)
+def test_openmp_places_bind_only_openmp_threads(setting):
+    printed = in_new_process(
+        """
+        def tasks():
+            return {int(task.name) for task in Path("/proc/self/task").iterdir()}
+
+        def cpus_of_new_threads(build):
+            before = tasks()
+            run(build, random(2, 16, 64, 64), threads=2)
+            return [sorted(os.sched_getaffinity(task)) for task in tasks() - before]
+
+        assert cpus_of_new_threads(og.ops.softmax) == [CPUS]
+        first, second = cpus_of_new_threads(small_network)
+        assert first != second
+        assert sorted(os.sched_getaffinity(0)) == CPUS
+        print(session_for(og.ops.relu, [random(1)], threads=None)[0].explain().split()[1])
+        """,
+        **setting,
+    )
+    assert printed.split() == [session_for(og.ops.relu, [random(1)], threads=None)[0].explain().split()[1]]
+
+
+def test_another_libdnnl_on_the_path_or_in_the_process_is_not_used(tmp_path):
+    shutil.copy(np.random.mtrand.__file__, tmp_path / "libdnnl.so.3")
+    code = """
+        import ctypes
+        ctypes.CDLL("libdnnl.so.3")
+        print(run(small_network, random(2, 16, 32, 32))[0].shape)
+        """
+    assert in_new_process(code, LD_LIBRARY_PATH=str(tmp_path)) == "(2, 8)\n"

@@ -1,9 +1,10 @@
 """Keeps Python's cycle collector out of the building of large graphs."""
 
 import gc
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from opgraph.system import after_fork
 
 _pauses: list[None] = []  # one entry for each pause in progress
 
@@ -28,4 +29,4 @@ def _resume() -> None:
         del _pauses[-1:]
 
 
-os.register_at_fork(after_in_child=_resume)  # the thread that would end the pause is not in the child
+after_fork(_resume)  # the thread that would end the pause is not in the child
