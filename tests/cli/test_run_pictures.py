@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -108,6 +109,22 @@ def test_every_kind_of_pixel(model, fed, mode, colour, format_, wanted):
     model(OPEN)
     Image.new(mode, (2, 2), colour).save("a.png", format_)
     assert tuple(fed()[0, 0, 0]) == wanted
+
+
+@pytest.mark.parametrize(("dtype", "step"), [("uint8", 1), ("uint16", 257)])
+def test_a_tiff_in_which_zero_is_white(model, fed, dtype, step):
+    model(OPEN)
+    Image.fromarray(np.array([[0, 55 * step]], dtype)).save("a.png", "TIFF")
+    black_is_zero = bytes.fromhex("0601 0300 01000000 01")
+    Path("a.png").write_bytes(Path("a.png").read_bytes().replace(black_is_zero, black_is_zero[:-1] + b"\0"))
+    assert fed()[0, 0, :, 0].tolist() == [255, 200]
+
+
+def test_a_pipe_in_a_folder_is_passed_over(opgraph, model, picture):
+    model(OPEN)
+    picture("photos/a.png")
+    os.mkfifo("photos/z.png")
+    assert "Passing over z.png, which is not a regular file" in opgraph("run m.opg photos").stderr
 
 
 def test_a_string_input_gets_the_files_bytes(opgraph, model, picture, fed):

@@ -22,7 +22,12 @@ def find_pictures(given: Sequence[Path]) -> dict[str, Path]:
             pictures.append(path)
             continue
         for file in _files_in(path):
-            (pictures if file.suffix.lower() in _SUFFIXES else strays).append(file)
+            if file.suffix.lower() not in _SUFFIXES:
+                strays.append(file)
+            elif os.path.exists(file) and not file.is_file():  # noqa: PTH110  (`Path.exists` can raise)
+                note(f"Passing over {file.relative_to(root).as_posix()}, which is not a regular file")  # a pipe blocks
+            else:
+                pictures.append(file)
     if strays:
         names = ", ".join(file.relative_to(root).as_posix() for file in strays[:3]) + ", ..." * (len(strays) > 3)
         note(f"Passing over {counted(len(strays), 'file')} whose name is not a picture's: {names}")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 import numpy as np
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _MODES = {3: "RGB", 1: "L", 4: "RGBA"}  # Pillow's, by the number of channels
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
+_BITS_PER_SAMPLE, _PHOTOMETRIC, _WHITE_IS_ZERO = 258, 262, 0  # two tags of TIFF, and a value of the second
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,7 @@ class PictureReader:
         """Return the picture as a feed, which is a batch of one if the input has a batch axis."""
         from PIL.Image import Resampling
 
-        picture = _upright(path)
+        picture = read_picture(path)
         height, width = self._sizes.get("H", picture.height), self._sizes.get("W", picture.width)
         channels = self._flat_channels(height, width) if "F" in self._sizes else self._sizes["C"]
         picture = _with_channels(picture, channels).resize((width, height), Resampling.BILINEAR)
@@ -173,26 +174,36 @@ class PictureReader:
                 raise Error(f"--{option} has {len(numbers)} numbers, but the number of channels is {channels}")
 
 
-def _upright(path: Path) -> Image:
+def read_picture(path: Path) -> Image:
+    """Return the picture as a viewer shows it: upright, and with white at 255."""
     from PIL import Image, ImageOps, UnidentifiedImageError
 
     try:
         with Image.open(path, formats=_FORMATS) as picture:
             picture.load()
-            return ImageOps.exif_transpose(picture)
+            return _in_eight_bits(ImageOps.exif_transpose(picture), getattr(picture, "tag_v2", {}))
     except UnidentifiedImageError:
         raise Error(f"is not a picture in one of these formats: {', '.join(_FORMATS)}") from None
     except Exception as error:  # Pillow's decoders raise many kinds for a damaged file
         raise Error(f"cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 
+def _in_eight_bits(picture: Image, tiff_tags: Mapping[int, Any]) -> Image:
+    """Pillow leaves deep grey pixels as they are stored, and its `convert` would clip them at 255."""
+    from PIL import Image
+
+    # It opens 16-bit PNG and PGM files as "I". Only a TIFF file has 32 bits.
+    if not (picture.mode.startswith("I;16") or (picture.mode == "I" and not tiff_tags)):
+        return picture
+    (bits,) = tiff_tags.get(_BITS_PER_SAMPLE, [16])
+    pixels = np.rint(np.asarray(picture) / (2**bits - 1) * 255).astype(np.uint8)
+    return Image.fromarray(255 - pixels if tiff_tags.get(_PHOTOMETRIC) == _WHITE_IS_ZERO else pixels)
+
+
 def _with_channels(picture: Image, channels: int) -> Image:
     from PIL import Image
 
-    # Pillow opens 16-bit grey PNG and PGM files as "I". Only a TIFF file, which names its compression, has 32 bits.
-    if picture.mode.startswith("I;16") or (picture.mode == "I" and "compression" not in picture.info):
-        picture = Image.fromarray(np.rint(np.asarray(picture) / 257).astype(np.uint8))  # `convert` would clip at 255
-    elif picture.mode in ("I", "F"):
+    if picture.mode in ("I", "F"):
         raise Error("has 32-bit pixels, whose range is unknown. Save them as a .npy file")
     if picture.has_transparency_data and channels != 4:  # what lies under a clear pixel is arbitrary
         picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))

@@ -14,7 +14,7 @@ import click
 from opgraph.cli import options
 from opgraph.cli.flops import task_flops
 from opgraph.cli.pictures import Preparation, picture_options
-from opgraph.cli.terminal import counted, note, print_table
+from opgraph.cli.terminal import counted, note, print_table, say
 from opgraph.cli.trial import prepare_trial
 from opgraph.runtime.context import Timing
 from opgraph.storage.atomic import replacing
@@ -67,7 +67,8 @@ def profile(
     total = sum(step.seconds for step in steps)
     _print_steps(steps, total, top)
     whole = statistics.median(wholes)
-    click.echo(f"\n{counted(len(steps), 'step')} take {1e3 * total:.3f} ms, and a whole run {1e3 * whole:.3f} ms")
+    say()
+    say(f"{counted(len(steps), 'step')} take {1e3 * total:.3f} ms, and a whole run {1e3 * whole:.3f} ms")
     if trace:
         with replacing(trace) as draft:
             draft.write_text(json.dumps({"traceEvents": list(_events(steps)), "displayTimeUnit": "ms"}))

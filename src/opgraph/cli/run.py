@@ -106,7 +106,8 @@ def run(
                 write(picture, results, ranked)
             if (outputs or ranked or not expected) and (done < _MOST_SHOWN or not targets):
                 for line in described(results, ranked):
-                    say(prefix + line)
+                    if not say(prefix + line) and not (targets or expected):
+                        raise SystemExit(1)  # Nobody is left to take the results.
             if expected and (difference := expected.first_difference(picture, by_value)):
                 say(prefix + difference)
                 differing += 1

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
 from opgraph.drawing.text import printable
+from opgraph.errors import Error
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -18,13 +21,27 @@ def printable_lines(text: str) -> str:
     return "\n".join(map(printable, text.split("\n")))
 
 
-def say(line: str = "") -> None:
-    click.echo(printable(line), sys.stdout)  # click's own stream would bypass the one that a progress bar puts there
+def say(line: str = "") -> bool:
+    """Print a line of results. Return False if their reader turns out to have left, as `head` does."""
+    return _print(printable(line), sys.stdout)  # click's own stream would bypass the one that a progress bar puts there
 
 
 def note(message: str) -> None:
     """Print to standard error, which leaves standard output to the results."""
-    click.echo(printable_lines(message), sys.stderr)
+    _print(printable_lines(message), sys.stderr)
+
+
+def _print(text: str, stream: TextIO) -> bool:
+    try:
+        click.echo(text, stream)
+    except OSError as error:
+        # What is buffered, and all later lines, go nowhere. The command may still have files to save.
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+        if isinstance(error, BrokenPipeError):
+            return False
+        raise Error(f"cannot print: {error.strerror or error}") from error
+    return True
 
 
 def counted(count: int, noun: str) -> str:
@@ -55,4 +72,4 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], numbers:
     with screen.capture() as captured:
         screen.print(table)
     for line in captured.get().splitlines():
-        click.echo(line.rstrip())
+        _print(line.rstrip(), sys.stdout)
