@@ -10,10 +10,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from opgraph.dtypes import STRING, Array, DType
+from opgraph.system import trim_heap
 
 Form = TypeVar("Form")
 
 _SMALL = 4096  # elements; cheaper to keep than to compute again
+_WORTH_TRIMMING = 1 << 18  # elements
 _DEEPEST_RECIPE = 6  # bounds the work of computing a large constant again
 
 
@@ -72,6 +74,14 @@ class ConstantPool:
             return self.wrap(compute())
         depth = 1 + max((operand.depth for operand in operands), default=0)
         return self._find((recipe, *operands), lambda: Constant(dtype, shape, compute, depth))
+
+    def release(self) -> None:
+        """Empty the constants when no plan is left. The graphs of plans, which are cycles, may hold them for long."""
+        constants = list(self._known.values())
+        for constant in constants:
+            del constant._source, constant._forms
+        if sum(constant.size for constant in constants) >= _WORTH_TRIMMING:
+            trim_heap()
 
     def _find(self, key: Hashable, make: Callable[[], Constant]) -> Constant:
         constant = self._known.get(key)

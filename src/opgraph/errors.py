@@ -2,8 +2,14 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from types import ModuleType
+
+TOO_DEEP = (
+    "branches and loops are nested too deeply for Python's stack. "
+    "Put them one after another, or allow more with sys.setrecursionlimit"
+)
 
 
 class Error(Exception):
@@ -22,6 +28,17 @@ def suggestion(word: object, known: Iterable[str]) -> str:
     """Return a sentence that offers the known words nearest to a mistyped one, if any is near."""
     nearest = difflib.get_close_matches(str(word), list(known), n=3)
     return f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
+
+
+@contextmanager
+def deep_nesting_refused() -> Iterator[None]:
+    """Around work that recurses once for each branch or loop inside another."""
+    try:
+        yield
+    except (RecursionError, Error) as error:  # A shape function's or a kernel's failure is already an Error.
+        if isinstance(error, RecursionError) or isinstance(error.__cause__, RecursionError):
+            raise Error(TOO_DEEP) from None
+        raise
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -86,3 +86,20 @@ def test_value_of_a_branch_cannot_escape():
     og.cond(x > 0, lambda: inner.append(x + 1) or x, lambda: x)
     with pytest.raises(og.Error, match="branch"):
         og.Session(x.graph, outputs=inner)
+
+
+@pytest.mark.parametrize("kind", ["cond", "while_loop"])
+def test_nesting_past_the_stack_is_an_error_and_leaves_the_graph_usable(kind):
+    graph = og.Graph()
+    x = graph.input("x", ())
+
+    def nested(depth):
+        if not depth:
+            return x
+        if kind == "cond":
+            return og.cond(x > 0, lambda: nested(depth - 1), lambda: x)
+        return og.while_loop(lambda y: y < 0, lambda y: nested(depth - 1), [x])[0]
+
+    with pytest.raises(og.Error, match="nested too deeply"):
+        nested(400)
+    assert og.Session(graph, outputs=[nested(2) + 1], device="reference").run({"x": 2.0}) == [3]

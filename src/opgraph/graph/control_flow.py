@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from opgraph.errors import Error
+from opgraph.errors import Error, deep_nesting_refused
 from opgraph.graph.graph import Graph
 from opgraph.graph.size_values import size_value
 from opgraph.graph.value import Node, Value
@@ -93,7 +93,7 @@ def _trace(graph: Graph, function: Callable[..., Any], types: Sequence[TensorTyp
     """Return the subgraph that a function builds, and whether it returned a lone value."""
     if not callable(function):
         raise Error(f"a branch, a loop's condition and its body must be functions, and {function!r} is not one")
-    with graph.subgraph() as inner:
+    with deep_nesting_refused(), graph.subgraph() as inner:
         returned = function(*map(inner.typed_input, types))
         is_single = not isinstance(returned, list | tuple)
         results = [returned] if is_single else returned

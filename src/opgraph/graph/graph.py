@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from opgraph.dtypes import INT64, STRING, as_dtype, name_of
 from opgraph.errors import Error, suggestion
 from opgraph.graph.keys import Keys, as_keys
+from opgraph.graph.lifetime import NodeOwner
 from opgraph.graph.literals import as_array, is_literal, literal_dtypes
 from opgraph.graph.size_values import is_late, size_value
 from opgraph.graph.traversal import needed_nodes
@@ -32,13 +33,14 @@ from opgraph.shape_inference.tensor_type import TensorType, as_shape
 _open_subgraph: ContextVar[Graph | None] = ContextVar("open_subgraph", default=None)
 
 
-class Graph:
+class Graph(NodeOwner):
     """A static graph of ops. Each node's types are inferred, and its rules checked, as it is added."""
 
     def __init__(self) -> None:
+        super().__init__()
         self.nodes: list[Node] = []
         self.inputs: list[Value] = []
-        self.parent: Graph | None = None  # for a subgraph, the graph whose values it may use
+        self._parent: Graph | None = None
         self.captures: dict[Value, Value] = {}  # the input that stands for each such value
         self.effects: list[Node] = []  # for a subgraph, the nodes that run whenever it does
         self.has_effects = False
@@ -111,6 +113,15 @@ class Graph:
 
     # What follows serves importers, passes and the builders. It is not part of the public interface.
 
+    @property
+    def parent(self) -> Graph | None:
+        """For a subgraph, the graph whose values it may use."""
+        return self._parent and self._parent.current()
+
+    @parent.setter
+    def parent(self, graph: Graph | None) -> None:
+        self._parent = graph and graph.twin
+
     def typed_input(self, type_: TensorType, name: str | None = None) -> Value:
         (value,) = self.add(find_op("input"), (), {"type": type_}, name)
         self.inputs.append(value)
@@ -168,7 +179,7 @@ class Graph:
         control: Sequence[Node] = (),
     ) -> tuple[Value, ...]:
         """Add a node whose types are known, unchecked and with nameless results."""
-        node = Node(self, op, name, tuple(inputs), attrs, len(self.nodes), tuple(control))
+        node = Node(self.twin, op, name, tuple(inputs), attrs, len(self.nodes), tuple(control))
         node.outputs = tuple(Value(node, index, type_) for index, type_ in enumerate(types))
         self.nodes.append(node)
         self.has_effects = self.has_effects or node.has_effect

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class Node:
     """One use of an op."""
 
-    graph: Graph
+    owner: Graph  # the twin of its graph; see lifetime.py
     op: Op
     name: str  # what messages call it; the nodes made for one imported node share its name
     inputs: tuple[Value | None, ...]  # None for an optional input that was not given
@@ -33,6 +33,10 @@ class Node:
 
     def __repr__(self) -> str:
         return f"<{self.op.name} node {self.name!r}>"
+
+    @property
+    def graph(self) -> Graph:
+        return self.owner.current()
 
     def input(self, position: int) -> Value:
         """Return an input that the op requires."""

@@ -50,7 +50,10 @@ def narrowed_nodes(outputs: Sequence[Value], given: Collection[Value]) -> list[N
         attrs = {name: each.as_graph(read) for name, each in parts.items()}
         return replace(node, inputs=tuple(inputs), attrs=attrs, outputs=tuple(_chosen(node.outputs, places)))
 
-    return needed(outputs, given)
+    try:
+        return needed(outputs, given)
+    finally:
+        narrowed.cache_clear()  # These functions form a cycle, which would keep a dropped graph's weights.
 
 
 class _Part:

@@ -14,7 +14,7 @@ from opgraph.kernels.device import Device
 from opgraph.kernels.tasks import Task
 from opgraph.options import Options
 from opgraph.registry.dispatch import DEVICES
-from opgraph.runtime.locks import Turns
+from opgraph.runtime.locks import ForkSafeLock
 
 
 def open_device(name: str, options: Options) -> Device:
@@ -28,7 +28,10 @@ def open_device(name: str, options: Options) -> Device:
 class Context:
     device: Device
     pool: ConstantPool = field(default_factory=ConstantPool)
-    planning: Turns = field(default_factory=Turns)
+    planning_lock: ForkSafeLock = field(default_factory=ForkSafeLock)
+
+    def __del__(self) -> None:
+        self.pool.release()
 
     @property
     def options(self) -> Options:

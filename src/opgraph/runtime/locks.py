@@ -1,24 +1,25 @@
 """A lock that a forked child can take, though another thread of its parent held it."""
 
-import os
 import threading
 import weakref
 
+from opgraph.system import after_fork
 
-class Turns:
-    """Use it as `with turns.lock:`, and never keep the lock itself, since a fork replaces it."""
+
+class ForkSafeLock:
+    """Use it as `with lock.current:`, and never keep `current`, since a fork replaces it."""
 
     def __init__(self) -> None:
-        self.lock = threading.RLock()
-        _all_turns.add(self)
+        self.current = threading.RLock()
+        _locks.add(self)
 
 
-_all_turns: weakref.WeakSet[Turns] = weakref.WeakSet()
+_locks: weakref.WeakSet[ForkSafeLock] = weakref.WeakSet()
 
 
 def _renew_locks() -> None:
-    for turns in _all_turns:
-        turns.lock = threading.RLock()
+    for lock in _locks:
+        lock.current = threading.RLock()
 
 
-os.register_at_fork(after_in_child=_renew_locks)
+after_fork(_renew_locks)

@@ -59,7 +59,7 @@ class Program(Part):
         key += [self._context.device.to_host(values[place]).tobytes() for place in self._keyed]
         plan = self._plans.get(signature := tuple(key))
         if plan is None:
-            with self._context.planning.lock, collector_paused():
+            with self._context.planning_lock.current, collector_paused():
                 plan = self._plans[signature] = self._plans.get(signature) or self._plan(values)
                 if len(self._plans) > _MOST_PLANS:
                     self._plans.popitem(last=False)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from opgraph.dtypes import BOOL
-from opgraph.errors import Error
+from opgraph.errors import TOO_DEEP, Error, deep_nesting_refused
 from opgraph.graph.collector import collector_paused
 from opgraph.graph.graph import Graph
 from opgraph.graph.keys import Key, Keys, find_value, find_values
@@ -34,7 +34,7 @@ class Session:
     updates: a new value for each of some parameters, stored when a run has succeeded.
     state: that of another session of this graph, to share its parameters.
     device: "cpu", "cuda" or "reference".
-    threads: how many CPU threads a run uses. By default, as many as the process is allowed.
+    threads: how many CPU threads a run uses. By default, OMP_NUM_THREADS, or all that the process is allowed.
     precision: "bfloat16", or on a GPU "float16", lets float32 convolutions and products compute in that type.
     optimize: False runs each node's own kernel, with no rewrite.
     exact: keep fusion, and turn off every rewrite and method that changes the arithmetic.
@@ -72,9 +72,9 @@ class Session:
         self.outputs = graph.outputs if outputs is None else find_values(graph, outputs, "outputs")
         self._updates = {find_value(graph, key): find_value(graph, new) for key, new in (updates or {}).items()}
         fed = [] if inputs is None else list(dict.fromkeys(find_values(graph, inputs, "inputs")))
-        with collector_paused():
+        with collector_paused(), deep_nesting_refused():
             self._nodes = narrowed_nodes([*self.outputs, *self._updates.values()], set(fed))
-        refuse_untranslated(self._nodes)
+            refuse_untranslated(self._nodes)
         self.inputs = self._all_inputs(fed, were_named=inputs is not None)
         options = Options(
             threads=threads,
@@ -112,6 +112,7 @@ class Session:
         self._run({} if feeds is None else feeds, timings)
         return timings
 
+    @deep_nesting_refused()
     def explain(self, feeds: Mapping[Any, Any] | None = None) -> str:
         """Describe each step, its kernel, and why any step fell back.
 
@@ -123,13 +124,19 @@ class Session:
             program.plan_for(arrays + self._changing_arrays())
         return "\n".join([self._context.device.describe(), *program.describe()])
 
+    def __del__(self) -> None:
+        # A graph frees its arrays as it is dropped only if none of its values is held by then, so it goes last.
+        graph = vars(self).pop("graph", None)
+        vars(self).clear()
+        del graph
+
     def __reduce__(self) -> Any:
         return importlib.import_module("opgraph.storage.pickling").reduce_session(self)
 
     def _run(self, feeds: Mapping[Any, Any], timings: list[Timing] | None) -> list[Any]:
         device, arrays = self._context.device, self._feeds.arrays(feeds)
         try:
-            with self.state.writers.lock if self._updates else _AT_ONCE:
+            with self.state.write_lock.current if self._updates else _AT_ONCE:
                 values = arrays + self._changing_arrays()
                 plan = self._program().plan_for(values)
                 results = plan.run(values, Run(device.options.limits.loop_steps, timings))
@@ -139,6 +146,8 @@ class Session:
                     self._commit(results[len(self.outputs) :])
         except MemoryError as error:
             raise Error(f"the run needs more memory than there is. Feed a smaller batch. ({error})") from error
+        except RecursionError:
+            raise Error(TOO_DEEP) from None
         results = results[: len(self.outputs)]
         if device.name != "cuda":
             return results

@@ -11,7 +11,7 @@ from opgraph.graph.graph import Graph
 from opgraph.graph.value import Value
 from opgraph.kernels.device import Device
 from opgraph.runtime.feeds import as_feed
-from opgraph.runtime.locks import Turns
+from opgraph.runtime.locks import ForkSafeLock
 
 
 class UnknownParameterError(Error, KeyError):
@@ -33,7 +33,7 @@ class State(Mapping[str, Array]):
         self._device = device
         self.version = 0
         self.await_writes: Callable[[], None] = lambda: None  # A GPU may still be computing the stored arrays.
-        self.writers = Turns()  # in any session, or one would undo what another stores
+        self.write_lock = ForkSafeLock()  # in any session, or one would undo what another stores
 
     def __getitem__(self, key: str | Value) -> Array:
         return np.array(self.on_host(self._parameter(key)))
@@ -66,7 +66,7 @@ class State(Mapping[str, Array]):
         return array if holder.name == device.name else holder.to_host(array)
 
     def commit(self, arrays: Mapping[Value, Any], device: Device) -> None:
-        with self.writers.lock:
+        with self.write_lock.current:
             self.await_writes()  # so that the new fence covers the earlier writes too
             self.await_writes = device.fence()
             self._stored = self._stored | {parameter: (array, device) for parameter, array in arrays.items()}
