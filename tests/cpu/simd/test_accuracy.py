@@ -9,7 +9,7 @@ from opgraph import ops
 from opgraph.kernels.cpu.simd import winograd
 
 LAST = {"layout": "channels_last"}
-PROMISED_ERROR = 2e-5  # of a window's largest input, times the filter's sum of |w|
+MOST_ERROR = 2e-5  # of a window's largest input, times the filter's sum of |w|
 
 
 def conv(x, w, bias=None, **attrs):
@@ -56,7 +56,7 @@ def test_an_error_is_small_beside_the_inputs_of_its_own_window(isa, case, window
     largest = ops.max_pool(sizes, window, stride=1, pad="same", **LAST)
     (wanted, largest), _ = case.run([wanted, largest], device="reference")
     assert (largest == 0).any()
-    assert (abs(got - wanted) <= PROMISED_ERROR * largest.repeat(21, -1) * abs(w).sum((1, 2, 3))).all()
+    assert (abs(got - wanted) <= MOST_ERROR * largest.repeat(21, -1) * abs(w).sum((1, 2, 3))).all()
 
 
 def test_a_flat_area_stays_flat(isa, case, window):

@@ -12,14 +12,16 @@ from opgraph.graph.value import Value
 from opgraph.testing.tape import Tape
 
 CHANNELS = (1, 2, 3, 4, 8, 8, 16, 16, 17, 24, 32, 40)
+_WHOLE_SPREAD = 7
 
 
 class Site:
     """Any tensor of rank 3 or more serves as a picture in `layout`. Only its first size may be symbolic."""
 
-    def __init__(self, layout: str, dtype: str) -> None:
+    def __init__(self, layout: str, dtype: str, *, is_whole: bool = False) -> None:
         self.graph = Graph()
         self.layout, self.dtype = layout, dtype
+        self.is_whole = is_whole  # whether weights and other operands are whole numbers
         self.feeds: dict[Value, Array] = {}
         self.tape = Tape(b"")
         self.depth = 0  # of branches and loops
@@ -41,7 +43,8 @@ class Site:
         return [int(x.type.sizes[axis]) for axis in self.spatial_axes(x)]
 
     def numbers(self, shape: Sequence[int], low: float = -1, high: float = 1) -> Array:
-        return np.asarray(self._random.uniform(low, high, shape), self.dtype)
+        drawn = self._random.uniform(low, high, shape)
+        return np.asarray(np.rint(drawn * _WHOLE_SPREAD) if self.is_whole else drawn, self.dtype)
 
     def fed(self, array: Array, shape: Sequence[Any] | None = None) -> Value:
         value = self.graph.input(f"input{len(self.feeds)}", array.shape if shape is None else shape, array.dtype)
@@ -57,7 +60,7 @@ class Site:
 
     def weights(self, shape: Sequence[int], summed: int | None = None) -> Value:
         """Return weights that keep a result near 1, where each element of it sums so many products."""
-        limit = math.sqrt(3 / (summed or math.prod(shape[1:])))
+        limit = 1 / _WHOLE_SPREAD if self.is_whole else math.sqrt(3 / (summed or math.prod(shape[1:])))
         return self.operand(self.numbers(shape, -limit, limit))
 
     def along(self, x: Value, axis: int, low: float = -1, high: float = 1) -> Value:

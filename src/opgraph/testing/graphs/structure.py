@@ -94,4 +94,5 @@ def loop(site: Site, x: Value) -> Value:
     return while_loop(lambda turn, *_: turn < last, body, [0, x, -x])[1]
 
 
-STRUCTURES = (change_layout, change_layout, swap_axes, branches_joined, branches_joined, cut, branch, loop)
+STRUCTURES = (change_layout, change_layout, swap_axes, branches_joined, branches_joined, cut)
+CONTROL_FLOW = (branch, loop)
