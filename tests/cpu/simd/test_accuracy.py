@@ -9,7 +9,6 @@ from opgraph import ops
 from opgraph.kernels.cpu.simd import winograd
 
 LAST = {"layout": "channels_last"}
-MOST_ERROR = 2e-5  # of a window's largest input, times the filter's sum of |w|
 
 
 def conv(x, w, bias=None, **attrs):
@@ -34,6 +33,20 @@ def window(request, monkeypatch):
     return tuple(tile.taps for tile in winograd._VARIANTS[request.param])
 
 
+def assert_error_within(share, case, pictures, w, bias, groups):
+    """`share` is of the largest input in an output's window, times its filter's sum of |w|."""
+    x, w, bias = case.feed(np.float32(pictures)), np.float32(w), np.float32(bias)
+    attrs = {"groups": groups, "pad": "same", "filter_layout": "channels_last", **LAST}
+    got, (kernel,) = run(case, ops.conv(x, w, bias, **attrs), threads=2)
+    assert kernel.startswith("simd winograd")
+    wide = ops.cast(x, "float64")
+    sizes = ops.reduce_max(ops.reshape(abs(wide), (*x.shape[:-1], groups, -1)), -1)
+    largest = ops.max_pool(sizes, w.shape[1:3], stride=1, pad="same", **LAST)
+    wanted = ops.conv(wide, np.float64(w), np.float64(bias), **attrs)
+    (wanted, largest), _ = case.run([wanted, largest], device="reference")
+    assert (abs(got - wanted) <= share * largest.repeat(len(w) // groups, -1) * abs(w).sum((1, 2, 3))).all()
+
+
 def test_an_error_is_small_beside_the_inputs_of_its_own_window(isa, case, window):
     pictures = case.rng.normal(size=(6, 23, 26, 2 * 9))
     spots = case.rng.random((23, 26, 1)) < 0.03
@@ -43,20 +56,16 @@ def test_an_error_is_small_beside_the_inputs_of_its_own_window(isa, case, window
     pictures[3] *= np.where(spots, 30, 1)
     pictures[4] *= spots
     pictures[5, 7, 9, 17], pictures[5, 15, :, 0] = 1e9, 1e-20
-    x, w = case.feed(np.float32(pictures)), np.float32(case.rng.normal(size=(2 * 21, *window, 9)))
-    bias = np.float32(case.rng.normal(size=42) * 1e-9)
-    got, (kernel,) = run(case, conv(x, w, bias, groups=2, pad="same"), threads=2)
-    assert kernel.startswith("simd winograd")
+    w, bias = case.rng.normal(size=(2 * 21, *window, 9)), case.rng.normal(size=42) * 1e-9
+    assert_error_within(2e-5, case, pictures, w, bias, groups=2)
 
-    wide = ops.cast(x, "float64")
-    wanted = ops.conv(
-        wide, np.float64(w), np.float64(bias), groups=2, pad="same", filter_layout="channels_last", **LAST
-    )
-    sizes = ops.reduce_max(ops.reshape(abs(wide), (6, 23, 26, 2, 9)), -1)
-    largest = ops.max_pool(sizes, window, stride=1, pad="same", **LAST)
-    (wanted, largest), _ = case.run([wanted, largest], device="reference")
-    assert (largest == 0).any()
-    assert (abs(got - wanted) <= MOST_ERROR * largest.repeat(21, -1) * abs(w).sum((1, 2, 3))).all()
+
+def test_the_widest_range_that_is_still_transformed(isa, case, window):
+    sizes = np.kron(case.rng.choice([1, 31], (2, 15, 15, 1)), np.ones((1, 3, 3, 8)))
+    pictures = sizes * case.rng.uniform(0.97, 1, sizes.shape) * case.rng.choice([-1, 1], sizes.shape)
+    w = case.rng.normal(size=(64, *window, 8)) * 1e-3
+    w.reshape(64, -1)[np.arange(64), case.rng.integers(w[0].size, size=64)] = 1.1
+    assert_error_within(1e-4, case, pictures, w, np.zeros(64), groups=1)
 
 
 def test_a_flat_area_stays_flat(isa, case, window):
