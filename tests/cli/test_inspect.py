@@ -112,3 +112,16 @@ def test_the_suggested_command_turns_training_off(opgraph, tmp_path, found):
     graph.load().save(tmp_path / "m.opg")
     assert found()["inputs"][0]["optional"]
     assert opgraph(found()["command"].removeprefix("opgraph ")).stdout == "y: bool[] True\n"
+
+
+@pytest.mark.parametrize(("name", "likely"), [("head/logits", ["head/logits"]), ("z", ["z", "left/109", "left/108"])])
+def test_of_many_loose_ends_the_likely_few_are_suggested(opgraph, tmp_path, found, name, likely):
+    graph = og.Graph()
+    x = graph.input("x", (2,))
+    for number in range(110):
+        x = x + 1
+        og.ops.negative(x, name=f"left/{number}")
+    og.ops.relu(x + 1, name=name)
+    graph.save(tmp_path / "m.opg")
+    assert found()["command"].split()[6:-2:2] == likely
+    assert "the likeliest of its 111 outputs" in opgraph("inspect m.opg").stdout

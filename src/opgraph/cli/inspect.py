@@ -24,7 +24,7 @@ def inspect(model: options.Model, outputs: Sequence[str], as_json: bool) -> None
     graph = model.load()
     wanted = [graph[name] for name in outputs] or graph.outputs
     found = survey(graph, wanted)
-    found["command"] = suggested_command(model.words, wanted)
+    found["command"] = suggested_command(model.words, wanted, are_chosen=bool(outputs))
     if as_json:
         click.echo(json.dumps(found, indent=2))
         return
@@ -49,6 +49,8 @@ def inspect(model: options.Model, outputs: Sequence[str], as_json: bool) -> None
         is_whole = not any(kind["needed"] for kind in found["unsupported"])
         _heading("To run it" if is_whole else "To run the part that is supported")
         say(f"  {found['command']}")
+        if is_whole and found["command"].count(" --output ") < len(wanted):
+            say(f"  These are the likeliest of its {len(wanted)} outputs. Choose others with --output.")
         if "=photos" in found["command"]:
             say("  photos is a picture or a folder. Pixels are 0 to 255 unless you add --scale, --mean or --std.")
         if ".npy" in found["command"]:

@@ -118,7 +118,7 @@ session_options: Callable[[Command], Command] = grouped(
     "settings",
     dict,
     device=click.option("--device", type=click.Choice(DEVICES), default="cpu", show_default=True),
-    threads=click.option("--threads", type=click.IntRange(min=1), help="By default, all that the process may use."),
+    threads=click.option("--threads", type=click.IntRange(min=1), help="By default, OMP_NUM_THREADS or all cores."),
     precision=click.option("--precision", type=click.Choice(PRECISIONS), default="float32", show_default=True),
     optimize=click.option("--optimize/--no-optimize", default=True, help="Fold and fuse, or run each node as it is."),
     exact=click.option("--exact", is_flag=True, help="Fuse, but use no rewrite that changes the arithmetic."),

@@ -93,6 +93,12 @@ class FileReader:
         except OSError as error:
             raise Error(f"cannot be read: {error.strerror or error}") from None
 
+    def as_seen(self, path: Path) -> tuple[Image, tuple[int, int]]:
+        """Return the picture in RGB, and the height and width that the model gets. Its decoders ignore EXIF."""
+        import_extra("PIL", "pictures")
+        picture = _opened(path, upright=False)
+        return _with_channels(picture, 3), (picture.height, picture.width)
+
 
 class PictureReader:
     def __init__(self, value: Value, preparation: Preparation) -> None:
@@ -135,8 +141,8 @@ class PictureReader:
         """Return the picture as a feed, which is a batch of one if the input has a batch axis."""
         from PIL.Image import Resampling
 
-        picture = read_picture(path)
-        height, width = self._sizes.get("H", picture.height), self._sizes.get("W", picture.width)
+        picture = _opened(path)
+        height, width = self._fed_size(picture)
         channels = self._flat_channels(height, width) if "F" in self._sizes else self._sizes["C"]
         picture = _with_channels(picture, channels).resize((width, height), Resampling.BILINEAR)
         pixels = np.asarray(picture).reshape(height, width, channels)
@@ -152,6 +158,14 @@ class PictureReader:
             return feed.reshape(1, -1)
         feed = feed if "C" in self._layout else feed[..., 0]
         return feed[np.newaxis] if self.has_batch_axis else feed
+
+    def as_seen(self, path: Path) -> tuple[Image, tuple[int, int]]:
+        """Return the picture in RGB, and the height and width that the model gets."""
+        picture = _opened(path)
+        return _with_channels(picture, 3), self._fed_size(picture)
+
+    def _fed_size(self, picture: Image) -> tuple[int, int]:
+        return self._sizes.get("H", picture.height), self._sizes.get("W", picture.width)
 
     def _scaled(self, pixels: Array) -> Array:
         exact: DType = FLOAT64 if self._dtype == FLOAT64 else FLOAT32
@@ -174,14 +188,15 @@ class PictureReader:
                 raise Error(f"--{option} has {len(numbers)} numbers, but the number of channels is {channels}")
 
 
-def read_picture(path: Path) -> Image:
+def _opened(path: Path, *, upright: bool = True) -> Image:
     """Return the picture as a viewer shows it: upright, and with white at 255."""
     from PIL import Image, ImageOps, UnidentifiedImageError
 
     try:
         with Image.open(path, formats=_FORMATS) as picture:
             picture.load()
-            return _in_eight_bits(ImageOps.exif_transpose(picture), getattr(picture, "tag_v2", {}))
+            turned = ImageOps.exif_transpose(picture) if upright else picture.copy()
+            return _in_eight_bits(turned, getattr(picture, "tag_v2", {}))
     except UnidentifiedImageError:
         raise Error(f"is not a picture in one of these formats: {', '.join(_FORMATS)}") from None
     except Exception as error:  # Pillow's decoders raise many kinds for a damaged file

@@ -3,13 +3,13 @@
 import csv
 import itertools
 import zipfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
-from opgraph.cli.ranking import Ranked
+from opgraph.cli.ranking import Ranked, Ranks
 from opgraph.drawing.text import printable
 from opgraph.dtypes import BFLOAT16, FLOAT32, STRING, Array
 from opgraph.errors import Error
@@ -17,19 +17,31 @@ from opgraph.shape_inference.tensor_type import TensorType
 from opgraph.storage.atomic import replacing
 
 # Takes the picture's name, which is empty in a run without pictures, its results by name, and their ranking.
-Writer = Callable[[str, Mapping[str, Array], Sequence[Ranked]], None]
+Writer = Callable[[str, Mapping[str, Array], Ranks], None]
 
 _MOST_SHOWN = 12
 
 
-def described(results: Mapping[str, Array], ranked: Sequence[Ranked]) -> Iterator[str]:
-    """Yield a line for each ranked row, and for each other output."""
+def described(results: Mapping[str, Array], ranks: Ranks) -> Iterator[str]:
+    """Yield a line for each detection, or else for each ranked row and each other output."""
+    if ranks.box_columns:
+        yield from _detection_lines(ranks)
+        return
     for name, array in results.items():
-        own = [entry for entry in ranked if entry.output == name]
+        own = [entry for entry in ranks.entries if entry.output == name]
         for row, entries in itertools.groupby(own, lambda entry: entry.row):
-            yield f"{name}{f'[{row}]' * (own[-1].row > 0)}: {', '.join(map(_with_score, entries))}"
+            yield f"{name}{f'[{row}]' * (own[-1].row > 0)}: {', '.join(map(with_score, entries))}"
         if not own:
             yield f"{name}: {TensorType.of(array)} {_values(array)}".rstrip()
+
+
+def _detection_lines(ranks: Ranks) -> Iterator[str]:
+    for entry in ranks.entries:
+        box = " ".join(f"{side}={number:.4g}" for side, number in zip(ranks.box_columns, entry.box, strict=True))
+        line = f"{with_score(entry)}  {box}"
+        yield f"[{entry.row}] {line}" if ranks.entries[-1].row else line
+    if not ranks.entries:
+        yield "no detections"
 
 
 @contextmanager
@@ -47,7 +59,7 @@ def _npz(path: Path) -> Iterator[Writer]:
     # `numpy.savez` needs every array at once, and cannot take one called "file".
     with zipfile.ZipFile(path, "w") as archive:
 
-        def write(picture: str, results: Mapping[str, Array], _: Sequence[Ranked]) -> None:
+        def write(picture: str, results: Mapping[str, Array], _: Ranks) -> None:
             for name, array in results.items():
                 with archive.open(f"{stored_name(picture, name)}.npy", "w", force_zip64=True) as entry:
                     np.save(entry, storable(array), allow_pickle=False)
@@ -57,7 +69,7 @@ def _npz(path: Path) -> Iterator[Writer]:
 
 @contextmanager
 def _npy(path: Path) -> Iterator[Writer]:
-    def write(_: str, results: Mapping[str, Array], __: Sequence[Ranked]) -> None:
+    def write(_: str, results: Mapping[str, Array], __: Ranks) -> None:
         if len(results) > 1 or file.tell():
             raise Error("a .npy file holds one output of one run. Save to .npz")
         np.save(file, storable(*results.values()), allow_pickle=False)
@@ -68,14 +80,15 @@ def _npy(path: Path) -> Iterator[Writer]:
 
 @contextmanager
 def _csv(path: Path) -> Iterator[Writer]:
-    def write(picture: str, _: Mapping[str, Array], ranked: Sequence[Ranked]) -> None:
-        for output, row, rank, class_, label, score in ranked:
-            number = "" if score is None else f"{score:.9g}"
-            table.writerow([_cell(picture), _cell(output), row, rank, class_, _cell(label), number])
+    def write(picture: str, _: Mapping[str, Array], ranks: Ranks) -> None:
+        if not file.tell():
+            table.writerow(["picture", "output", "row", "rank", "class", "label", "score", *ranks.box_columns])
+        for output, row, rank, class_, label, score, box in ranks.entries:
+            numbers = ("" if number is None else f"{number:.9g}" for number in (score, *box))
+            table.writerow([_cell(picture), _cell(output), row, rank, class_, _cell(label), *numbers])
 
     with path.open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file)
-        table.writerow(["picture", "output", "row", "rank", "class", "label", "score"])
         yield write
 
 
@@ -91,8 +104,8 @@ def storable(array: Array) -> Array:
     return array.astype(FLOAT32) if array.dtype == BFLOAT16 else array.astype(bytes) if array.dtype == STRING else array
 
 
-def _with_score(entry: Ranked) -> str:
-    label = entry.label or f"class {entry.class_}"
+def with_score(entry: Ranked) -> str:
+    label = entry.label or ("score" if entry.class_ is None else f"class {entry.class_}")
     return label if entry.score is None else f"{label} {entry.score:.4g}"
 
 

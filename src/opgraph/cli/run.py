@@ -9,10 +9,14 @@ import click
 
 from opgraph.cli import options
 from opgraph.cli.batching import Outcome, PictureRunner
+from opgraph.cli.detections import BOX_ORDERS
 from opgraph.cli.expectations import Expectations
 from opgraph.cli.folders import find_pictures
+from opgraph.cli.labels import Labels
+from opgraph.cli.layouts import likely_layout
+from opgraph.cli.overlays import Overlays
 from opgraph.cli.pictures import Preparation, picture_options
-from opgraph.cli.ranking import Ranking
+from opgraph.cli.ranking import Ranking, Ranks
 from opgraph.cli.results import described, open_writer
 from opgraph.cli.sources import Sources, find_sources
 from opgraph.cli.terminal import console, counted, note, say
@@ -21,7 +25,6 @@ from opgraph.errors import Error
 from opgraph.runtime.feeds import listed
 from opgraph.runtime.session import Session
 
-_DEFAULT_TOP = 5
 _MOST_SHOWN = 10  # pictures, when a file takes the results of all
 
 
@@ -36,10 +39,15 @@ _MOST_SHOWN = 10  # pictures, when a file takes the results of all
     multiple=True,
     type=options.PATH,
     metavar="FILE",
-    help="Write every output to an .npz file, one to a .npy file, or the top classes to a .csv file.",
+    help="Write every output to an .npz file, one to a .npy file, or classes or detections to a .csv file.",
 )
 @click.option("--top", type=click.IntRange(min=1), metavar="K", help="Show the K highest scores.")
-@click.option("--labels", type=options.PATH, metavar="FILE", help="Name the classes: UTF-8, one on each line.")
+@click.option("--min-score", type=float, metavar="X", help="Leave out classes and detections that score less.")
+@click.option("--labels", type=options.PATH, metavar="FILE", help="Name the classes: one on each line, or a label map.")
+@click.option("--draw", type=options.PATH, metavar="FOLDER", help="Save each picture with a detector's boxes on it.")
+@click.option(
+    "--box-order", type=click.Choice(list(BOX_ORDERS)), help="By default yxyx, or xyxy if channels come first."
+)
 @picture_options
 @click.option("--batch", type=click.IntRange(min=1), default=8, show_default=True, help="The most pictures in a run.")
 @click.option("--expect", type=options.PATH, metavar="FILE", help="Compare with the tensors that an .npz file names.")
@@ -53,7 +61,10 @@ def run(
     outputs: Sequence[str],
     targets: Sequence[Path],
     top: int | None,
+    min_score: float | None,
     labels: Path | None,
+    draw: Path | None,
+    box_order: str | None,
     preparation: Preparation,
     batch: int,
     expect: Path | None,
@@ -66,6 +77,7 @@ def run(
     \b
       opgraph run model.pb --input image=x.npy --output logits --save y.npz
       opgraph run model.pb photos --scale 1/255 --labels labels.txt --save results.csv
+      opgraph run detector.pb photos --min-score 0.5 --save boxes.csv --draw marked
 
     A picture that fails is reported and the rest go on. The exit status is then 1, as it is when a tensor differs
     from what --expect holds.
@@ -86,14 +98,23 @@ def run(
     options.refuse_overwriting(
         targets, [*model.files, *sources.files, *pictures.values(), *filter(None, (labels, expect))]
     )
-    is_ranked = top or labels or any(target.suffix.lower() == ".csv" for target in targets)
-    ranking = Ranking(top or _DEFAULT_TOP, labels) if is_ranked else None
+    ranking = None
+    if top or labels or draw or box_order or min_score is not None or ".csv" in (t.suffix.lower() for t in targets):
+        order = box_order or _likely_box_order(sources, preparation)
+        ranking = Ranking(
+            top, min_score, Labels(labels) if labels else None, order, True if draw or box_order else None
+        )
     session = Session(graph, sources.fed, fetched, **settings)
+    runner = _picture_runner(session, sources, preparation, batch)
+    if draw and not runner:
+        raise Error("--draw needs pictures to draw on, and none is given")
+    overlays = Overlays(draw, pictures, runner.reader) if draw and runner else None
+    saved = [*targets, draw] if draw else targets
 
     done = differing = 0
     with ExitStack() as stack:
         writers = [stack.enter_context(open_writer(target)) for target in targets]
-        outcomes = _outcomes(session, sources, pictures, preparation, batch)
+        outcomes = _outcomes(session, runner, sources, pictures)
         for picture, arrays in stack.enter_context(closing(outcomes)):
             prefix = f"{picture}  " if picture else ""
             if isinstance(arrays, Error):
@@ -101,12 +122,14 @@ def run(
                 continue
             by_value = dict(zip(fetched, arrays, strict=True))
             results = {name: by_value[value] for name, value in named.items()}
-            ranked = ranking.of(results) if ranking else []
+            ranks = ranking.of(results) if ranking else Ranks()
             for write in writers:
-                write(picture, results, ranked)
-            if (outputs or ranked or not expected) and (done < _MOST_SHOWN or not targets):
-                for line in described(results, ranked):
-                    if not say(prefix + line) and not (targets or expected):
+                write(picture, results, ranks)
+            if overlays:
+                overlays.save(picture, ranks)
+            if (outputs or ranking or not expected) and (done < _MOST_SHOWN or not saved):
+                for line in described(results, ranks):
+                    if not say(prefix + line) and not (saved or expected):
                         raise SystemExit(1)  # Nobody is left to take the results.
             if expected and (difference := expected.first_difference(picture, by_value)):
                 say(prefix + difference)
@@ -118,25 +141,37 @@ def run(
     failed = len(pictures) - done if pictures else 0
     if pictures:
         note(f"Ran {counted(done, 'picture')}{f', and {failed} failed' * bool(failed)}")
-    if targets:
-        note(f"Saved {', '.join(map(str, targets))}")
+    if saved:
+        note(f"Saved {', '.join(map(str, saved))}")
     if expected and not differing and not failed:
         say(f"Nothing differs from {expect}, which holds {counted(expected.count, 'tensor')}")
     if failed or differing:
         raise SystemExit(1)
 
 
+def _likely_box_order(sources: Sources, preparation: Preparation) -> str:
+    """PyTorch's detectors take channels first and give x first. TensorFlow's do neither."""
+    layouts = [preparation.layout] if preparation.layout else [likely_layout(value.shape) for value in sources.fed]
+    return "xyxy" if {"NCHW", "CHW"} & {*layouts} else "yxyx"
+
+
+def _picture_runner(session: Session, sources: Sources, preparation: Preparation, batch: int) -> PictureRunner | None:
+    if sources.picture_input is None:
+        if preparation != Preparation():
+            raise Error("the options for pictures, such as --scale, do not apply to arrays, and no picture is given")
+        return None
+    runner = PictureRunner(session, sources.picture_input, sources.arrays, preparation, batch)
+    note(f"Feeding {short_name(sources.picture_input)} each picture as {runner.reader.describe()}")
+    return runner
+
+
 def _outcomes(
-    session: Session, sources: Sources, pictures: Mapping[str, Path], preparation: Preparation, batch: int
+    session: Session, runner: PictureRunner | None, sources: Sources, pictures: Mapping[str, Path]
 ) -> Generator[Outcome, None, None]:
-    if sources.picture_input is not None:
-        runner = PictureRunner(session, sources.picture_input, sources.arrays, preparation, batch)
-        note(f"Feeding {short_name(sources.picture_input)} each picture as {runner.reader.describe()}")
-        yield from _with_progress(runner.run(pictures), len(pictures))
-    elif preparation != Preparation():
-        raise Error("the options for pictures, such as --scale, do not apply to arrays, and no picture is given")
-    else:
+    if runner is None:
         yield Outcome("", session.run(sources.arrays))
+    else:
+        yield from _with_progress(runner.run(pictures), len(pictures))
 
 
 def _with_progress(outcomes: Iterable[Outcome], count: int) -> Iterator[Outcome]:

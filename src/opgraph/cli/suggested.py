@@ -10,13 +10,20 @@ from opgraph.dtypes import BOOL, STRING
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Node, Value
 
+_MOST_OUTPUTS, _GUESSES = 8, 3
+_NAMES_A_RESULT = re.compile(r"output|detection|logit|softmax|predict|prob|score|box|class|label|embed", re.IGNORECASE)
 
-def suggested_command(model: Sequence[str], outputs: Sequence[Value]) -> str | None:
+
+def suggested_command(model: Sequence[str], outputs: Sequence[Value], *, are_chosen: bool) -> str | None:
     """`model` is the words that load it. Return None if no part of the graph can run."""
-    fed, fetched = _runnable_part(outputs)
+    cuts, fetched = _runnable_part(outputs)
     if not fetched:
         return None
-    nodes = needed_nodes(fetched, set(fed))
+    if len(fetched) > _MOST_OUTPUTS and not (are_chosen and {*fetched} <= {*outputs}):
+        fetched = _likely_few(fetched, cuts)
+    nodes = needed_nodes(fetched, set(cuts))
+    read = {value for node in nodes for value in node.operands}
+    fed = [value for value in cuts if value in read]
     fed += [node.outputs[0] for node in nodes if node.op.name == "input"]
     pictures = next((value for value in fed if _takes_pictures(value, fed, fetched, nodes)), None)
     words = ["opgraph", "run", *model]
@@ -28,6 +35,19 @@ def suggested_command(model: Sequence[str], outputs: Sequence[Value]) -> str | N
     for value in fetched:
         words += ["--output", short_name(value)]
     return shlex.join([*words, "--save", "results.npz"])
+
+
+def _likely_few(ends: Sequence[Value], fed: Sequence[Value]) -> list[Value]:
+    """Return those that are named like results, or else the few that lie deepest. Leftovers branch off early."""
+    depths: dict[Node, int] = {}
+    for node in needed_nodes(ends, set(fed)):
+        depths[node] = 1 + max((depths.get(value.node, 0) for value in node.operands), default=0)
+    deepest = sorted(ends, key=lambda value: -depths[value.node])
+    named = [value for value in deepest if _NAMES_A_RESULT.search(short_name(value).rpartition("/")[2])]
+    for likely in [value for value in named if "/" not in value.name], named:  # Exporters put results in no scope.
+        if 0 < len(likely) <= _MOST_OUTPUTS:
+            return [value for value in ends if value in likely]
+    return (named or deepest)[:_GUESSES]
 
 
 def _runnable_part(outputs: Sequence[Value]) -> tuple[list[Value], list[Value]]:
