@@ -8,6 +8,7 @@ from typing import Any
 from opgraph.errors import Error
 from opgraph.graph.collector import collector_paused
 from opgraph.graph.graph import Graph
+from opgraph.importers import onnx
 from opgraph.options import Limits
 from opgraph.storage.container import is_container
 from opgraph.storage.narrowing import narrowed
@@ -21,7 +22,7 @@ def load(
     constants: Mapping[str, Any] | None = None,
     limits: Limits | None = None,
 ) -> Graph:
-    """Read a frozen TensorFlow GraphDef, binary or text, or a file from `Graph.save`. Its content tells which.
+    """Read a frozen TensorFlow GraphDef, an ONNX model, or a file from `Graph.save`. Its content tells which.
 
     shapes: replaces the shapes that the file declares for inputs. A size is an int, a name such as "N", or None.
         In a saved graph, only the sizes that it leaves open can change.
@@ -39,6 +40,8 @@ def _read(path: Path, shapes: Mapping[str, Any], constants: Mapping[str, Any], l
     if is_container(path):
         graph = read_graph(path, limits)
         return narrowed(graph, shapes, constants) if shapes or constants else graph
+    if onnx.is_onnx(path):
+        return onnx.import_file(path, shapes, constants, limits)
 
     from opgraph.importers.tensorflow import import_file  # protobuf is slow to import
 

@@ -1,6 +1,9 @@
 """The values that a translation must know at import."""
 
+import numpy as np
+
 from opgraph.dtypes import Array
+from opgraph.errors import Error
 from opgraph.graph.copying import copy_nodes
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Node, Value
@@ -19,6 +22,7 @@ class Constants:
         self._folder = PlanGraph(ConstantPool(), Options(limits=limits))
         self._folded: dict[Value, Value] = {}
         self._shape_sources: set[Node] = set()
+        self._is_constant: dict[Value, bool] = {}
 
     def count_bytes(self, count: int, name: str) -> None:
         """Note an array of the file that is about to be read, for the limit on them."""
@@ -41,6 +45,26 @@ class Constants:
                 self._pin_sizes(each.node, reader)
         return constant.array()
 
+    def known(self, value: Value, reader: str) -> Array | None:
+        """Return a value's elements if no run is needed to tell them, and then pin it as `evaluate` does.
+
+        A small integer tensor gives an array of objects, in which an element may be a symbolic size.
+        """
+        if value.type.values is not None:
+            self._root.pinned.setdefault(value, reader)
+            self._pin_sizes(value.node, reader)
+            return np.array(value.type.values, dtype=object).reshape(value.type.dims)
+        for each in sources_first([value], lambda each: [] if each in self._is_constant else _sources(each)):
+            if each not in self._is_constant:
+                is_foldable = not (each.node.op.structural or each.node.has_effect or each.node.op.name == "shape_of")
+                self._is_constant[each] = each.node.op.name == "constant" or (
+                    is_foldable and all(self._is_constant[source] for source in _sources(each))
+                )
+        try:
+            return self.evaluate(value, reader) if self._is_constant[value] else None
+        except Error:
+            return None  # if it is a real fault, a run that needs the value reports it
+
     def _unfolded_sources(self, value: Value) -> list[Value]:
         return [] if value in self._root.pinned and value in self._folded else _sources(value)
 
@@ -56,9 +80,9 @@ class Constants:
         copy_nodes([node], folder, copies, lambda graph, node, inputs, attrs: graph.add(node.op, inputs, attrs))
         return copies[value]
 
-    def _pin_sizes(self, shape_of: Node, reader: str) -> None:
-        """Pin the small integers from which a shape may have been inferred."""
-        pending = shape_of.operands
+    def _pin_sizes(self, node: Node, reader: str) -> None:
+        """Pin the small integers from which a shape, or a value made of sizes, may have been inferred."""
+        pending = node.operands
         while pending:
             value = pending.pop()
             if value.type.values is not None:

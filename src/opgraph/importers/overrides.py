@@ -1,6 +1,7 @@
 """The shapes and constants that the user gives to `load`, and the types of a graph's inputs."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -10,20 +11,21 @@ from opgraph.graph.graph import Graph
 from opgraph.graph.literals import as_array, is_literal
 from opgraph.graph.value import Value
 from opgraph.registry.calls import has_type
-from opgraph.shape_inference.sizes import symbol, symbols_of
+from opgraph.shape_inference.sizes import Size, symbol, symbols_of
 from opgraph.shape_inference.tensor_type import TensorType, as_shape
 
 
 class Overrides:
-    def __init__(self, shapes: Mapping[str, Any], constants: Mapping[str, Any]) -> None:
+    def __init__(self, shapes: Mapping[str, Any], constants: Mapping[str, Any], size_names: Iterable[str] = ()) -> None:
+        """`size_names` are those that the file itself uses."""
         self._shapes = {name: as_shape(shape) for name, shape in _by_tensor("shapes", shapes).items()}
         self._constants = _by_tensor("constants", constants)
         self._inputs: list[str] = []
         self._fixed: list[Value] = []
-        taken = {each.name for shape in self._shapes.values() for each in symbols_of(shape or ())}
+        taken = {each.name for shape in self._shapes.values() for each in symbols_of(shape or ())} | set(size_names)
         self._batch_names, self._other_names = _size_names("N", taken), _size_names("D", taken)
 
-    def input_type(self, node: str, output: int, declared: tuple[DType, Sequence[int | None] | None]) -> TensorType:
+    def input_type(self, node: str, output: int, declared: tuple[DType, Sequence[Size | None] | None]) -> TensorType:
         """Return an input's type, with a name of its own for each size that the file leaves open."""
         (dtype, sizes), name = declared, f"{node}:{output}"
         self._inputs.append(name)
@@ -58,10 +60,15 @@ class Overrides:
             raise Error(f"constants: {value.name} is a cond's own copy of its predicate. Fix the predicate itself")
 
 
+def tensor_name(name: str) -> str:
+    """Return a name in full: "x" means "x:0"."""
+    return name if re.search(r":[0-9]+\Z", name) else f"{name}:0"
+
+
 def _by_tensor(argument: str, given: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):
         raise Error(f"{argument} must be a dict whose keys are the names of tensors")
-    by_tensor = {name if ":" in name else f"{name}:0": value for name, value in given.items()}
+    by_tensor = {tensor_name(name): value for name, value in given.items()}
     if len(by_tensor) < len(given):
         raise Error(f'{argument} names a tensor twice, with and without ":0"')
     return by_tensor

@@ -1,0 +1,1 @@
+"""The translations of ONNX's ops. Each module is a row of the table in docs/onnx.md."""
