@@ -526,7 +526,9 @@ ops:
     doc: The values in another dtype. Floats are cut towards zero to become integers.
     types: {T: any}
     attrs:
-      dtype: {type: dtype}
+      dtype:
+        type: dtype
+        choices: [float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, bool]
     domain: {x: positive}
     outputs:
       y: {type: dtype, shape: "*S"}
@@ -2587,6 +2589,13 @@ ops:
       key: {type: uint64, shape: "2"}
     kernels: {reference: text.hashing.siphash}
 
+  murmur_hash:
+    like: fingerprint
+    doc: The MurmurHash64A of each string.
+    attrs:
+      seed: {type: int, min: 0, default: 0}
+    kernels: {reference: text.hashing.murmur_hash}
+
   # ---- Tables, records and ragged rows ----
 
   lookup:
@@ -2626,6 +2635,20 @@ ops:
     shape_fn: text.parse_examples
     strategy: text.parse_examples
     kernels: {reference: text.records.parse_examples}
+
+  split_fields:
+    doc: The fields of lines of comma-separated values, along a new last axis. A line with another count is an error.
+    attrs:
+      count: {type: int, min: 1}
+      quotes: {type: bool, default: true, doc: "A field may stand in double quotes, in which two stand for one."}
+      ignore_rest: {type: bool, default: false, doc: Let a line have more fields than `count`.}
+    inputs:
+      lines: {type: string, shape: "*S"}
+      delimiter: {type: string, shape: ""}
+    outputs:
+      fields: {type: string, shape: "*S count"}
+    strategy: text.split_fields
+    kernels: {reference: text.tokens.split_fields}
 
   ragged_coordinates:
     doc: The row and the column of each value, for rows that hold `counts` values.

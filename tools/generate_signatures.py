@@ -10,12 +10,10 @@ from opgraph.importers import tensorflow
 from opgraph.importers.tensorflow.translation import translations
 
 
-def placed_ports(op):
-    """Past a port that is a list, the place of an output depends on the node."""
-    for port in op.output_arg:
-        yield port.name
-        if port.number_attr or port.type_list_attr:
-            return
+def output_port(port):
+    """A port that is a list comes with the attribute that tells its length."""
+    counter = port.number_attr or port.type_list_attr
+    return [port.name, counter] if counter else port.name
 
 
 def input_type(port):
@@ -29,7 +27,7 @@ def write(name, table):
 
 
 ops = op_def_pb2.OpList.FromString(pywrap_tf_session.TF_GetBuffer(pywrap_tf_session.TF_GetAllOpList())).op
-write("output_ports.json", {op.name: list(placed_ports(op)) for op in ops if len(op.output_arg) > 1})
+write("output_ports.json", {op.name: list(map(output_port, op.output_arg)) for op in ops if len(op.output_arg) > 1})
 # A TensorArray's flow is a float to TensorFlow, and a list here.
 typed = [op for op in ops if op.name in translations() and op.input_arg and not op.name.startswith("TensorArray")]
 write("input_types.json", {op.name: list(map(input_type, op.input_arg)) for op in typed})

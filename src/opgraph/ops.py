@@ -598,7 +598,8 @@ def cast(x: _Tensor, dtype: _DTypeLike | None, *, name: str | None = None) -> _T
         x: T[*S]
 
     Attributes:
-        dtype: dtype
+        dtype: float32 | float64 | float16 | bfloat16 | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 |
+            uint64 | bool
 
     Outputs:
         y: dtype[*S]
@@ -4727,6 +4728,21 @@ def siphash(x: _Tensor, key: _Operand, *, name: str | None = None) -> _Tensor:
     return _typing.cast(_Tensor, _builders.build("siphash", [x, key], {}, name)[0])
 
 
+def murmur_hash(x: _Tensor, seed: _Int = 0, *, name: str | None = None) -> _Tensor:
+    """The MurmurHash64A of each string.
+
+    Inputs:
+        x: string[*S]
+
+    Attributes:
+        seed: int, at least 0, default 0
+
+    Outputs:
+        y: uint64[*S]
+    """
+    return _typing.cast(_Tensor, _builders.build("murmur_hash", [x], {"seed": seed}, name)[0])
+
+
 def lookup(x: _Tensor, keys: _Operand, values: _Operand, default: _Operand, *, name: str | None = None) -> _Tensor:
     """The value that goes with each element of x among the keys, or else the default. Of equal keys the last counts.
     Constant keys are indexed once.
@@ -4772,6 +4788,37 @@ def parse_examples(records: _Tensor, keys: _Operand, form: str, *, name: str | N
         one_word_for_each_key: form has a word for each key
     """
     return _builders.build("parse_examples", [records, keys], {"form": form}, name)
+
+
+def split_fields(
+    lines: _Tensor,
+    delimiter: _Operand,
+    count: _Int,
+    *,
+    quotes: bool = True,
+    ignore_rest: bool = False,
+    name: str | None = None,
+) -> _Tensor:
+    """The fields of lines of comma-separated values, along a new last axis. A line with another count is an error.
+
+    Inputs:
+        lines: string[*S]
+        delimiter: string[]
+
+    Attributes:
+        count: int, at least 1
+        quotes: bool, default True. A field may stand in double quotes, in which two stand for one.
+        ignore_rest: bool, default False. Let a line have more fields than `count`.
+
+    Outputs:
+        fields: string[*S, count]
+    """
+    return _typing.cast(
+        _Tensor,
+        _builders.build(
+            "split_fields", [lines, delimiter], {"count": count, "quotes": quotes, "ignore_rest": ignore_rest}, name
+        )[0],
+    )
 
 
 def ragged_coordinates(counts: _Tensor, *, name: str | None = None) -> _Tensor:

@@ -39,7 +39,8 @@ def test_values(dtype, fields, expected):
     [
         ("DT_FLOAT", [3], {"tensor_content": bytes(8)}, "holds 8 bytes"),
         ("DT_FLOAT", [-1], {}, "known shape"),
-        ("DT_COMPLEX64", [1], {}, "complex64 is not supported"),
+        ("DT_VARIANT", [1], {}, "variant is not supported"),
+        ("DT_STRING", [2], {"tensor_content": b"\x01\x02ab"}, "does not hold 2 strings"),
     ],
 )
 def test_bad_tensors(dtype, sizes, fields, cause):

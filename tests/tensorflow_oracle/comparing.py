@@ -86,6 +86,8 @@ def _run(call, count, setting):
 def _same(ours, theirs):
     if (ours.dtype, ours.shape) != (theirs.dtype, theirs.shape):
         return False
+    if theirs.dtype.kind == "c":
+        ours, theirs = (np.stack([z.real, z.imag]) for z in (ours, theirs))
     if theirs.dtype.name not in _TOLERANCES:
         return np.array_equal(ours, theirs)
     tolerance, ours, theirs = _TOLERANCES[theirs.dtype.name], ours.astype("float64"), theirs.astype("float64")

@@ -25,6 +25,9 @@ from tensorflow_oracle import cases
 FLOATS, INTEGERS = GROUPS["float"], GROUPS["integer"]
 NUMBERS, ANY = (GROUPS[name] + FLOATS[:1] * 5 for name in ("number", "any"))  # float32 matters most
 INDEXES, WIDE_FLOATS = GROUPS["index"], FLOATS[:2]
+COMPLEX, STRING = GROUPS["complex"], np.dtype(object)
+
+_PIECES = [text.encode() for text in ("a", "b", "Ab", " ", " ", ",", ".", "\t", "\0", "é", "Σ", "ß", "語", "😀")]
 
 
 @dataclass
@@ -130,11 +133,22 @@ class Draw:
             indexes.flat[-1] = self.choice([-1, np.ravel(bound)[-1]])
         return indexes
 
+    def strings(self, shape, pieces=_PIECES, most=6):
+        """Return strings that are each a few of the pieces."""
+        array = np.empty(shape, object)
+        for place in np.ndindex(array.shape):
+            array[place] = b"".join(self.choice(pieces) for _ in range(self.int(0, most)))
+        return array
+
     def array(self, shape, dtype="float32", *, special=False):
         """Return small numbers, some equal. With `special`, some arrays hold NaN, infinities or extreme integers."""
         dtype = np.dtype(dtype)
         if dtype.kind == "b":
             return np.asarray(self.rng.random(shape) < 0.5)
+        if dtype.kind == "O":
+            return self.strings(shape)
+        if dtype.kind == "c":
+            return np.asarray(self.array(shape, "float64") + 1j * self.array(shape, "float64"), dtype)
         if dtype.kind in "iu":
             array = np.asarray(self.rng.integers(-9 * (dtype.kind == "i"), 10, shape), dtype)
             odd = np.array([np.iinfo(dtype).min + (dtype.kind == "i"), np.iinfo(dtype).max, 0], dtype)

@@ -1,9 +1,11 @@
 """Ops that give each string, or each row of strings, its own number of results."""
 
+import csv
 from collections.abc import Iterator
 
 from opgraph.dtypes import Array
-from opgraph.kernels.reference.text.arrays import flattened, listed, rows_of
+from opgraph.errors import Error
+from opgraph.kernels.reference.text.arrays import array_of, flattened, listed, rows_of
 
 
 def split_strings(x: Array, separator: Array, *, at: str, keep_empty: bool, limit: int) -> tuple[Array, Array]:
@@ -45,3 +47,18 @@ def ngrams(
         return [join(first * pad + row + last * pad)] if keep_short and row and not found else found
 
     return flattened(list(map(of_row, rows_of(tokens, counts))), counts.shape)
+
+
+def split_fields(lines: Array, delimiter: Array, *, count: int, quotes: bool, ignore_rest: bool) -> Array:
+    mark, quote = delimiter.item().decode("latin-1"), '"' if quotes else None
+
+    def fields(line: bytes) -> list[bytes]:
+        try:
+            (row,) = csv.reader([line.decode("latin-1")], delimiter=mark, quotechar=quote, strict=True)
+        except csv.Error as error:
+            raise Error(f"the line that starts with {line[:40]!r} is damaged: {error}") from None
+        if len(row) < count or (len(row) > count and not ignore_rest):
+            raise Error(f"the line that starts with {line[:40]!r} has {len(row)} fields, not {count}")
+        return [field.encode("latin-1") for field in row[:count]]
+
+    return array_of((field for line in listed(lines) for field in fields(line)), (*lines.shape, count))

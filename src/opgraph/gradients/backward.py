@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from opgraph import ops
-from opgraph.dtypes import FLOATS
+from opgraph.dtypes import COMPLEX, FLOATS
 from opgraph.errors import Error
 from opgraph.gradients.expanding import expand_in_place
 from opgraph.gradients.parts import as_type, shapes_differ, sum_like, zeros_like
@@ -57,7 +57,9 @@ class _Walk:
         """Queue those of the nodes, given in running order, that a gradient can flow through."""
         for node in nodes:
             if not node.op.stops_gradient and any(map(self.reaches, node.inputs)):
-                self._varying.update(value for value in node.outputs if value.dtype is None or value.dtype in FLOATS)
+                self._varying.update(
+                    value for value in node.outputs if value.dtype is None or value.dtype in FLOATS + COMPLEX
+                )
                 self._pending.append(node)
 
     def reaches(self, value: Value | None) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 import ml_dtypes
 
 from opgraph import ops
-from opgraph.dtypes import INT32, INT64, DType
+from opgraph.dtypes import COMPLEX, INT32, INT64, DType, zero_of
 from opgraph.graph.value import Value
 from opgraph.importers.translation import ImportedNode
 from opgraph.importers.untranslated import Untranslatable
@@ -28,6 +28,16 @@ def float_info(dtype: DType) -> Any:
 
 def scalar_like(x: Value, number: Any) -> Value:
     return x.graph.innermost().constant(number, dtype_of(x))
+
+
+def zero_like(x: Value) -> Value:
+    """Return a scalar of x's dtype: zero, or the empty string."""
+    return scalar_like(x, zero_of(dtype_of(x)))
+
+
+def copy_of(x: Value) -> Value:
+    """Return a new Value with the same elements."""
+    return ops.as_complex(ops.real(x), ops.imag(x)) if x.dtype in COMPLEX else ops.identity(x)
 
 
 def as_dtype(x: Value, dtype: DType) -> Value:

@@ -34,6 +34,10 @@ class Context:
             other = other.parent
         return other is self
 
+    def outside_branches(self) -> Context:
+        """Return the innermost frame that encloses this context, or the top."""
+        return self if self.choice is None else self.choice.parent.outside_branches()
+
 
 @dataclass(eq=False, repr=False)
 class Choice:
@@ -121,6 +125,8 @@ class Contexts:
             return self._enter(node)
         if node.op in ("Placeholder", "PlaceholderV2"):
             return self.top
+        if node.op == "ControlTrigger":  # it runs whichever branch is taken
+            return self._deepest(context.outside_branches() for context in self._read_by(node))
         context = self._deepest(self._read_by(node))
         if node.op in SWITCHES and self.origin(node.inputs[1]).node.op != "LoopCond":
             self.choice_of[node] = self._choice(node, context)

@@ -14,10 +14,12 @@ from opgraph.importers.overrides import Overrides
 from opgraph.importers.structures import either, loop, one_of
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
 from opgraph.importers.tensorflow.blocks import Block, Cond, Loop, Unit
+from opgraph.importers.tensorflow.complex_arithmetic import complex_translation
 from opgraph.importers.tensorflow.constants import Constants
 from opgraph.importers.tensorflow.library import Library
 from opgraph.importers.tensorflow.signatures import input_dtypes
 from opgraph.importers.tensorflow.source import SWITCHES, Edge, SourceNode
+from opgraph.importers.tensorflow.tables import Tables
 from opgraph.importers.tensorflow.translation import TfNode, translations
 from opgraph.importers.tensorflow.unsupported import why_unsupported
 from opgraph.importers.untranslated import Untranslatable
@@ -45,6 +47,7 @@ class Importer:
         self.producer_version = graph_def.versions.producer
         self.overrides, self.constants = overrides, constants
         self.library = Library(graph_def.library, limits)
+        self.tables = Tables()
         self._root, self._limits = root, limits
         self._depth = self._translated = 0
         if (count := self.library.count_inlined(graph_def.node)) > limits.nodes:
@@ -110,7 +113,7 @@ class Importer:
             raise Untranslatable(why_unsupported(unit.op))
         _type_untranslated(unit, inputs)
         node, first = TfNode(unit, name, graph, self), len(graph.nodes)
-        returned = translation(node, *inputs)
+        returned = (complex_translation(unit.op, inputs) or translation)(node, *inputs)
         node.refuse_unread()
         results = [returned] if isinstance(returned, Value) else returned
         for made in (value.node for value in results):

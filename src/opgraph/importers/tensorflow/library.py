@@ -8,7 +8,7 @@ from opgraph.importers.ordering import sources_first
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
 from opgraph.importers.tensorflow.blocks import Blocks
 from opgraph.importers.tensorflow.contexts import Contexts
-from opgraph.importers.tensorflow.signatures import output_ports
+from opgraph.importers.tensorflow.signatures import first_outputs
 from opgraph.importers.tensorflow.source import Edge, SourceNode, find_edge, find_node, link_nodes
 from opgraph.importers.tensorflow.tensor_arrays import refuse_writes_outside_flow
 from opgraph.importers.tensorflow.translation import translations
@@ -82,9 +82,9 @@ def _find_port(
     name, port, place = text.split(":")
     node, output = find_edge(f"{name}:{place}", nodes, reader)
     if node.op in definitions:
-        ports = [result.name for result in definitions[node.op].signature.output_arg]
+        ports = {result.name: first for first, result in enumerate(definitions[node.op].signature.output_arg)}
     else:
-        ports = output_ports(node.op) or [port]
+        ports = first_outputs(node) or {port: 0}
     if port not in ports and (node.op in definitions or node.op in translations()):
         raise Error(f'"{reader}" reads {text}, but {node.op} has no output {port}')
-    return node.edge(output + (ports.index(port) if port in ports else 0))
+    return node.edge(output + ports.get(port, 0))

@@ -12,9 +12,20 @@ from opgraph.importers.tensorflow.source import SourceNode
 from opgraph.importers.tensorflow.tensors import decode_dtype
 
 
-def output_ports(op: str) -> list[str] | None:
-    """Return the names of an op's output ports in order, if it has several."""
-    return _table("output_ports.json").get(op)
+def first_outputs(node: SourceNode) -> dict[str, int] | None:
+    """Return the place at which each of a node's output ports starts, if its op has several."""
+    if (ports := _table("output_ports.json").get(node.op)) is None:
+        return None
+    firsts, place = {}, 0
+    for port in ports:
+        name, counter = port if isinstance(port, list) else (port, None)
+        firsts[name] = place
+        if counter is None:
+            place += 1
+        elif counter in node.attrs:  # every such attribute that has a default counts nothing by it
+            attr = node.attrs[counter]
+            place += len(attr.list.type) if attr.HasField("list") else max(attr.i, 0)
+    return firsts
 
 
 def input_dtypes(node: SourceNode) -> dict[int, DType]:

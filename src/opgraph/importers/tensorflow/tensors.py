@@ -1,17 +1,19 @@
 """Decodes a GraphDef's dtypes, shapes and tensors."""
 
 import math
+import re
 from collections.abc import Sequence
-from itertools import islice
+from itertools import accumulate, islice, pairwise
 
 import numpy as np
 
-from opgraph.dtypes import BFLOAT16, BY_NAME, FLOAT16, STRING, Array, DType
+from opgraph.dtypes import BFLOAT16, BY_NAME, FLOAT16, PART_OF_COMPLEX, STRING, Array, DType, zero_of
 from opgraph.errors import Error
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
 
 _REFERENCE = 100  # added to a dtype's number for a reference to a variable
 _MOST_AXES = 32
+_VARINT = re.compile(rb"[\x80-\xff]{0,4}[\x00-\x7f]")
 
 # For each type: our name for it, and the field that lists its values. A quantised type is its plain integer.
 _TYPES: dict[int, tuple[str, str]] = {
@@ -29,6 +31,8 @@ _TYPES: dict[int, tuple[str, str]] = {
     pb.DT_UINT64: ("uint64", "uint64_val"),
     pb.DT_BOOL: ("bool", "bool_val"),
     pb.DT_STRING: ("string", "string_val"),
+    pb.DT_COMPLEX64: ("complex64", "scomplex_val"),
+    pb.DT_COMPLEX128: ("complex128", "dcomplex_val"),
     pb.DT_QINT8: ("int8", "int_val"),
     pb.DT_QINT16: ("int16", "int_val"),
     pb.DT_QINT32: ("int32", "int_val"),
@@ -67,7 +71,7 @@ def decode_tensor(tensor: pb.Tensor, contents: Sequence[Array]) -> Array:
     if not raw.size:
         array = _listed(tensor, dtype, count)
     elif dtype == STRING:
-        raise Error("strings packed in tensor_content are not supported")
+        array = _packed_strings(raw.tobytes(), count)
     elif raw.size != count * dtype.itemsize:
         raise Error(f"its tensor holds {raw.size:,} bytes, but {dtype}{list(shape)} needs {count * dtype.itemsize:,}")
     else:
@@ -91,15 +95,27 @@ def _sizes(tensor: pb.Tensor) -> tuple[int, ...]:
     return sizes
 
 
+def _packed_strings(raw: bytes, count: int) -> Array:
+    """The lengths of all the strings come first, as varints, and then their bytes."""
+    lengths = list(islice(_VARINT.finditer(raw), count))
+    sizes = (sum((byte & 127) << 7 * place for place, byte in enumerate(length[0])) for length in lengths)
+    ends = list(accumulate(sizes, initial=lengths[-1].end() if lengths else 0))
+    if len(lengths) != count or ends[-1] != len(raw):
+        raise Error(f"its tensor does not hold {count:,} strings")
+    return np.array([raw[start:end] for start, end in pairwise(ends)], STRING)
+
+
 def _listed(tensor: pb.Tensor, dtype: DType, count: int) -> Array:
     """A short list of values repeats its last one, and an empty list means zeros."""
-    field = islice(getattr(tensor, _type_row(tensor.dtype)[1]), count)
-    if dtype in (FLOAT16, BFLOAT16):
+    field = islice(getattr(tensor, _type_row(tensor.dtype)[1]), 2 * count if dtype in PART_OF_COMPLEX else count)
+    if dtype in PART_OF_COMPLEX:
+        given = np.fromiter(field, PART_OF_COMPLEX[dtype]).view(dtype)
+    elif dtype in (FLOAT16, BFLOAT16):
         given = np.fromiter(field, np.int32).astype(np.uint16).view(dtype)
     else:
         given = np.fromiter(field, np.int32 if dtype.itemsize < 4 else dtype).astype(dtype, copy=False)
     if len(given) == count:
         return given
-    last = given[-1:] if len(given) else np.array([b"" if dtype == STRING else 0], dtype)
+    last = given[-1:] if len(given) else zero_of(dtype).reshape(1)
     repeats = np.broadcast_to(last, count - len(given[:-1]))
     return np.concatenate([given[:-1], repeats]) if len(given) > 1 else repeats

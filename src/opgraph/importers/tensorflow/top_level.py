@@ -7,6 +7,7 @@ from opgraph.errors import Error
 from opgraph.graph.graph import Graph
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Value
+from opgraph.importers.operands import copy_of
 from opgraph.importers.overrides import Overrides
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
 from opgraph.importers.tensorflow.blocks import Blocks, Cond
@@ -17,7 +18,8 @@ from opgraph.importers.tensorflow.endpoints import likely_outputs
 from opgraph.importers.tensorflow.importer import Importer, Scope
 from opgraph.importers.tensorflow.open_branches import close_open_branches
 from opgraph.importers.tensorflow.source import SWITCHES, SourceNode, find_edge, link_nodes
-from opgraph.importers.tensorflow.tensor_arrays import refuse_writes_outside_flow
+from opgraph.importers.tensorflow.tables import INITIALISERS
+from opgraph.importers.tensorflow.tensor_arrays import refuse_writes_outside_flow, start_flows_at_arrays
 from opgraph.options import Limits
 
 
@@ -44,10 +46,12 @@ def import_graph(graph_def: pb.GraphDef, contents: Sequence[Array], overrides: O
     importer = Importer(graph_def, graph, overrides, Constants(graph, contents, limits), limits)
     nodes: dict[str, SourceNode] = {}
     link_nodes(graph_def.node, nodes, find_edge)
+    start_flows_at_arrays(nodes.values())
     contexts = Contexts(list(nodes.values()), limits)
     refuse_writes_outside_flow(contexts)
     ends = dict.fromkeys(close_open_branches(contexts))
     visible = [*filter(contexts.is_at_top, nodes.values()), *ends]
+    visible.sort(key=lambda node: node.op not in INITIALISERS)
     control, bypassed = ControlEdges(graph), []
     for unit in Blocks(contexts).block(contexts.top, visible).units:
         first = len(graph.nodes)
@@ -81,7 +85,7 @@ def _named(graph: ImportedGraph, node: str, values: Sequence[Value], first: int,
             if not value.type.is_list:
                 value = overrides.fixed(f"{node}:{output}", value)
                 if may_read_each_other or value.node.position < first or "#" not in value.name:
-                    value = graph.apply("identity", [value])
+                    value = copy_of(value)
                 graph.rename(value, f"{node}:{output}")
             named.append(value)
     return named

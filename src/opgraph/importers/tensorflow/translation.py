@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from opgraph.graph.graph import Graph
 from opgraph.importers.tensorflow.source import MOST_OUTPUTS, SourceNode
 from opgraph.importers.tensorflow.tensors import decode_dtype, decode_shape, type_name
-from opgraph.importers.translation import ImportedNode, TranslationTable
+from opgraph.importers.translation import REQUIRED, ImportedNode, TranslationTable
 from opgraph.importers.untranslated import Untranslatable
 
 if TYPE_CHECKING:
@@ -37,6 +37,11 @@ class TfNode(ImportedNode):
             raise Untranslatable(f"{name} must be from 0 to {MOST_OUTPUTS:,}, not {count}")
         self.importer.count_nodes(count, self.name)
         return count
+
+    def bytes_attr(self, name: str, default: bytes = REQUIRED) -> bytes:
+        """Return a string attribute as it is stored, for one that is data and need not be text."""
+        self.attr(name, default)
+        return self.source.attrs[name].s if name in self.source.attrs else default
 
     def type_name(self, name: str) -> str:
         """Return TensorFlow's name for a type attribute, such as "quint8", which `attr` gives as uint8."""

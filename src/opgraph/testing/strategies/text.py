@@ -26,6 +26,11 @@ def decode_base64(draw: st.DrawFn, breaking: str | None) -> Sketch:
     return {"x": _drawn_from(draw, [*texts, b"YQ"], draw(shapes()))}
 
 
+def split_fields(draw: st.DrawFn, breaking: str | None) -> Sketch:
+    lines = _drawn_from(draw, [b"a,,1", b'"a",b,', b",,"], draw(shapes()))
+    return {"lines": lines, "delimiter": np.array(b",", STRING), "count": 3}
+
+
 def _counts(draw: st.DrawFn) -> Array:
     return np.array(draw(st.lists(SIZES, max_size=4)), INT64)
 

@@ -4,17 +4,18 @@ import functools
 from collections.abc import Callable, Mapping
 
 from opgraph import ops
+from opgraph.dtypes import STRING
 from opgraph.graph.value import Value
-from opgraph.importers.operands import align_leading, is_integer
+from opgraph.importers.operands import align_leading, is_integer, rank_of
+from opgraph.importers.structures import either
 from opgraph.importers.tensorflow.translation import TfNode, translates
 from opgraph.shape_inference.helpers import broadcastable
+from opgraph.shape_inference.truth import UNDECIDED
 
 _DIRECT: Mapping[str, Callable[..., Value]] = {
     "Abs": ops.abs,
     "Acos": ops.acos,
     "Acosh": ops.acosh,
-    "Add": ops.add,
-    "AddV2": ops.add,
     "Asin": ops.asin,
     "Asinh": ops.asinh,
     "Atan": ops.atan,
@@ -66,6 +67,11 @@ _DIRECT: Mapping[str, Callable[..., Value]] = {
 @translates(*_DIRECT)
 def direct(node: TfNode, *inputs: Value) -> Value:
     return _DIRECT[node.op](*inputs)
+
+
+@translates("Add", "AddV2")
+def add(node: TfNode, x: Value, y: Value) -> Value:
+    return ops.append_strings(x, y) if x.dtype == STRING else x + y
 
 
 @translates("AddN", "AccumulateNV2")
@@ -140,10 +146,17 @@ def x_times_log_y(node: TfNode, x: Value, y: Value) -> Value:
 
 @translates("Equal", "NotEqual")
 def equality(node: TfNode, x: Value, y: Value) -> Value:
-    clash = x.shape is not None and y.shape is not None and broadcastable(x.shape, y.shape) is False
-    if not node.attr("incompatible_shape_error", True) and clash:
-        return node.graph.constant(node.op == "NotEqual")
-    return ops.equal(x, y) if node.op == "Equal" else ops.not_equal(x, y)
+    """Without incompatible_shape_error, shapes that do not broadcast give a scalar."""
+    compare = functools.partial(ops.equal if node.op == "Equal" else ops.not_equal, x, y)
+    if node.attr("incompatible_shape_error", True) or () in (x.shape, y.shape):
+        return compare()
+    fits = UNDECIDED if x.shape is None or y.shape is None else broadcastable(x.shape, y.shape)
+    if fits is not UNDECIDED:
+        return compare() if fits else node.graph.constant(node.op == "NotEqual")
+    a, b = ops.shape_of(x)[::-1], ops.shape_of(y)[::-1]
+    a, b = a[: rank_of(y)], b[: rank_of(x)]
+    do_fit = ops.reduce_all(ops.equal(a, b) | ops.equal(a, 1) | ops.equal(b, 1))
+    return either(do_fit, lambda: [compare()], lambda: [node.graph.innermost().constant(node.op == "NotEqual")])[0]
 
 
 @translates("ApproximateEqual")

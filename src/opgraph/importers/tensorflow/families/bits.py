@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from opgraph import ops
-from opgraph.dtypes import FLOATS, INTEGERS, DType, accumulator
+from opgraph.dtypes import FLOATS, INTEGERS, PART_OF_COMPLEX, DType, accumulator
 from opgraph.graph.value import Value
 from opgraph.importers.operands import as_dtype, dtype_of, float_info
 from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
 
 _BITWISE: Mapping[str, Callable[..., Value]] = {
     "BitwiseAnd": ops.bitwise_and,
@@ -44,6 +45,10 @@ def bitcast(node: TfNode, x: Value) -> Value:
 @translates("Cast")
 def cast(node: TfNode, x: Value) -> Value:
     source, target = node.attr("SrcT"), node.attr("DstT")
+    if target in PART_OF_COMPLEX:
+        if node.attr("Truncate", False):
+            raise Untranslatable("complex numbers cannot be cast with Truncate")
+        return ops.as_complex(as_dtype(x, PART_OF_COMPLEX[target]), 0)
     if node.attr("Truncate", False) and source in FLOATS and target in FLOATS and target.itemsize < source.itemsize:
         x = _without_last_bits(x, source, float_info(source).nmant - float_info(target).nmant)
     if source in FLOATS and target in INTEGERS and target.itemsize <= 2:

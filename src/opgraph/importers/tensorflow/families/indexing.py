@@ -19,6 +19,7 @@ from opgraph.importers.operands import (
     require,
     scalar_like,
     size_of,
+    zero_like,
 )
 from opgraph.importers.tensorflow.translation import TfNode, translates
 from opgraph.importers.untranslated import Untranslatable
@@ -98,5 +99,5 @@ def stitch(node: TfNode, *inputs: Value) -> Value:
     indexes, parts = inputs[: len(inputs) // 2], inputs[len(inputs) // 2 :]
     rows = ops.concat([as_vector(each) for each in indexes])
     updates = ops.concat([merge_leading(part, rank_of(each)) for part, each in zip(parts, indexes, strict=True)])
-    zeros = ops.broadcast_to(scalar_like(updates, 0), joined(one_past_largest(rows), ops.shape_of(updates)[1:]))
+    zeros = ops.broadcast_to(zero_like(updates), joined(one_past_largest(rows), ops.shape_of(updates)[1:]))
     return ops.scatter_nd(zeros, rows[:, None], updates)

@@ -11,6 +11,10 @@ from opgraph.importers.untranslated import Untranslatable
 from opgraph.registry.table import find_op
 
 
+def _versions(op: str) -> list[str]:
+    return [op, f"{op}V2", f"{op}V3"]
+
+
 def _call(node: TfNode, op: str, *inputs: Value | None, **attrs: Any) -> tuple[Value, ...]:
     node.ignore("element_dtype", "dtype", "shape_type")  # the list and the shape tell them
     return node.graph.call(find_op(op), inputs, attrs)
@@ -25,51 +29,62 @@ def _new_list(node: TfNode, length: Value | int, element_shape: Value, *, growab
     return _call(node, "list_new", count, element_shape, dtype=node.attr("element_dtype"), growable=growable)[0]
 
 
-@translates("TensorArrayV3")
+@translates(*_versions("TensorArray"))
 def tensor_array(node: TfNode, size: Value) -> Sequence[Value]:
     # These only make TensorFlow refuse more.
     node.ignore("clear_after_read", "identical_element_shapes", "tensor_array_name")
     shape = _shape(node, node.attr("element_shape", None))
-    return _call(node, "list_new", size, shape, dtype=node.attr("dtype"), growable=node.attr("dynamic_size", False)) * 2
+    items = _call(node, "list_new", size, shape, dtype=node.attr("dtype"), growable=node.attr("dynamic_size", False))
+    return items * 2 if node.op.endswith("V3") else items
 
 
-@translates("TensorArrayWriteV3")
+@translates(*_versions("TensorArrayWrite"))
 def array_write(node: TfNode, handle: Value, index: Value, x: Value, flow: Value) -> Sequence[Value]:
     return _call(node, "list_set", flow, index, x)
 
 
-@translates("TensorArrayReadV3")
+@translates(*_versions("TensorArrayRead"))
 def array_read(node: TfNode, handle: Value, index: Value, flow: Value) -> Sequence[Value]:
     return _call(node, "list_get", flow, _shape(node, None), index)
 
 
-@translates("TensorArrayScatterV3")
+@translates(*_versions("TensorArrayScatter"))
 def array_scatter(node: TfNode, handle: Value, indexes: Value, x: Value, flow: Value) -> Sequence[Value]:
     return _call(node, "list_scatter", flow, x, indexes)
 
 
-@translates("TensorArrayGatherV3")
+@translates(*_versions("TensorArrayGather"))
 def array_gather(node: TfNode, handle: Value, indexes: Value, flow: Value) -> Sequence[Value]:
     return _call(node, "list_gather", flow, _shape(node, node.attr("element_shape", None)), indexes)
 
 
-@translates("TensorArraySplitV3")
+@translates("TensorArrayUnpack")
+def array_unpack(node: TfNode, handle: Value, x: Value, flow: Value) -> Sequence[Value]:
+    return _call(node, "list_scatter", flow, x, None)
+
+
+@translates("TensorArrayPack")
+def array_pack(node: TfNode, handle: Value, flow: Value) -> Sequence[Value]:
+    return _call(node, "list_gather", flow, _shape(node, node.attr("element_shape", None)), None)
+
+
+@translates(*_versions("TensorArraySplit"))
 def array_split(node: TfNode, handle: Value, x: Value, lengths: Value, flow: Value) -> Sequence[Value]:
     return _call(node, "list_split", flow, x, lengths)
 
 
-@translates("TensorArrayConcatV3")
+@translates(*_versions("TensorArrayConcat"))
 def array_concat(node: TfNode, handle: Value, flow: Value) -> Sequence[Value]:
     tail = node.attr("element_shape_except0", None)
     return _call(node, "list_concat", flow, _shape(node, None if tail is None else (None, *tail)))
 
 
-@translates("TensorArraySizeV3")
+@translates(*_versions("TensorArraySize"))
 def array_size(node: TfNode, handle: Value, flow: Value) -> Sequence[Value]:
     return _call(node, "list_length", flow)
 
 
-@translates("TensorArrayCloseV3")
+@translates(*_versions("TensorArrayClose"))
 def array_close(node: TfNode, handle: Value) -> Sequence[Value]:
     return ()
 

@@ -16,12 +16,12 @@ def _round_half_up(x: Value) -> Value:
     return ops.floor(x + 0.5)
 
 
-def _round_half_away(x: Value) -> Value:
+def round_half_away(x: Value) -> Value:
     whole = ops.floor(abs(x))
     return ops.sign(x) * ops.where(abs(x) - whole >= 0.5, whole + 1, whole)
 
 
-_ROUNDINGS = {"HALF_TO_EVEN": ops.round, "HALF_UP": _round_half_up, "HALF_AWAY_FROM_ZERO": _round_half_away}
+_ROUNDINGS = {"HALF_TO_EVEN": ops.round, "HALF_UP": _round_half_up, "HALF_AWAY_FROM_ZERO": round_half_away}
 
 
 def _rounded(node: TfNode, x: Value, default: str) -> Value:
@@ -56,7 +56,7 @@ def _grid(node: TfNode, low: Value, high: Value) -> _Grid:
         raise Untranslatable(f"num_bits is {bits}, not from 2 to 16")
     first, last = int(node.attr("narrow_range", False)), 2**bits - 1
     step = (high - low) / (last - first)
-    zero = _round_half_away(ops.clip(first - low / step, first, last))
+    zero = round_half_away(ops.clip(first - low / step, first, last))
     return _Grid((first - zero) * step, (last - zero) * step, step, (last - first) / (high - low), zero - first)
 
 
@@ -137,7 +137,7 @@ def quantize_and_dequantize(node: TfNode, x: Value, *given: Value) -> Value:
     return _with_gradient_of(_rounded(node, held * scale, "HALF_TO_EVEN") * step, proxy)
 
 
-def _levels(dtype: DType) -> tuple[float, float]:
+def level_bounds(dtype: DType) -> tuple[float, float]:
     if dtype not in INTEGERS:
         raise Untranslatable("T is not a quantised type")
     limits = np.iinfo(dtype)
@@ -154,13 +154,13 @@ def _mode(node: TfNode) -> str:
 @translates("Dequantize")
 def dequantize(node: TfNode, q: Value, low: Value, high: Value) -> Value:
     axes, mode, is_narrow = _other_axes(node, q), _mode(node), node.attr("narrow_range", False)
-    (first, last), levels = _levels(dtype_of(q)), ops.cast(q, FLOAT32)
+    (first, last), levels = level_bounds(dtype_of(q)), ops.cast(q, FLOAT32)
     low, high = _aligned(low, axes), _aligned(high, axes)
     step = (high - low) / (last - first)
     if mode == "SCALED":
         y = levels * (ops.maximum(low / (first + is_narrow), high / last) if first else high / last)
     elif mode == "MIN_FIRST":
-        start = ops.where(ops.equal(step, 0), low, _round_half_away(low / step) * step)
+        start = ops.where(ops.equal(step, 0), low, round_half_away(low / step) * step)
         y = levels * step + (start - step * first)
     else:
         y = (levels - first) * step + low
@@ -170,7 +170,7 @@ def dequantize(node: TfNode, q: Value, low: Value, high: Value) -> Value:
 @translates("QuantizeV2")
 def quantize(node: TfNode, x: Value, given_low: Value, given_high: Value) -> list[Value]:
     axes, mode, dtype = _other_axes(node, x), _mode(node), node.attr("T")
-    (first, last), is_narrow = _levels(dtype), node.attr("narrow_range", False)
+    (first, last), is_narrow = level_bounds(dtype), node.attr("narrow_range", False)
     if dtype.itemsize > 2:
         raise Untranslatable("float32 cannot hold the levels of a 32-bit type")
     low, high = ops.minimum(_aligned(given_low, axes), 0), _aligned(given_high, axes)
@@ -184,7 +184,7 @@ def quantize(node: TfNode, x: Value, given_low: Value, given_high: Value) -> lis
         low, high = (first + is_narrow) / scale, last / scale
         q = _rounded(node, _clamped(x, low, high) * scale, "HALF_AWAY_FROM_ZERO")
     elif mode == "MIN_FIRST":
-        q = _rounded(node, x * scale, "HALF_AWAY_FROM_ZERO") - _round_half_away(low * scale) + first
+        q = _rounded(node, x * scale, "HALF_AWAY_FROM_ZERO") - round_half_away(low * scale) + first
     else:
         q = _rounded(node, (_clamped(x, low, high) - low) * scale + first, "HALF_AWAY_FROM_ZERO")
     ranges = [ops.reshape(bound, () if axes is None else (-1,)) for bound in (low, high)]

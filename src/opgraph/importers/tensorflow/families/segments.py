@@ -10,7 +10,6 @@ from opgraph.importers.operands import (
     as_int64,
     as_scalar,
     as_vector,
-    checked_below,
     counting,
     dtype_of,
     element_count,
@@ -23,6 +22,7 @@ from opgraph.importers.operands import (
     scalar_like,
     size_of,
 )
+from opgraph.importers.tensorflow.families.ragged import rows_and_columns
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 _COMBINATIONS = ("Sum", "Prod", "Min", "Max")
@@ -93,21 +93,41 @@ def picked_rows_gradient(node: TfNode, dy: Value, rows: Value, segments: Value, 
     return _sums(ops.gather(_averaged(node.op, dy, segments, size_of(dy, 0)), segments), rows, row_count)
 
 
-@translates("Bincount", "DenseBincount")
-def bincount(node: TfNode, numbers: Value, size: Value, weights: Value) -> Value:
-    shape, size = ops.shape_of(numbers), as_scalar(as_int64(size))
-    batch = shape[:-1] if node.op == "DenseBincount" else shape[:0]
-    rows = ops.reduce_prod(batch)
+def _counted(node: TfNode, numbers: Value, rows: Value, batch: Value, size: Value, weights: Value) -> Value:
+    """Count the numbers of each row. `rows` tells the row of each, and `batch` is the shape of all the rows."""
+    size = as_scalar(as_int64(size))
+    require(node, numbers >= 0, "a number to count is negative")
     # Each row has a last bin for the numbers that are too large, which is then cut off.
-    bins = checked_below(ops.minimum(as_int64(numbers), size), size + 1)
-    bins += ops.reshape(counting(rows) * (size + 1), joined(batch, 1))
+    bins = ops.maximum(ops.minimum(as_int64(numbers), size), 0) + rows * (size + 1)
     # Where there are no weights, each number counts once.
     lacking = element_count(numbers) * (1 - ops.minimum(element_count(weights), 1))
     amounts = ops.concat([as_vector(weights), ops.broadcast_to(scalar_like(weights, 1), lacking)])
     binary = node.attr("binary_output", False)
-    totals = ops.gather_grad(filled_like(amounts, 1) if binary else amounts, as_vector(bins), rows * (size + 1))
+    amounts = filled_like(amounts, 1) if binary else amounts
+    totals = ops.gather_grad(amounts, as_vector(bins), ops.reduce_prod(batch) * (size + 1))
     totals = ops.reshape(totals, joined(batch, size + 1))[..., :-1]
     return ops.minimum(totals, 1) if binary else totals
+
+
+@translates("Bincount", "DenseBincount")
+def bincount(node: TfNode, numbers: Value, size: Value, weights: Value) -> Value:
+    shape = ops.shape_of(numbers)
+    batch = shape[:-1] if node.op == "DenseBincount" else shape[:0]
+    rows = ops.reshape(counting(ops.reduce_prod(batch)), joined(batch, 1))
+    return _counted(node, numbers, rows, batch, size, weights)
+
+
+@translates("RaggedBincount")
+def ragged_bincount(node: TfNode, splits: Value, numbers: Value, size: Value, weights: Value) -> Value:
+    return _counted(node, as_vector(numbers), rows_and_columns(splits)[0], ops.shape_of(splits) - 1, size, weights)
+
+
+@translates("SparseBincount")
+def sparse_bincount(
+    node: TfNode, coordinates: Value, numbers: Value, shape: Value, size: Value, weights: Value
+) -> Value:
+    has_rows = ops.minimum(size_of(shape, 0) - 1, 1)
+    return _counted(node, numbers, coordinates[:, 0] * has_rows, shape[:has_rows], size, weights)
 
 
 @translates("HistogramFixedWidth")

@@ -1,9 +1,9 @@
 """Ops that read or change a shape, or fill one."""
 
 from opgraph import ops
-from opgraph.dtypes import INT32
+from opgraph.dtypes import INT32, zero_of
 from opgraph.graph.value import Value
-from opgraph.importers.operands import as_scalar, filled_like, joined
+from opgraph.importers.operands import as_scalar, filled_like, joined, zero_like
 from opgraph.importers.tensorflow.translation import TfNode, translates
 
 
@@ -85,12 +85,12 @@ def fill(node: TfNode, shape: Value, value: Value) -> Value:
 @translates("Empty")
 def empty(node: TfNode, shape: Value) -> Value:
     node.ignore("init")
-    return ops.broadcast_to(node.graph.constant(0, node.attr("dtype")), shape)
+    return ops.broadcast_to(node.graph.constant(zero_of(node.attr("dtype"))), shape)
 
 
 @translates("ZerosLike", "OnesLike")
 def constant_like(node: TfNode, x: Value) -> Value:
-    return filled_like(x, int(node.op == "OnesLike"))
+    return filled_like(x, 1) if node.op == "OnesLike" else ops.broadcast_to(zero_like(x), ops.shape_of(x))
 
 
 @translates("Snapshot", "DeepCopy", "GuaranteeConst")

@@ -66,6 +66,6 @@ def identity(node: TfNode, *xs: Value) -> Sequence[Value]:
     return xs
 
 
-@translates("NoOp")
+@translates("NoOp", "ControlTrigger")
 def no_op(node: TfNode) -> Sequence[Value]:
     return ()

@@ -1,0 +1,1 @@
+"""Ops on complex numbers, spectra and sound."""

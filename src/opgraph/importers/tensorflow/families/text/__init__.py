@@ -1,0 +1,1 @@
+"""Ops on strings, lookup tables and serialised records."""

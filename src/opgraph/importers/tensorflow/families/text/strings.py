@@ -1,0 +1,91 @@
+"""Ops that measure, cut, join, search or change strings."""
+
+import functools
+
+from opgraph import ops
+from opgraph.dtypes import INT32
+from opgraph.graph.value import Value
+from opgraph.importers.operands import as_dtype, as_int64, as_vector, dtype_of
+from opgraph.importers.tensorflow.families.ragged import row_splits, sparse_rows
+from opgraph.importers.tensorflow.translation import TfNode, translates
+from opgraph.importers.untranslated import Untranslatable
+
+_UNITS = {"BYTE": "byte", "UTF8_CHAR": "character"}
+
+
+def _unit(node: TfNode) -> str:
+    unit = node.attr("unit", "BYTE")
+    return _UNITS.get(unit, str(unit))
+
+
+@translates("StringLower", "StringUpper")
+def change_case(node: TfNode, x: Value) -> Value:
+    if (encoding := node.attr("encoding", "")) not in ("", "utf-8"):
+        raise Untranslatable(f'encoding is {encoding!r}, not "" or "utf-8"')
+    return ops.change_case(x, to=node.op.removeprefix("String").lower(), unicode=bool(encoding))
+
+
+@translates("StringStrip")
+def strip(node: TfNode, x: Value) -> Value:
+    return ops.regex_replace(x, rb"^[[:space:]]+|[[:space:]]+$", b"")
+
+
+@translates("StringLength")
+def length(node: TfNode, x: Value) -> Value:
+    return ops.cast(ops.string_length(x, unit=_unit(node)), INT32)
+
+
+@translates("Substr")
+def substring(node: TfNode, x: Value, start: Value, count: Value) -> Value:
+    return ops.substring(x, start, count, unit=_unit(node))
+
+
+@translates("StringJoin")
+def join(node: TfNode, *xs: Value) -> Value:
+    return joined_strings(xs, node.graph.constant(node.bytes_attr("separator", b"")))
+
+
+def joined_strings(xs: tuple[Value, ...], separator: Value) -> Value:
+    return functools.reduce(lambda x, y: ops.append_strings(ops.append_strings(x, separator), y), xs)
+
+
+@translates("ReduceJoin")
+def reduce_join(node: TfNode, x: Value, axes: Value) -> Value:
+    """The first axis named runs fastest."""
+    separator, keepdims = node.bytes_attr("separator", b""), node.attr("keep_dims", False)
+    return ops.reduce_join(x, separator, as_vector(axes)[::-1], keepdims=keepdims)
+
+
+@translates("RegexFullMatch", "StaticRegexFullMatch")
+def matches(node: TfNode, x: Value, pattern: Value | None = None) -> Value:
+    return ops.regex_match(x, node.bytes_attr("pattern") if pattern is None else pattern)
+
+
+@translates("RegexReplace", "StaticRegexReplace")
+def replace(node: TfNode, x: Value, *given: Value) -> Value:
+    pattern, replacement = given or (node.bytes_attr("pattern"), node.bytes_attr("rewrite"))
+    return ops.regex_replace(x, pattern, replacement, every=node.attr("replace_global", True))
+
+
+@translates("StringSplit")
+def split_at_bytes(node: TfNode, x: Value, delimiters: Value) -> list[Value]:
+    parts, counts = ops.split_strings(x, delimiters, at="any_byte", keep_empty=not node.attr("skip_empty", True))
+    return sparse_rows(parts, counts)
+
+
+@translates("StringSplitV2")
+def split(node: TfNode, x: Value, separator: Value) -> list[Value]:
+    limit = node.attr("maxsplit", -1)
+    return sparse_rows(*ops.split_strings(x, separator, limit=limit if limit > 0 else -1))
+
+
+@translates("StringNGrams")
+def ngrams(node: TfNode, tokens: Value, splits: Value) -> list[Value]:
+    marks = (node.bytes_attr(name) for name in ("separator", "left_pad", "right_pad"))
+    pad, keep_short = max(node.attr("pad_width"), -1), node.attr("preserve_short_sequences")
+    separator, before, after = marks
+    counts = as_int64(splits[1:] - splits[:-1])
+    found, counts = ops.ngrams(
+        tokens, counts, separator, before, after, node.attr("ngram_widths"), pad=pad, keep_short=keep_short
+    )
+    return [found, as_dtype(row_splits(counts), dtype_of(splits))]
