@@ -214,9 +214,15 @@ class Graph(NodeOwner):
         """Open a branch or a loop body. Meanwhile, ops on this graph's values add their nodes to it."""
         inner = Graph()
         inner.parent, inner._label = self, self._label
-        token = _open_subgraph.set(inner)
-        try:
+        with inner.opened():
             yield inner
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        """Meanwhile, ops on the values of this graph, or of one that encloses it, add their nodes to this graph."""
+        token = _open_subgraph.set(self)
+        try:
+            yield
         finally:
             _open_subgraph.reset(token)
 
