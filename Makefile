@@ -74,6 +74,7 @@ lint: build
 	$(BIN)/lint-imports
 	$(BIN)/python -m opgraph.registry.generate --check
 	$(BIN)/python -m opgraph.importers.tensorflow.op_table docs/tensorflow-ops.md --check
+	$(BIN)/python -m opgraph.importers.onnx.op_table docs/onnx.md --check
 
 format: build
 	$(BIN)/ruff check --quiet --fix-only .
@@ -83,6 +84,7 @@ format: build
 generate: build
 	$(BIN)/python -m opgraph.registry.generate
 	$(BIN)/python -m opgraph.importers.tensorflow.op_table docs/tensorflow-ops.md
+	$(BIN)/python -m opgraph.importers.onnx.op_table docs/onnx.md
 
 clean:
 	rm -rf $(VENV) build dist src/*.egg-info src/opgraph/_libs src/opgraph/_native*.so

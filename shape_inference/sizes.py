@@ -217,7 +217,15 @@ def broadcast(*sizes: Size) -> Size:
     larger = [size for size in _flattened("broadcast", sizes) if size != 1]
     if known := [size for size in larger if isinstance(size, int)]:
         return known[0]
-    return _applied("broadcast", larger or [1])
+    # As when a table of 512 positions is cut to a length L: if min(L, 512) is not L, the two do not stretch.
+    return _applied("broadcast", [size for size in larger if not _is_capped(size, larger)] or [1])
+
+
+def _is_capped(size: Size, others: list[Size]) -> bool:
+    match _only_atom(size):
+        case Applied("min", (other, int(cap))):
+            return cap > 1 and other in others
+    return False
 
 
 SIZE_FUNCTIONS: Mapping[str, Callable[..., Any]] = {

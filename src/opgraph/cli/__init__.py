@@ -39,7 +39,7 @@ def _version(context: click.Context, _: click.Parameter, is_asked: bool) -> None
 )
 @click.option("--version", is_flag=True, is_eager=True, expose_value=False, callback=_version, help="Show the version.")
 def main() -> None:
-    """Inspect, run, draw and convert frozen TensorFlow graphs, without TensorFlow.
+    """Inspect, run, draw and convert frozen TensorFlow graphs and ONNX models.
 
     Start with `opgraph inspect MODEL`, which prints a command that runs the model.
     """

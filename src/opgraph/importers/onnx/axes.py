@@ -12,7 +12,7 @@ from opgraph.importers.untranslated import Untranslatable
 
 def known_rank(x: Value) -> int:
     if x.shape is None:
-        raise Untranslatable(f"it needs the rank of {x.name}, which only a run can tell. Give shapes= to load")
+        raise Untranslatable(f"the rank of its input {x.name} is unknown")
     return len(x.shape)
 
 

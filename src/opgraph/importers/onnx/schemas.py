@@ -65,7 +65,7 @@ def composite_body(
     if not data:
         raise Untranslatable("the onnx package has no definition of it for these inputs and attributes")
     function = read_function(onnx.FunctionProto.FromString(data))
-    function.opsets = {"": version, **function.opsets}
+    function.opsets = {schema.domain: version, **function.opsets}
     function.attr_names, function.defaults = list(schema.attributes), defaults(schema)
     return function
 

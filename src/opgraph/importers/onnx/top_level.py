@@ -14,6 +14,7 @@ from opgraph.importers.onnx.declared import input_type, size_names
 from opgraph.importers.onnx.importer import Importer
 from opgraph.importers.onnx.source import read_functions, read_graph, read_opsets
 from opgraph.importers.onnx.translation import Scope
+from opgraph.importers.operands import copy_of
 from opgraph.importers.overrides import Overrides, tensor_name
 from opgraph.importers.untranslated import Untranslatable, add_untranslated
 from opgraph.options import Limits
@@ -75,8 +76,10 @@ class _Names:
             if not value.type.is_list:
                 value = self._overrides.fixed(full, value)
                 if may_read_each_other or value.node.position < first or value in self.given:
-                    value = self._graph.apply("identity", [value])
+                    value = copy_of(value)
             if value not in self.given:
                 self._graph.rename(value, full)
                 self.given.add(value)
+            else:
+                self._graph.hidden = {**self._graph.hidden, name: "it is a list of tensors"}
             self._scope.values[name] = value

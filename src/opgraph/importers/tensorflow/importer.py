@@ -1,15 +1,13 @@
 """Translates blocks of TensorFlow's nodes into a graph and its subgraphs."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from opgraph.dtypes import INT32
-from opgraph.errors import Error
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Value
-from opgraph.importers.limits import LimitError
+from opgraph.importers.limits import Budget, LimitError
 from opgraph.importers.overrides import Overrides
 from opgraph.importers.structures import either, loop, one_of
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
@@ -22,10 +20,9 @@ from opgraph.importers.tensorflow.source import SWITCHES, Edge, SourceNode
 from opgraph.importers.tensorflow.tables import Tables
 from opgraph.importers.tensorflow.translation import TfNode, translations
 from opgraph.importers.tensorflow.unsupported import why_unsupported
-from opgraph.importers.untranslated import Untranslatable
+from opgraph.importers.untranslated import Untranslatable, add_untranslated, why_failed
 from opgraph.importers.users import users_translation
 from opgraph.options import Limits
-from opgraph.registry.table import find_op
 from opgraph.shape_inference.tensor_type import TensorType
 
 
@@ -48,20 +45,9 @@ class Importer:
         self.overrides, self.constants = overrides, constants
         self.library = Library(graph_def.library, limits)
         self.tables = Tables()
-        self._root, self._limits = root, limits
-        self._depth = self._translated = 0
-        if (count := self.library.count_inlined(graph_def.node)) > limits.nodes:
-            raise LimitError(f"the graph has {count:,} nodes, counting those of each call", limits, "nodes")
-
-    @property
-    def is_at_top(self) -> bool:
-        return not self._depth
-
-    def count_nodes(self, count: int, name: str) -> None:
-        """Note nodes that are about to be made, for the limit on them."""
-        self._translated += count
-        if self._translated > self._limits.nodes:
-            raise LimitError(f'with "{name}", the graph has {self._translated:,} nodes', self._limits, "nodes")
+        self._root = root
+        self.budget = Budget(limits)
+        self.budget.expect_nodes(self.library.count_inlined(graph_def.node))
 
     def call(self, function_name: str, caller: str, arguments: Sequence[Value]) -> list[Value]:
         """Add a function's nodes in place of a call."""
@@ -73,7 +59,7 @@ class Importer:
 
     def translate(self, unit: Unit, scope: Scope) -> None:
         """Give a node, or the Merges or Exits of a structure, their values. What fails becomes `untranslated`."""
-        self.count_nodes(1, unit.name)
+        self.budget.count_nodes(1, unit.name)
         graph, name = self._root.innermost(), scope.prefix + unit.name
         nodes = [unit] if isinstance(unit, SourceNode) else unit.results
         with graph.labelled(name):
@@ -82,16 +68,14 @@ class Importer:
             except LimitError:
                 raise
             except Exception as error:
-                # A translation trusts a node to have the inputs and attributes that TensorFlow demands.
-                problem = str(error) if isinstance(error, Error) else f"it is malformed ({error!r})"
-                results = [[] for _ in nodes]
+                results, problem = [[] for _ in nodes], why_failed(error)
             for node, values in zip(nodes, results, strict=True):
                 if (missing := max(node.outputs_read, bool(problem)) - len(values)) > 0:
                     reason = problem or f"only its first {len(values)} outputs are supported"
-                    attrs = {"source_op": node.op, "reason": reason, "types": [TensorType(None, None)] * missing}
+                    types = [TensorType(None, None)] * missing
                     is_plain = node is unit and not node.fault and node.op not in ("Merge", *SWITCHES)
                     inputs = [scope[edge] for edge in node.inputs if is_plain and edge.node in scope.values]
-                    values = [*values, *graph.add(find_op("untranslated"), inputs, attrs)]
+                    values = [*values, *add_untranslated(graph, node.op, reason, inputs, types)]
                 scope.values[node] = values
 
     def _results(self, unit: Unit, scope: Scope, graph: Graph, name: str) -> Sequence[Sequence[Value]]:
@@ -153,20 +137,10 @@ class Importer:
         return [[last[place]] for place in frame.exit_places]
 
     def _run(self, block: Block, scope: Scope, results: Sequence[Edge]) -> list[Value]:
-        with self._nested():
+        with self.budget.nested():
             for unit in block.units:
                 self.translate(unit, scope)
         return [scope[edge] for edge in results]
-
-    @contextmanager
-    def _nested(self) -> Iterator[None]:
-        if self._depth >= self._limits.nesting:
-            raise LimitError(f"branches, loops and calls are nested {self._depth + 1} deep", self._limits, "nesting")
-        self._depth += 1
-        try:
-            yield
-        finally:
-            self._depth -= 1
 
 
 def _type_untranslated(reader: SourceNode, inputs: Sequence[Value]) -> None:

@@ -1,12 +1,12 @@
 """Imports the nodes outside all branches and loops, whose tensors have names and can be fed and fetched."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from opgraph.dtypes import Array
-from opgraph.errors import Error
 from opgraph.graph.graph import Graph
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Value
+from opgraph.importers.imported_graph import ImportedGraph
 from opgraph.importers.operands import copy_of
 from opgraph.importers.overrides import Overrides
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
@@ -21,24 +21,6 @@ from opgraph.importers.tensorflow.source import SWITCHES, SourceNode, find_edge,
 from opgraph.importers.tensorflow.tables import INITIALISERS
 from opgraph.importers.tensorflow.tensor_arrays import refuse_writes_outside_flow, start_flows_at_arrays
 from opgraph.options import Limits
-
-
-class ImportedGraph(Graph):
-    """Can tell why a tensor of the file has no Value."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.hidden: Mapping[str, str] = {}
-
-    def __getitem__(self, name: str) -> Value:
-        if name not in self and (reason := self.hidden.get(str(name).partition(":")[0])):
-            raise Error(f"{name!r} cannot be fed or fetched: {reason}")
-        return super().__getitem__(name)
-
-    def rename(self, value: Value, name: str) -> None:
-        self._values.pop(value.name, None)
-        value.name = name
-        self._values[name] = value
 
 
 def import_graph(graph_def: pb.GraphDef, contents: Sequence[Array], overrides: Overrides, limits: Limits) -> Graph:

@@ -35,7 +35,7 @@ class TfNode(ImportedNode):
         count: int = self.attr(name)
         if not 0 <= count <= MOST_OUTPUTS:
             raise Untranslatable(f"{name} must be from 0 to {MOST_OUTPUTS:,}, not {count}")
-        self.importer.count_nodes(count, self.name)
+        self.importer.budget.count_nodes(count, self.name)
         return count
 
     def bytes_attr(self, name: str, default: bytes = REQUIRED) -> bytes:

@@ -4,15 +4,9 @@ from collections.abc import Callable, Mapping
 
 from opgraph import ops
 from opgraph.graph.value import Value
-from opgraph.importers.onnx.axes import (
-    as_matrix,
-    places,
-)
+from opgraph.importers.onnx.axes import as_matrix, places
 from opgraph.importers.onnx.translation import OnnxNode, translates
-from opgraph.importers.operands import (
-    dtype_of,
-    is_integer,
-)
+from opgraph.importers.operands import dtype_of, is_integer
 
 _SAME_AS_HERE: Mapping[str, Callable[..., Value]] = {
     "HardSwish": ops.hard_swish,

@@ -6,16 +6,9 @@ from functools import reduce
 from opgraph import ops
 from opgraph.dtypes import FLOAT64, FLOATS, accumulator
 from opgraph.graph.value import Value
-from opgraph.importers.onnx.axes import (
-    is_never_negative,
-)
+from opgraph.importers.onnx.axes import is_never_negative
 from opgraph.importers.onnx.translation import OnnxNode, translates
-from opgraph.importers.operands import (
-    as_dtype,
-    as_scalar,
-    dtype_of,
-    is_integer,
-)
+from opgraph.importers.operands import as_dtype, as_scalar, dtype_of, is_integer
 
 _SAME_AS_HERE: Mapping[str, Callable[..., Value]] = {
     "Abs": ops.abs,

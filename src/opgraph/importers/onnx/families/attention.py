@@ -6,19 +6,9 @@ from collections.abc import Sequence
 from opgraph import ops
 from opgraph.dtypes import BOOL, accumulator
 from opgraph.graph.value import Value
-from opgraph.importers.onnx.axes import (
-    known_rank,
-    size_at,
-    sizes_of,
-)
+from opgraph.importers.onnx.axes import known_rank, size_at, sizes_of
 from opgraph.importers.onnx.translation import OnnxNode, translates
-from opgraph.importers.operands import (
-    as_dtype,
-    counting,
-    dtype_of,
-    scalar_like,
-    size_of,
-)
+from opgraph.importers.operands import as_dtype, counting, dtype_of, scalar_like, size_of
 
 _PLAIN = {"softcap": 0, "left_window_size": -1, "right_window_size": -1}
 

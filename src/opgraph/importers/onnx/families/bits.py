@@ -5,13 +5,10 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from opgraph import ops
-from opgraph.dtypes import BOOL
+from opgraph.dtypes import BOOL, FLOAT64, STRING
 from opgraph.graph.value import Value
 from opgraph.importers.onnx.translation import OnnxNode, translates
-from opgraph.importers.operands import (
-    as_dtype,
-    dtype_of,
-)
+from opgraph.importers.operands import as_dtype, as_int64, dtype_of
 from opgraph.importers.untranslated import Untranslatable
 
 _BITWISE: Mapping[str, Callable[..., Value]] = {
@@ -24,7 +21,13 @@ _BITWISE: Mapping[str, Callable[..., Value]] = {
 @translates("Cast", "CastLike")
 def cast(node: OnnxNode, x: Value, like: Value | None = None) -> Value:
     node.ignore("saturate", "round_mode")  # they bear only on floats of 8 bits
-    return as_dtype(x, node.dtype("to") if like is None else dtype_of(like))
+    dtype = node.dtype("to") if like is None else dtype_of(like)
+    if x.dtype == STRING and dtype != STRING:
+        x = ops.parse_numbers(x, dtype=dtype if dtype.kind in "iu" and dtype.itemsize == 8 else FLOAT64)
+    elif dtype == STRING and dtype_of(x) != STRING:
+        # The standard leaves the digits open. These are ONNX Runtime's.
+        return ops.format_numbers(as_int64(x) if x.dtype == BOOL else x, notation="shortest", precision=8)
+    return as_dtype(x, dtype)
 
 
 @translates("BitCast")

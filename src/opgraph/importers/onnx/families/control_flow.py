@@ -6,16 +6,10 @@ from typing import Any
 
 from opgraph import ops
 from opgraph.graph.value import Value
-from opgraph.importers.onnx.axes import (
-    move_axis,
-)
+from opgraph.importers.onnx.axes import move_axis
 from opgraph.importers.onnx.loops import Results, scan
 from opgraph.importers.onnx.translation import OnnxNode, Subgraph, translates
-from opgraph.importers.operands import (
-    as_int64,
-    as_scalar,
-    size_of,
-)
+from opgraph.importers.operands import as_int64, as_scalar, size_of
 from opgraph.importers.structures import either
 from opgraph.importers.untranslated import Untranslatable
 

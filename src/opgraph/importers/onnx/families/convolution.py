@@ -4,9 +4,7 @@ import math
 
 from opgraph import ops
 from opgraph.graph.value import Value
-from opgraph.importers.onnx.axes import (
-    size_at,
-)
+from opgraph.importers.onnx.axes import size_at
 from opgraph.importers.onnx.products import convolution
 from opgraph.importers.onnx.translation import OnnxNode, translates
 from opgraph.importers.onnx.windows import Window, auto_pad, filter_window, halves, stated_pads

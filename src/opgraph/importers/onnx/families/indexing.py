@@ -1,7 +1,7 @@
 """Reading and writing by position. A negative index counts from the end."""
 
 from opgraph import ops
-from opgraph.dtypes import BOOL, accumulator
+from opgraph.dtypes import BOOL, INT64, accumulator
 from opgraph.graph.value import Value
 from opgraph.importers.onnx.axes import (
     along,
@@ -16,16 +16,7 @@ from opgraph.importers.onnx.axes import (
     with_rank,
 )
 from opgraph.importers.onnx.translation import OnnxNode, translates
-from opgraph.importers.operands import (
-    as_dtype,
-    as_int64,
-    as_vector,
-    dtype_of,
-    filled_like,
-    is_integer,
-    joined,
-)
-from opgraph.importers.untranslated import Untranslatable
+from opgraph.importers.operands import as_dtype, as_int64, as_vector, dtype_of, filled_like, is_integer, joined
 
 _COMBINE = {"none": "replace", "add": "sum", "mul": "prod", "max": "max", "min": "min", "mean": "mean"}
 
@@ -75,12 +66,12 @@ def _scattered(node: OnnxNode, x: Value, coordinates: Value, updates: Value) -> 
     combine = node.choice("reduction", _COMBINE, "none")
     if combine != "mean":
         return ops.scatter_nd(x, coordinates, updates, combine)
-    if is_integer(x):
-        raise Untranslatable("a mean of integers is not supported")
-    dtype = dtype_of(x)
-    x, updates = (as_dtype(each, accumulator(dtype)) for each in (x, updates))
+    dtype, divide = dtype_of(x), ops.floor_divide if is_integer(x) else ops.divide
+    x, updates = (
+        as_dtype(each, INT64 if dtype.itemsize < 8 and is_integer(x) else accumulator(dtype)) for each in (x, updates)
+    )
     counts = ops.scatter_nd(filled_like(x, 1), coordinates, filled_like(updates, 1), "sum")
-    return as_dtype(ops.scatter_nd(x, coordinates, updates, "sum") / counts, dtype)
+    return as_dtype(divide(ops.scatter_nd(x, coordinates, updates, "sum"), counts), dtype)
 
 
 @translates("ScatterND")

@@ -11,9 +11,7 @@ from opgraph import ops
 from opgraph.dtypes import BOOL, INT32, INT64
 from opgraph.graph.value import Value
 from opgraph.importers.onnx.translation import OnnxNode, translates
-from opgraph.importers.operands import (
-    as_vector,
-)
+from opgraph.importers.operands import as_vector
 from opgraph.shape_inference import sizes
 
 _COMPARISONS: Mapping[str, tuple[Callable[..., Value], Callable[..., Any]]] = {

@@ -5,17 +5,9 @@ from collections.abc import Sequence
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64, accumulator
 from opgraph.graph.value import Value
-from opgraph.importers.onnx.axes import (
-    along,
-    known_rank,
-    size_at,
-)
+from opgraph.importers.onnx.axes import along, known_rank, size_at
 from opgraph.importers.onnx.translation import OnnxNode, translates
-from opgraph.importers.operands import (
-    as_dtype,
-    dtype_of,
-    joined,
-)
+from opgraph.importers.operands import as_dtype, dtype_of, joined
 
 
 @translates("BatchNormalization")

@@ -7,19 +7,10 @@ import numpy as np
 from opgraph import ops
 from opgraph.dtypes import BOOL, INT32
 from opgraph.graph.value import Value
-from opgraph.importers.onnx.axes import (
-    as_matrix,
-    move_axis,
-)
+from opgraph.importers.onnx.axes import as_matrix, move_axis
 from opgraph.importers.onnx.loops import for_range
 from opgraph.importers.onnx.translation import OnnxNode, translates
-from opgraph.importers.operands import (
-    as_vector,
-    counting,
-    dtype_of,
-    is_integer,
-    size_of,
-)
+from opgraph.importers.operands import as_vector, counting, dtype_of, is_integer, size_of
 
 
 def _mirrored(x: Value) -> Value:

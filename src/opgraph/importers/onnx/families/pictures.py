@@ -3,18 +3,14 @@
 import math
 
 from opgraph import ops
-from opgraph.dtypes import INT64
+from opgraph.dtypes import INT64, STRING
 from opgraph.graph.value import Value
-from opgraph.importers.onnx.axes import (
-    with_rank,
-)
+from opgraph.importers.onnx.axes import with_rank
 from opgraph.importers.onnx.loops import ANY_SHAPE, for_range, new_list, with_element
 from opgraph.importers.onnx.translation import OnnxNode, translates
-from opgraph.importers.operands import (
-    as_int64,
-    as_scalar,
-    size_of,
-)
+from opgraph.importers.operands import as_int64, as_scalar, dtype_of, size_of
+
+_GREY_WEIGHTS = [19595, 38470, 7471]  # 0.299, 0.587 and 0.114, out of 2 ** 16
 
 
 @translates("NonMaxSuppression")
@@ -45,3 +41,16 @@ def suppress(node: OnnxNode, boxes: Value, scores: Value, *settings: Value | Non
 
     (found,) = for_range(size_of(scores, 0) * classes, turn, [new_list(node.graph, INT64, 0, [-1, 3])])
     return node.graph.apply("list_concat", [found, ANY_SHAPE])
+
+
+@translates("ImageDecoder")
+def decode(node: OnnxNode, encoded: Value) -> Value:
+    each_byte = node.graph.constant([bytes([number]) for number in range(256)], STRING)
+    pixels = ops.decode_picture(ops.reduce_join(ops.gather(each_byte, as_int64(encoded)), b""), 3, frames="first")
+    match node.choice("pixel_format", {name: name for name in ("RGB", "BGR", "Grayscale")}):
+        case "BGR":
+            return ops.flip(pixels, 2)
+        case "Grayscale":
+            weighted = ops.reduce_sum(as_int64(pixels) * _GREY_WEIGHTS, 2, keepdims=True)
+            return ops.cast((weighted + 2**15) // 2**16, dtype_of(pixels))
+    return pixels

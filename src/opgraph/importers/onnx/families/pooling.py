@@ -7,11 +7,7 @@ from typing import Any
 from opgraph import ops
 from opgraph.dtypes import FLOAT32
 from opgraph.graph.value import Value
-from opgraph.importers.onnx.axes import (
-    move_axis,
-    sizes_of,
-    with_rank,
-)
+from opgraph.importers.onnx.axes import move_axis, sizes_of, with_rank
 from opgraph.importers.onnx.translation import OnnxNode, translates
 from opgraph.importers.onnx.windows import Pairs, Window, auto_pad, pads, stated_pads
 from opgraph.importers.operands import (

@@ -5,12 +5,7 @@ from opgraph.dtypes import FLOAT64, INT32
 from opgraph.graph.value import Value
 from opgraph.importers.onnx.products import matrix_product
 from opgraph.importers.onnx.translation import OnnxNode, translates
-from opgraph.importers.operands import (
-    as_dtype,
-    as_int64,
-    dtype_of,
-    is_integer,
-)
+from opgraph.importers.operands import as_dtype, as_int64, dtype_of, is_integer
 
 
 def _summable(x: Value) -> Value:
@@ -33,8 +28,10 @@ def _scaled(x: Value, factor: float) -> Value:
 
 @translates("Gemm")
 def gemm(node: OnnxNode, a: Value, b: Value, c: Value | None = None) -> Value:
-    y = ops.matmul(_summable(a), _summable(b), transpose_a=node.attr("transA"), transpose_b=node.attr("transB"))
-    y, beta = _scaled(y, node.attr("alpha")), node.attr("beta")
+    is_vector, is_transposed = a.shape is not None and len(a.shape) == 1, node.attr("transA")
+    rows = _summable(ops.expand_dims(a, 0) if is_vector else a)
+    y = ops.matmul(rows, _summable(b), transpose_a=is_transposed and not is_vector, transpose_b=node.attr("transB"))
+    y, beta = _scaled(y[0] if is_vector else y, node.attr("alpha")), node.attr("beta")
     return as_dtype(y if c is None or not beta else y + _scaled(_summable(c), beta), dtype_of(a))
 
 

@@ -13,20 +13,10 @@ import numpy as np
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64, INT32, DType, accumulator
 from opgraph.graph.value import Value
-from opgraph.importers.onnx.axes import (
-    along,
-    known_rank,
-)
+from opgraph.importers.onnx.axes import along, known_rank
 from opgraph.importers.onnx.products import convolution, matrix_product
 from opgraph.importers.onnx.translation import OnnxNode, translates
-from opgraph.importers.operands import (
-    as_dtype,
-    as_scalar,
-    counting,
-    dtype_of,
-    is_integer,
-    size_of,
-)
+from opgraph.importers.operands import as_dtype, as_scalar, counting, dtype_of, is_integer, size_of
 from opgraph.importers.untranslated import Untranslatable
 
 _UINT8 = np.dtype("uint8")

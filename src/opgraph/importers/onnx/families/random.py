@@ -6,11 +6,7 @@ from opgraph import ops
 from opgraph.dtypes import BOOL, FLOAT32, FLOAT64, INT64, DType
 from opgraph.graph.value import Value
 from opgraph.importers.onnx.translation import OnnxNode, translates
-from opgraph.importers.operands import (
-    as_dtype,
-    as_scalar,
-    dtype_of,
-)
+from opgraph.importers.operands import as_dtype, as_scalar, dtype_of
 from opgraph.importers.random import drawn_classes, standard_normal, uniform
 
 

@@ -5,20 +5,10 @@ from functools import partial
 
 from opgraph import ops
 from opgraph.graph.value import Value
-from opgraph.importers.onnx.axes import (
-    cut,
-    move_axis,
-    size_at,
-    with_rank,
-)
+from opgraph.importers.onnx.axes import cut, move_axis, size_at, with_rank
 from opgraph.importers.onnx.loops import Results, scan
 from opgraph.importers.onnx.translation import OnnxNode, translates
-from opgraph.importers.operands import (
-    as_int64,
-    joined,
-    scalar_like,
-    size_of,
-)
+from opgraph.importers.operands import as_int64, joined, scalar_like, size_of
 from opgraph.importers.untranslated import Untranslatable
 
 Activation = Callable[[Value], Value]

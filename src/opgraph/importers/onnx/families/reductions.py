@@ -5,15 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from opgraph import ops
 from opgraph.dtypes import BOOL, FLOAT64, accumulator
 from opgraph.graph.value import Value
-from opgraph.importers.onnx.axes import (
-    size_at,
-)
+from opgraph.importers.onnx.axes import size_at
 from opgraph.importers.onnx.translation import Integer, OnnxNode, translates
-from opgraph.importers.operands import (
-    as_dtype,
-    dtype_of,
-    is_integer,
-)
+from opgraph.importers.operands import as_dtype, dtype_of, is_integer
 
 Axes = Sequence[Integer] | None
 

@@ -13,26 +13,10 @@ import numpy as np
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64, accumulator
 from opgraph.graph.value import Value
-from opgraph.importers.onnx.axes import (
-    along,
-    cut,
-    is_never_negative,
-    known_rank,
-    position,
-    size_at,
-    with_rank,
-)
+from opgraph.importers.onnx.axes import along, cut, is_never_negative, known_rank, position, size_at, with_rank
 from opgraph.importers.onnx.interpolation import cubic_weight, held_inside, linear_weight
 from opgraph.importers.onnx.translation import OnnxNode, translates
-from opgraph.importers.operands import (
-    as_dtype,
-    as_int64,
-    counting,
-    dtype_of,
-    is_integer,
-    known_length,
-    size_of,
-)
+from opgraph.importers.operands import as_dtype, as_int64, counting, dtype_of, is_integer, known_length, size_of
 from opgraph.importers.untranslated import Untranslatable
 from opgraph.shape_inference.sizes import equal
 

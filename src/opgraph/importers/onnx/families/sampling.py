@@ -1,21 +1,15 @@
 """Ops that read a picture at positions which a tensor gives."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
 
 import numpy as np
 
 from opgraph import ops
-from opgraph.dtypes import FLOAT64, accumulator
+from opgraph.dtypes import FLOAT32, FLOAT64, accumulator
 from opgraph.graph.value import Value
-from opgraph.importers.onnx.axes import (
-    known_rank,
-    places,
-    size_at,
-    sizes_of,
-    with_rank,
-)
+from opgraph.importers.onnx.axes import known_rank, places, size_at, sizes_of, with_rank
 from opgraph.importers.onnx.interpolation import (
     Tap,
     cubic_taps,
@@ -25,17 +19,10 @@ from opgraph.importers.onnx.interpolation import (
     weighted_corners,
     zero_outside,
 )
+from opgraph.importers.onnx.loops import Results, scan
 from opgraph.importers.onnx.translation import OnnxNode, translates
 from opgraph.importers.onnx.windows import filter_window, stated_pads
-from opgraph.importers.operands import (
-    as_dtype,
-    as_int64,
-    counting,
-    dtype_of,
-    filled_like,
-    is_integer,
-    size_of,
-)
+from opgraph.importers.operands import as_dtype, as_int64, counting, dtype_of, filled_like, is_integer, size_of
 
 _CUBIC_COEFFICIENT = -0.75
 _TAPS: Mapping[str, Callable[[Value], list[Tap]]] = {
@@ -139,3 +126,27 @@ def deformable_conv(
         samples *= ops.reshape(mask, [shape[0], 1, *shape[1:]])
     columns = ops.reshape(samples, [items, channels * math.prod(size), *counts])
     return ops.conv(columns, ops.reshape(w, [size_at(w, 0), -1, *[1] * window.rank]), bias, groups=node.attr("group"))
+
+
+def _bins(start: Value, end: Value, count: int, length: Value) -> Value:
+    """Return whether each of a region's bins covers each place of an axis."""
+    edges = np.arange(count + 1, dtype=FLOAT32)[:, None] * (ops.maximum(end - start + 1, 1) / count)
+    places = ops.cast(counting(length), FLOAT32) - start
+    return (places >= ops.floor(edges[:-1])) & (places < ops.ceil(edges[1:]))
+
+
+@translates("MaxRoiPool")
+def max_roi_pool(node: OnnxNode, x: Value, regions: Value) -> Value:
+    x, (height, width) = with_rank(x, 4), node.attr("pooled_shape")
+    scaled = as_dtype(regions[:, 1:], FLOAT32) * node.attr("spatial_scale")
+    corners = ops.sign(scaled) * ops.floor(abs(scaled) + 0.5)
+
+    def turn(number: Value, _: Sequence[Value]) -> Results:
+        left, top, right, bottom = ops.reshape(ops.gather(corners, number), [4])
+        rows, columns = _bins(top, bottom, height, size_of(x, 2)), _bins(left, right, width, size_of(x, 3))
+        picture = ops.gather(x, as_int64(ops.gather(regions, number)[0]))
+        strips = ops.reduce_max(ops.where(rows[:, :, None], picture[:, None], -math.inf), 2)
+        y = ops.reduce_max(ops.where(columns, strips[:, :, None], -math.inf), 3)
+        return [], [ops.where(ops.reduce_any(rows, 1, keepdims=True) & ops.reduce_any(columns, 1), y, 0)]
+
+    return scan(node.graph, turn, [], size_of(regions, 0), near=[x])[1][0]

@@ -5,22 +5,10 @@ from collections.abc import Sequence
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, DType
 from opgraph.graph.value import Value
-from opgraph.importers.onnx.axes import (
-    cut,
-    from_start,
-    known_rank,
-    move_axis,
-    position,
-)
+from opgraph.importers.onnx.axes import cut, from_start, known_rank, move_axis, position
 from opgraph.importers.onnx.loops import ANY_SHAPE, for_range, new_list, with_element
 from opgraph.importers.onnx.translation import Integer, OnnxNode, translates
-from opgraph.importers.operands import (
-    as_int64,
-    as_scalar,
-    counting,
-    dtype_of,
-    size_of,
-)
+from opgraph.importers.operands import as_int64, as_scalar, counting, dtype_of, size_of
 from opgraph.importers.untranslated import Untranslatable
 
 

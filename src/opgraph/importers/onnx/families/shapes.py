@@ -4,16 +4,9 @@ from collections.abc import Sequence
 
 from opgraph import ops
 from opgraph.graph.value import Value
-from opgraph.importers.onnx.axes import (
-    as_matrix,
-    size_at,
-    sizes_of,
-    with_rank,
-)
+from opgraph.importers.onnx.axes import as_matrix, size_at, sizes_of, with_rank
 from opgraph.importers.onnx.translation import Integer, OnnxNode, translates
-from opgraph.importers.operands import (
-    element_count,
-)
+from opgraph.importers.operands import element_count
 from opgraph.shape_inference.sizes import Size, symbols_of
 
 

@@ -19,15 +19,7 @@ from opgraph.importers.onnx.axes import (
     with_rank,
 )
 from opgraph.importers.onnx.translation import Integer, OnnxNode, translates
-from opgraph.importers.operands import (
-    as_int64,
-    as_scalar,
-    counting,
-    dtype_of,
-    known_length,
-    scalar_like,
-    size_of,
-)
+from opgraph.importers.operands import as_int64, as_scalar, counting, dtype_of, known_length, scalar_like, size_of
 from opgraph.importers.untranslated import Untranslatable
 
 _OPEN_END = 2**31 - 1  # exporters write this, or more, for "up to the end"

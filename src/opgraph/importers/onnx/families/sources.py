@@ -7,20 +7,10 @@ import numpy as np
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64, INT64, STRING, DType, accumulator
 from opgraph.graph.value import Value
-from opgraph.importers.onnx.axes import (
-    places,
-    with_rank,
-)
+from opgraph.importers.onnx.axes import places, with_rank
 from opgraph.importers.onnx.tensors import supported
 from opgraph.importers.onnx.translation import OnnxNode, as_bytes, translates
-from opgraph.importers.operands import (
-    as_dtype,
-    as_int64,
-    as_scalar,
-    dtype_of,
-    element_count,
-    is_integer,
-)
+from opgraph.importers.operands import as_dtype, as_int64, as_scalar, dtype_of, element_count, is_integer
 from opgraph.importers.untranslated import Untranslatable
 from opgraph.registry.table import find_op
 

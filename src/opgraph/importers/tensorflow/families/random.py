@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64, INT64, DType, accumulator
 from opgraph.graph.value import Value
-from opgraph.importers.operands import as_dtype, as_int64, as_vector, float_info, joined, require, size_of
+from opgraph.importers import random
+from opgraph.importers.operands import as_dtype, as_int64, as_vector, float_info, require, size_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
 from opgraph.importers.untranslated import Untranslatable
 
@@ -16,7 +17,7 @@ _PHILOX, _ANY_ALGORITHM = 1, 3
 
 def _uniform(node: TfNode, shape: Value, dtype: DType = FLOAT64, low: float = 0, high: float = 1) -> Value:
     node.ignore("seed", "seed2")
-    return ops.random_uniform(node.graph.constant(low, dtype), high, shape)
+    return random.uniform(shape, dtype, low, high)
 
 
 @translates("RandomUniform")
@@ -32,8 +33,8 @@ def uniform_integers(node: TfNode, shape: Value, low: Value, high: Value) -> Val
 
 @translates("RandomStandardNormal")
 def normal(node: TfNode, shape: Value) -> Value:
-    radius = ops.sqrt(-2 * ops.log1p(-_uniform(node, shape)))
-    return as_dtype(radius * ops.sin(_uniform(node, shape, high=math.tau)), node.attr("dtype"))
+    node.ignore("seed", "seed2")
+    return as_dtype(random.standard_normal(shape), node.attr("dtype"))
 
 
 @translates("TruncatedNormal")
@@ -53,10 +54,8 @@ def shuffle(node: TfNode, x: Value) -> Value:
 
 @translates("Multinomial")
 def draw_classes(node: TfNode, logits: Value, count: Value) -> Value:
-    scores = ops.where(ops.is_finite(logits), as_dtype(logits, FLOAT64), -math.inf)
-    bounds = ops.cumsum(ops.softmax(scores))
-    draws = _uniform(node, joined(size_of(logits, 0), count)) * bounds[:, -1:]
-    return as_dtype(ops.search_sorted(bounds, draws, inclusive=True), node.attr("output_dtype", INT64))
+    node.ignore("seed", "seed2")
+    return as_dtype(random.drawn_classes(logits, count), node.attr("output_dtype", INT64))
 
 
 def _words(x: Value) -> Value:

@@ -13,7 +13,7 @@ _EMPTY_SHAPE_IS_SCALAR_FROM = 22  # the producer version; before it, a placehold
 
 
 def _inputs(node: TfNode, dtypes: Sequence[Any], shapes: Sequence[Any]) -> list[Value]:
-    if not node.importer.is_at_top:
+    if not node.importer.budget.is_at_top:
         raise Untranslatable("an input inside a branch, a loop or a function cannot be fed")
     types = (
         node.importer.overrides.input_type(node.name, *each) for each in enumerate(zip(dtypes, shapes, strict=True))
@@ -38,7 +38,7 @@ def placeholder(node: TfNode) -> Sequence[Value]:
 @translates("PlaceholderWithDefault")
 def placeholder_with_default(node: TfNode, default: Value) -> Value:
     declared = node.attr("dtype"), node.attr("shape", None)
-    if not node.importer.is_at_top:
+    if not node.importer.budget.is_at_top:
         return default
     return node.graph.apply(
         "with_default", [default], {"type": node.importer.overrides.input_type(node.name, 0, declared)}
