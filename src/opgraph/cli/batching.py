@@ -12,6 +12,7 @@ from opgraph.cli.pictures import FileReader, PictureReader, Preparation
 from opgraph.cli.survey import normalises_by_batch, with_inner
 from opgraph.dtypes import FLOATS, STRING, Array
 from opgraph.errors import Error
+from opgraph.graph.roles import own_updates
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Value
 from opgraph.runtime.session import Session
@@ -47,9 +48,10 @@ class PictureRunner:
         may_batch = self._has_rows and not any(
             node.has_effect or normalises_by_batch(node) for node in with_inner(nodes)
         )
+        has_state = bool(own_updates(session.graph))  # each picture must then run once, in its turn
         # Class numbers alone could agree by chance when a batch is tried.
         has_floats = any(output.dtype in FLOATS for output in session.outputs)
-        self._batch = min(batch, self._fixed_rows or batch) if may_batch and has_floats else 1
+        self._batch = min(batch, self._fixed_rows or batch) if may_batch and has_floats and not has_state else 1
         self._batches_are_trusted = False
 
     def run(self, pictures: Mapping[str, Path]) -> Iterator[Outcome]:

@@ -15,6 +15,7 @@ from opgraph.drawing.folding import folded, within
 from opgraph.drawing.graph_boxes import graph_boxes
 from opgraph.drawing.plan_boxes import plan_boxes
 from opgraph.errors import Error
+from opgraph.graph.roles import find_outputs
 from opgraph.storage.atomic import replacing
 
 _FORMATS = ("svg", "dot", "png", "pdf")
@@ -58,7 +59,7 @@ def draw(
     if inputs and not plan:
         raise Error("--input is for --plan. To set the shape of an input, use --shape")
     graph, files = model.load(), model.files
-    wanted = [graph[name] for name in outputs] or graph.outputs
+    wanted = find_outputs(graph, outputs) or graph.outputs
     if plan:
         trial = prepare_trial(graph, inputs, wanted, preparation, settings)
         trial.session.run(trial.feeds)

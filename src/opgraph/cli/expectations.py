@@ -11,6 +11,7 @@ from opgraph.cli.sources import tensor_named_in
 from opgraph.dtypes import Array
 from opgraph.errors import Error
 from opgraph.graph.graph import Graph
+from opgraph.graph.roles import find_output
 from opgraph.graph.value import Value
 from opgraph.shape_inference.tensor_type import TensorType
 
@@ -28,7 +29,8 @@ class Expectations:
             # Both a picture's name and a tensor's may hold slashes.
             starts = [0, *(at + 1 for at, character in enumerate(key) if character == "/")]
             start = next((at for at in starts if key[at:] in graph and (at == 0 or "." in key[:at])), 0)
-            self._by_picture.setdefault(key[:start], []).append((tensor_named_in(path, graph, key[start:]), array))
+            tensor_named_in(path, graph, key[start:])
+            self._by_picture.setdefault(key[:start], []).append((find_output(graph, key[start:]), array))
         self.tensors = list(dict.fromkeys(value for pairs in self._by_picture.values() for value, _ in pairs))
         self.count = len(arrays)
 

@@ -13,6 +13,7 @@ from opgraph.cli.survey import survey
 from opgraph.cli.terminal import counted, print_table, say
 from opgraph.drawing.text import short_name, shown_type
 from opgraph.graph.graph import Graph
+from opgraph.graph.roles import find_outputs
 
 
 @click.command()
@@ -22,7 +23,7 @@ from opgraph.graph.graph import Graph
 def inspect(model: options.Model, outputs: Sequence[str], as_json: bool) -> None:
     """Show the inputs, outputs, size and faults of MODEL, and a command that runs it."""
     graph = model.load()
-    wanted = [graph[name] for name in outputs] or graph.outputs
+    wanted = find_outputs(graph, outputs) or graph.outputs
     found = survey(graph, wanted)
     found["command"] = suggested_command(model.words, wanted, are_chosen=bool(outputs))
     if as_json:

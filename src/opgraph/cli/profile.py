@@ -16,6 +16,7 @@ from opgraph.cli.flops import task_flops
 from opgraph.cli.pictures import Preparation, picture_options
 from opgraph.cli.terminal import counted, note, print_table, say
 from opgraph.cli.trial import prepare_trial
+from opgraph.graph.roles import find_outputs
 from opgraph.runtime.context import Timing
 from opgraph.storage.atomic import replacing
 
@@ -52,7 +53,7 @@ def profile(
     The figures are those of the median run. GFLOP/s counts convolutions and products as if computed directly.
     """
     graph = model.load()
-    wanted = [graph[name] for name in outputs] or graph.outputs
+    wanted = find_outputs(graph, outputs) or graph.outputs
     session, feeds, files = prepare_trial(graph, inputs, wanted, preparation, settings)
     options.refuse_overwriting([trace] if trace else [], [*model.files, *files])
     session.run(feeds)  # plans

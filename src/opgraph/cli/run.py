@@ -22,6 +22,7 @@ from opgraph.cli.sources import Sources, find_sources
 from opgraph.cli.terminal import console, counted, note, say
 from opgraph.drawing.text import short_name
 from opgraph.errors import Error
+from opgraph.graph.roles import find_output
 from opgraph.runtime.feeds import listed
 from opgraph.runtime.session import Session
 
@@ -85,7 +86,8 @@ def run(
     graph = model.load()
     expected = None if expect is None else Expectations(expect, graph, rtol, atol)
     compared = expected.tensors if expected else []
-    named = {name: graph[name] for name in outputs} or {short_name(each): each for each in compared or graph.outputs}
+    named = {name: find_output(graph, name) for name in outputs}
+    named = named or {short_name(each): each for each in compared or graph.outputs}
     if not named:
         raise Error(f"{model.path} has no likely outputs. Name a tensor with --output")
     fetched = list(dict.fromkeys([*named.values(), *compared]))

@@ -10,6 +10,7 @@ from opgraph.drawing.text import short_name
 from opgraph.dtypes import Array
 from opgraph.errors import Error
 from opgraph.graph.graph import Graph
+from opgraph.graph.roles import own_updates
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Value
 from opgraph.options import Options
@@ -31,7 +32,8 @@ class Sources:
 
     def missing(self, outputs: Sequence[Value]) -> list[Value]:
         """Return the inputs that the outputs need and nothing feeds."""
-        nodes = needed_nodes(outputs, set(self.fed))
+        updates = own_updates(outputs[0].graph).values() if outputs else ()
+        nodes = needed_nodes([*outputs, *updates], set(self.fed))
         refuse_untranslated(nodes)
         return [node.outputs[0] for node in nodes if node.op.name == "input"]
 

@@ -3,6 +3,7 @@
 import unicodedata
 
 from opgraph.dtypes import name_of
+from opgraph.graph.roles import OUTPUT_MARK
 from opgraph.graph.value import Value
 from opgraph.shape_inference.tensor_type import TensorType
 
@@ -18,7 +19,7 @@ def _is_spacing(character: str) -> bool:
 
 
 def short_name(value: Value) -> str:
-    return value.name.removesuffix(":0")
+    return value.name.removesuffix(":0").removesuffix(OUTPUT_MARK)
 
 
 def shown_sizes(type_: TensorType) -> list[int | str | None] | None:

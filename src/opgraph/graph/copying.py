@@ -1,12 +1,12 @@
 """The one way to copy nodes, and whole graphs with their subgraphs and names."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from opgraph.graph.control_flow import share_captures, widened
 from opgraph.graph.graph import Graph
-from opgraph.graph.traversal import needed_nodes
+from opgraph.graph.roles import needed_with_updates
 from opgraph.graph.value import Node, Value
 from opgraph.registry.inference import infer
 from opgraph.registry.table import find_op
@@ -52,7 +52,7 @@ def copy_graph(
     sources: what takes the place of some nodes.
     outputs: if given, they are the copy's outputs, and it holds only the nodes that they need.
     """
-    return _SourceReplacer(sources or {}).copy(graph, outputs)
+    return _SourceReplacer(sources or {}).copy(graph, outputs, sources or ())
 
 
 class GraphCopier:
@@ -66,10 +66,10 @@ class GraphCopier:
         self.copies: dict[Value, Value] = {}
         self._effects: dict[Node, list[Node]] = {}  # what a control edge to an original node now waits for
 
-    def copy(self, graph: Graph, outputs: Sequence[Value] | None = None) -> Graph:
+    def copy(self, graph: Graph, outputs: Sequence[Value] | None = None, frozen: Collection[Node] = ()) -> Graph:
         """Return the copy. With `outputs`, those are its outputs, and it holds only the nodes that they need."""
         target = Graph()
-        self._fill(target, graph, graph.nodes if outputs is None else needed_nodes(outputs))
+        self._fill(target, graph, graph.nodes if outputs is None else needed_with_updates(graph, outputs, frozen))
         declared = (self.copies.get(value) for value in graph.inputs)
         kept = [value for value in declared if value is not None and value.node.op.name in ("input", "with_default")]
         target.inputs = list(dict.fromkeys([*kept, *target.inputs]))

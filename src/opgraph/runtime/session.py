@@ -14,6 +14,7 @@ from opgraph.errors import TOO_DEEP, Error, deep_nesting_refused
 from opgraph.graph.collector import collector_paused
 from opgraph.graph.graph import Graph
 from opgraph.graph.keys import Key, Keys, find_value, find_values
+from opgraph.graph.roles import find_outputs, own_updates
 from opgraph.graph.value import Value
 from opgraph.options import Limits, Options
 from opgraph.passes.narrowing import narrowed_nodes
@@ -31,7 +32,8 @@ class Session:
 
     inputs: any tensors, whose sources then do not run. By default, the graph's inputs that the outputs need.
     outputs: by default, the graph's own.
-    updates: a new value for each of some parameters, stored when a run has succeeded.
+    updates: a new value for each of some parameters, stored when a run has succeeded. By default, the writes
+        that a SavedModel's signature makes.
     state: that of another session of this graph, to share its parameters.
     device: "cpu", "cuda" or "reference".
     threads: how many CPU threads a run uses. By default, OMP_NUM_THREADS, or all that the process is allowed.
@@ -69,8 +71,9 @@ class Session:
         if updates is not None and not isinstance(updates, Mapping):
             raise Error(f"updates must map parameters to their new values, and this is a {type(updates).__name__}")
         self.graph = graph
-        self.outputs = graph.outputs if outputs is None else find_values(graph, outputs, "outputs")
-        self._updates = {find_value(graph, key): find_value(graph, new) for key, new in (updates or {}).items()}
+        self.outputs = graph.outputs if outputs is None else find_outputs(graph, outputs)
+        updates = own_updates(graph) if updates is None else updates
+        self._updates = {find_value(graph, key): find_value(graph, new) for key, new in updates.items()}
         fed = [] if inputs is None else list(dict.fromkeys(find_values(graph, inputs, "inputs")))
         with collector_paused(), deep_nesting_refused():
             self._nodes = narrowed_nodes([*self.outputs, *self._updates.values()], set(fed))

@@ -12,7 +12,7 @@ import numpy as np
 from opgraph.dtypes import BY_NAME, Array
 from opgraph.errors import Error
 
-FORMAT = 1
+FORMAT = 2
 
 _METADATA_KEY = "opgraph"  # one key, since safetensors writes several in any order
 _LENGTH_BYTES = 8

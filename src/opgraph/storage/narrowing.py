@@ -11,7 +11,7 @@ from typing import Any
 from opgraph.errors import Error, RuleError
 from opgraph.graph.copying import GraphCopier, Inputs, clone
 from opgraph.graph.graph import Graph
-from opgraph.graph.traversal import needed_nodes
+from opgraph.graph.roles import needed_with_updates
 from opgraph.graph.value import Node, Value
 from opgraph.importers.overrides import Overrides
 from opgraph.registry.table import find_op
@@ -31,7 +31,7 @@ def narrowed(graph: Graph, shapes: Mapping[str, Any], constants: Mapping[str, An
     result = _Narrower(graph, overrides).copy(graph)
     overrides.refuse_unused(result, ())
     if constants:
-        needed = set(needed_nodes(result.outputs))
+        needed = set(needed_with_updates(result, result.outputs))
         result.inputs = [value for value in result.inputs if value.node.op.name == "input" and value.node in needed]
     return result
 

@@ -10,8 +10,9 @@ from opgraph.dtypes import FLOATS
 from opgraph.errors import Error
 from opgraph.graph.copying import Source, copy_graph
 from opgraph.graph.graph import Graph
-from opgraph.graph.keys import Key, Keys, as_keys, find_value, find_values
+from opgraph.graph.keys import Key, Keys, as_keys, find_value
 from opgraph.graph.literals import as_array
+from opgraph.graph.roles import find_outputs
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Node, Value
 from opgraph.runtime.state import State
@@ -50,7 +51,7 @@ def freeze(graph: Graph, state: Mapping[str, ArrayLike], outputs: Keys | None = 
         raise Error(
             "the state is that of another graph. Freeze the graph that the session ran, as unfreeze returned it"
         )
-    kept = graph.outputs if outputs is None else find_values(graph, outputs, "outputs")
+    kept = graph.outputs if outputs is None else find_outputs(graph, outputs)
     state = state.snapshot() if isinstance(state, State) else state
     sources = {node: _frozen(node.outputs[0], state) for node in needed_nodes(kept) if node.op.name == "parameter"}
     return copy_graph(graph, sources, kept)
