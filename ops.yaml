@@ -1893,6 +1893,7 @@ ops:
       values: {type: T, shape: "*B M"}
     outputs:
       counts: {type: int64, shape: "*B M"}
+    strategy: sequences.search_sorted
     kernels: {reference: sequences.search_sorted}
 
   unique:

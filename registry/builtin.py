@@ -2514,6 +2514,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         attrs=(Attr(name="inclusive", type="bool", default=False, doc="Count the bounds that equal the value too."),),
         types={"T": ("number",)},
         kernels={"reference": "sequences.search_sorted"},
+        strategy="sequences.search_sorted",
     ),
     Op(
         name="unique",

@@ -2,6 +2,7 @@
 
 from opgraph import ops, training
 from opgraph.errors import Error, RuleError
+from opgraph.exporters.exporting import export
 from opgraph.gradients.backward import gradients
 from opgraph.graph.control_flow import cond, while_loop
 from opgraph.graph.graph import Graph
@@ -24,6 +25,7 @@ __all__ = [
     "cond",
     "eager",
     "evaluate",
+    "export",
     "gradients",
     "infer",
     "load",

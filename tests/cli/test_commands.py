@@ -98,7 +98,15 @@ def test_convert(opgraph):
         og.Session(graph).run({"image": recorded["image"]})[0], recorded["probabilities"], atol=1e-5
     )
     assert "is an input of this command" in opgraph("convert m.opg ./m.opg", status=1).stderr
-    assert "misnamed" in opgraph("convert m.opg m.onnx", status=1).stderr
+    assert "misnamed" in opgraph("convert m.opg m.tflite", status=1).stderr
+
+
+def test_convert_to_onnx(opgraph):
+    runtime, recorded = pytest.importorskip("onnxruntime"), np.load(ROOT / "examples/shapes_cnn.npz")
+    opgraph(f"convert {ROOT / 'examples/shapes_cnn.pb'} m.onnx --input image --output probabilities")
+    (got,) = runtime.InferenceSession("m.onnx").run(["probabilities"], {"image": recorded["image"]})
+    np.testing.assert_allclose(got, recorded["probabilities"], atol=1e-5)
+    assert "is for an ONNX file" in opgraph("convert m.onnx m.opg --input image", status=1).stderr
 
 
 def test_draw(opgraph, model, monkeypatch):

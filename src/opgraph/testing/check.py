@@ -16,6 +16,7 @@ from opgraph.testing.call import Call
 from opgraph.testing.generation import as_op, breaking_calls, valid_calls
 from opgraph.testing.properties import Fault, NothingToCheck
 from opgraph.testing.properties.devices import device_agrees
+from opgraph.testing.properties.exporting import can_check_export, export_agrees
 from opgraph.testing.properties.gradients import gradients_agree, is_differentiable
 from opgraph.testing.properties.rules import kernel_objects, refused_by_name
 from opgraph.testing.properties.shapes import shapes_match_kernel, symbols_match_numbers
@@ -31,6 +32,7 @@ class _Property(NamedTuple):
     check: Callable[[Call], object]
     share: float  # of the examples, by what one costs
     smooth: bool = False
+    may_be_idle: bool = False  # whether it can be right that no call reaches it
 
 
 def check_op(
@@ -54,7 +56,13 @@ def check_op(
     report = Report(op.name)
     scaled = examples * (1 + (len(op.attrs) + len(op.rules) + len(op.inputs) - 1) / 3)
 
-    def run(subject: str, calls: st.SearchStrategy[Call], check: Callable[[Call], object], count: float) -> int:
+    def run(
+        subject: str,
+        calls: st.SearchStrategy[Call],
+        check: Callable[[Call], object],
+        count: float,
+        may_be_idle: bool = False,
+    ) -> int:
         own_seed = zlib.crc32(f"{op.name} {subject} {seed}".encode())
         outcome = Search(check, shrink_seconds)
         try:
@@ -64,13 +72,13 @@ def check_op(
             return 0
         if (call := outcome.counterexample) is not None:
             report.failures.append(Failure(subject, outcome.message, call, call.source(tuple(devices))))
-        elif not outcome.cases:
+        elif not outcome.cases and not may_be_idle:
             advice = "If one exists, give the op a `strategy` that finds it"
             report.failures.append(Failure(subject, f"no generated call reached it. {advice}"))
         return outcome.cases
 
-    for name, check, share, smooth in _properties(op, devices, gradients):
-        report.cases[name] = run(name, valid_calls(op, smooth=smooth), check, scaled * share)
+    for name, check, share, smooth, may_be_idle in _properties(op, devices, gradients):
+        report.cases[name] = run(name, valid_calls(op, smooth=smooth), check, scaled * share, may_be_idle)
         if report.failures and name == "shapes":
             raise CheckError(report)  # the other properties all rest on this one
     for rule in op.rules:
@@ -115,6 +123,8 @@ def _properties(op: Op, devices: Sequence[str], gradients: bool) -> Iterator[_Pr
         yield _Property(device, partial(device_agrees, device=device), 0.2 if device == "reference" else 0.8)
     if gradients and is_differentiable(op):
         yield _Property("gradients", gradients_agree, 0.15, smooth=True)
+    if can_check_export(op):
+        yield _Property("onnx", export_agrees, 0.1, may_be_idle=True)  # ONNX may lack what an op expands to
 
 
 def _breaks_rule(call: Call, rule: Rule, objections: list[bool]) -> None:

@@ -1,0 +1,67 @@
+"""`opgraph.export`: chooses the part of a graph that a file holds, and the names of its ends."""
+
+import os
+from pathlib import Path
+
+from opgraph.errors import Error, import_extra
+from opgraph.graph.collector import collector_paused
+from opgraph.graph.graph import Graph
+from opgraph.graph.keys import Keys, as_keys, find_value
+from opgraph.graph.value import Value
+from opgraph.passes.narrowing import narrowed_nodes
+from opgraph.passes.specialize import refuse_untranslated
+
+
+def export(
+    graph: Graph, path: str | os.PathLike[str], *, inputs: Keys | None = None, outputs: Keys | None = None
+) -> None:
+    """Write an ONNX file that computes `outputs` from `inputs`. It needs the extra `onnx`.
+
+    inputs: any tensors, whose sources are then left out. By default, the graph's inputs that the outputs need.
+    outputs: by default, the graph's own. The file uses the names as they are given.
+    """
+    if not isinstance(graph, Graph):
+        raise Error(f"export needs a Graph, such as opgraph.load returns, not {graph!r:.100}")
+    if not isinstance(path, str | os.PathLike):
+        raise Error(f"export needs the path of a file, not {path!r:.100}")
+    import_extra("onnx", "onnx")
+    from opgraph.exporters.onnx import export_file  # it imports the extra
+
+    fed = _by_name(graph, [] if inputs is None else inputs, "inputs")
+    fetched = _by_name(graph, graph.outputs if outputs is None else outputs, "outputs")
+    if not fetched:
+        raise Error("there is nothing to export: name at least one output")
+    with collector_paused():
+        nodes = narrowed_nodes(list(fetched.values()), set(fed.values()))
+        refuse_untranslated(nodes)
+        needed = _by_name(graph, [node.outputs[0] for node in nodes if node.op.name == "input"], "inputs")
+        if needed and inputs is not None:
+            raise Error(f"the outputs also need {', '.join(needed)}: add to inputs")
+        _check_inputs(graph, fed | needed)
+        export_file([node for node in nodes if node.op.name != "input"], fed | needed, fetched, Path(path))
+
+
+def _by_name(graph: Graph, keys: Keys, what: str) -> dict[str, Value]:
+    named = {}
+    for key in as_keys(keys, what):
+        value = find_value(graph, key)
+        if value.type.is_list:
+            raise Error(f"{value.name} is a list of tensors, and only a tensor can be fed or fetched")
+        named[key if isinstance(key, str) else _own_name(value)] = value
+    return named
+
+
+def _own_name(value: Value) -> str:
+    short = value.name.removesuffix(":0")
+    return short if value.graph[short] is value else value.name
+
+
+def _check_inputs(graph: Graph, inputs: dict[str, Value]) -> None:
+    seen: dict[Value, str] = {}
+    for name, value in inputs.items():
+        if reader := graph.pinned.get(value):
+            raise Error(f'{name} cannot be fed: its value was read to import the node "{reader}"')
+        if value.dtype is None:
+            raise Error(f"{name} cannot be an input of the file, as its dtype is not known")
+        if seen.setdefault(value, name) != name:
+            raise Error(f"the inputs {seen[value]} and {name} are the same tensor")

@@ -1,0 +1,94 @@
+"""Ops that find elements, read them or write them by position."""
+
+from collections.abc import Sequence
+
+from opgraph.dtypes import BOOL, FLOAT16, FLOAT32, INT32, INT64, STRING
+from opgraph.exporters.onnx.mapping import maps
+from opgraph.exporters.onnx.tensor import Tensor
+from opgraph.exporters.onnx.translator import Translator
+from opgraph.shape_inference.sizes import Shape, product
+
+_REDUCTIONS = {"replace": None, "sum": "add", "prod": "mul", "min": "min", "max": "max"}
+
+
+@maps("gather", to="Gather or GatherND", widens=False)
+def gather(t: Translator, x: Tensor, indexes: Tensor, *, axis: int, batch_dims: int) -> Tensor:
+    if x.dtype == STRING and axis == 0:  # of a row of strings, ONNX Runtime's Gather copies only the first
+        return t.GatherND(x, t.expand_dims(t.converted(indexes, INT64), axis=-1))
+    if batch_dims == 0 and x.dtype != STRING:
+        if indexes.type.shape is None or indexes.rank > 1:
+            return t.Gather(x, indexes, axis=int(axis))
+        return x.restored(t.Gather(x.stored, indexes, axis=x.place(axis)), without=() if indexes.rank else [axis])
+    axis, batch, picked = int(axis) % x.rank, range(batch_dims), indexes.rank - batch_dims
+    before, after = range(batch_dims, axis), range(axis + 1, x.rank)
+    coordinates = t.Unsqueeze(t.converted(indexes, INT64), [-1])
+    y = t.GatherND(x.transposed([*batch, axis, *before, *after]), coordinates, batch_dims=int(batch_dims))
+    moved = [each + picked for each in before]
+    return y.transposed([*batch, *moved, *range(batch_dims, indexes.rank), *(each + picked - 1 for each in after)])
+
+
+@maps("gather_nd", to="GatherND", widens=False)
+def gather_nd(t: Translator, x: Tensor, coordinates: Tensor) -> Tensor | None:
+    if coordinates.type.shape is not None and coordinates.shape[-1] == 0:
+        return None
+    return t.GatherND(x, t.converted(coordinates, INT64))
+
+
+def _scattered(t: Translator, x: Tensor, indexes: Tensor, updates: Tensor, axis: int, combine: str) -> Tensor:
+    """ScatterND would be shorter, but ONNX Runtime spreads it over threads, which race where an index repeats."""
+    if combine != "replace":
+        dtype = {FLOAT16: FLOAT32}.get(x.dtype, x.dtype)
+        x, updates = t.converted(x, dtype), t.converted(updates, dtype)
+    everywhere = t.broadcast_to(indexes, shape=updates.shape)
+    return t.ScatterElements(x, everywhere, updates, axis=axis, reduction=_REDUCTIONS[combine])
+
+
+@maps("gather_grad", to="ScatterElements")
+def gather_grad(t: Translator, dy: Tensor, indexes: Tensor, *, shape: Shape, axis: int, batch_dims: int) -> Tensor:
+    axis = int(axis) % len(shape)
+    batch, before, after = product(shape[:batch_dims]), product(shape[batch_dims:axis]), product(shape[axis + 1 :])
+    picks = product(indexes.shape[batch_dims:])
+    zeros = t.broadcast_to(t.constant(0, dy.dtype), shape=(batch, before, shape[axis], after))
+    rows, updates = t.reshape(indexes, shape=(batch, 1, picks, 1)), t.reshape(dy, shape=(batch, before, picks, after))
+    return t.reshape(_scattered(t, zeros, rows, updates, 2, "sum"), shape=shape)
+
+
+@maps("scatter_nd", to="ScatterElements")
+def scatter_nd(t: Translator, x: Tensor, coordinates: Tensor, updates: Tensor, *, combine: str) -> Tensor:
+    if x.dtype == BOOL:
+        logical = {"sum": "max", "prod": "min"}.get(combine, combine)
+        return t.scatter_nd(t.cast(x, dtype=INT32), coordinates, t.cast(updates, dtype=INT32), combine=logical)
+    depth, picks = int(coordinates.shape[-1]), product(coordinates.shape[:-1])
+    indexed, width = x.shape[:depth], product(x.shape[depth:])
+    strides = [product(indexed[axis + 1 :]) for axis in range(depth)]
+    points = t.reshape(t.cast(coordinates, dtype=INT64), shape=(picks, depth))
+    rows = t.reduce_sum(points * t.sizes.vector(strides), axis=1, keepdims=True)
+    table = t.reshape(x, shape=(product(indexed), width))
+    return t.reshape(_scattered(t, table, rows, t.reshape(updates, shape=(picks, width)), 0, combine), shape=x.shape)
+
+
+@maps("nonzero", to="NonZero")
+def nonzero(t: Translator, x: Tensor) -> Tensor:
+    marks = x if x.dtype == BOOL else t.not_equal(x, 0)
+    # With a leading axis that is dropped again, a scalar too gives a row without coordinates.
+    found = t.NonZero(marks) if x.type.shape else t.Slice(t.NonZero(t.expand_dims(marks, axis=0)), [1], [1 << 30])
+    return found.transposed((1, 0))
+
+
+@maps("top_k", to="TopK")
+def top_k(t: Translator, x: Tensor, *, k: int) -> Sequence[Tensor]:
+    return [x.restored(y) for y in t.node("TopK", x.stored, [k], axis=x.place(-1), results=2)]
+
+
+@maps("search_sorted", to="Less, ReduceSum")
+def search_sorted(t: Translator, bounds: Tensor, values: Tensor, *, inclusive: bool) -> Tensor:
+    bounds, values = t.expand_dims(bounds, axis=-2), t.expand_dims(values, axis=-1)
+    return t.reduce_sum(t.cast(bounds <= values if inclusive else bounds < values, dtype=INT64), axis=-1)
+
+
+@maps("unique", to="Unique")
+def unique(t: Translator, x: Tensor) -> Sequence[Tensor]:
+    comparable = t.converted(x, INT64 if x.dtype in (INT32, BOOL) else FLOAT32 if x.dtype == FLOAT16 else x.dtype)
+    axis = None if x.rank == 1 else 0
+    entries, _, indexes, counts = t.node("Unique", comparable, axis=axis, sorted=0, results=4)
+    return entries, indexes, counts
