@@ -19,7 +19,7 @@ def _with(shape: Shape, place: int, size: Size) -> Shape:
 
 
 def reshape(x: TensorType, *, shape: Shape) -> Shape:
-    free = _free_places(shape)
+    free = [place for place in _free_places(shape) if shape[place] not in (x.shape or ())]
     if x.shape is None or any(shape[place] != -1 for place in free):
         return tuple(fresh() if place in free else size for place, size in enumerate(shape))
     detail = f"{product(x.shape)} elements do not fill {shape}"

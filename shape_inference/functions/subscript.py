@@ -5,7 +5,7 @@ from typing import NamedTuple
 from opgraph.shape_inference.rules import require
 from opgraph.shape_inference.sizes import Shape, Size, equal, fresh, maximum, minimum
 from opgraph.shape_inference.tensor_type import TensorType
-from opgraph.shape_inference.truth import NotKnownYet, all_of, negated
+from opgraph.shape_inference.truth import UNDECIDED, NotKnownYet, all_of, negated
 
 WORDS = ("a", "a:b", "a:", ":b", ":", "new", "...")
 
@@ -51,7 +51,9 @@ def _cut(length: Size, word: str, start: Size, stop: Size, step: Size) -> Cut:
     require("steps_not_zero", negated(equal(step, 0)), "one has")
 
     def bound(position: Size, low: Size, high: Size) -> Size:
-        return maximum(position + length, low) if position < 0 else minimum(position, high)
+        if (is_from_end := position < 0) is UNDECIDED and position == -length and low == 0:
+            return 0  # x[-n:] is all n elements, even if there are none
+        return maximum(position + length, low) if is_from_end else minimum(position, high)
 
     try:
         if step > 0:

@@ -40,7 +40,7 @@ class Constants:
         if constant is None:
             raise Untranslatable(f"it needs a constant, and {value.node.name} is too large or irregular to fold")
         for each in order:
-            self._root.pinned.setdefault(each, reader)
+            self.pin(each, reader)
             if each.node.op.name == "shape_of":
                 self._pin_sizes(each.node, reader)
         return constant.array()
@@ -51,7 +51,7 @@ class Constants:
         A small integer tensor gives an array of objects, in which an element may be a symbolic size.
         """
         if value.type.values is not None:
-            self._root.pinned.setdefault(value, reader)
+            self.pin(value, reader)
             self._pin_sizes(value.node, reader)
             return np.array(value.type.values, dtype=object).reshape(value.type.dims)
         for each in sources_first([value], lambda each: [] if each in self._is_constant else _sources(each)):
@@ -64,6 +64,9 @@ class Constants:
             return self.evaluate(value, reader) if self._is_constant[value] else None
         except Error:
             return None  # if it is a real fault, a run that needs the value reports it
+
+    def pin(self, value: Value, reader: str) -> None:
+        self._root.pinned.setdefault(value, reader)
 
     def _unfolded_sources(self, value: Value) -> list[Value]:
         return [] if value in self._root.pinned and value in self._folded else _sources(value)
@@ -86,7 +89,7 @@ class Constants:
         while pending:
             value = pending.pop()
             if value.type.values is not None:
-                self._root.pinned.setdefault(value, reader)
+                self.pin(value, reader)
             if value.node not in self._shape_sources:
                 self._shape_sources.add(value.node)
                 pending += _sources(value) if value.node.op.name == "input" else value.node.operands

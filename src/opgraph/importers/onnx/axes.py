@@ -8,6 +8,7 @@ from opgraph.graph.value import Value
 from opgraph.importers.onnx.translation import Integer, OnnxNode
 from opgraph.importers.operands import as_int64, counting, joined, rank_of
 from opgraph.importers.untranslated import Untranslatable
+from opgraph.shape_inference.sizes import Size, symbols_of
 
 
 def known_rank(x: Value) -> int:
@@ -91,6 +92,11 @@ def is_never_negative(node: OnnxNode, x: Value) -> bool:
     if (known := node.known(x)) is None:
         return False
     return all((size >= 0) is True for size in known.flat) if known.dtype == object else bool((known >= 0).all())
+
+
+def is_made_of_sizes(entry: Size) -> bool:
+    """Whether an element of a small integer tensor depends on no tensor's data."""
+    return not any(symbol.signed for symbol in symbols_of([entry]))
 
 
 def for_each_axis(node: OnnxNode, x: Value, axes: Value | None, entries: Value, default: Value) -> Value:

@@ -15,7 +15,7 @@ from opgraph.graph.value import Value
 from opgraph.importers.onnx import schemas
 from opgraph.importers.onnx.source import Attribute, SourceGraph, SourceNode
 from opgraph.importers.onnx.tensors import Tensor, decode_dtype
-from opgraph.importers.operands import as_int64, as_vector, known_length
+from opgraph.importers.operands import as_int64, as_scalar, as_vector, known_length
 from opgraph.importers.translation import REQUIRED, ImportedNode, TranslationTable
 from opgraph.importers.untranslated import Untranslatable
 
@@ -105,7 +105,9 @@ class OnnxNode(ImportedNode):
         return self.importer.constants.known(value, self.name)
 
     def integer(self, scalar: Value) -> Integer:
-        return self.integers(scalar)[0]
+        scalar = as_int64(as_scalar(scalar))
+        known = self.known(scalar)
+        return size if known is not None and isinstance(size := known.item(), int) else scalar
 
     def integers(self, vector: Value) -> list[Integer]:
         """Return the elements of a short vector, as plain numbers where they are known."""

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from opgraph import ops
-from opgraph.dtypes import BOOL, FLOAT64, STRING
+from opgraph.dtypes import BOOL, FLOAT64, FLOATS, INT32, INT64, STRING
 from opgraph.graph.value import Value
+from opgraph.importers.onnx.size_ratios import truncated_sizes
 from opgraph.importers.onnx.translation import OnnxNode, translates
 from opgraph.importers.operands import as_dtype, as_int64, dtype_of
 from opgraph.importers.untranslated import Untranslatable
@@ -27,6 +28,8 @@ def cast(node: OnnxNode, x: Value, like: Value | None = None) -> Value:
     elif dtype == STRING and dtype_of(x) != STRING:
         # The standard leaves the digits open. These are ONNX Runtime's.
         return ops.format_numbers(as_int64(x) if x.dtype == BOOL else x, notation="shortest", precision=8)
+    elif dtype in (INT32, INT64) and x.dtype in FLOATS and (sizes := truncated_sizes(node, x)) is not None:
+        x = sizes
     return as_dtype(x, dtype)
 
 

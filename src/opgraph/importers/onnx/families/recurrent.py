@@ -101,13 +101,14 @@ def _run(
 ) -> list[Value]:
     """Return the output of every step, and the last state. Past its length an item keeps its state, and gives zeros."""
     count = size_of(steps, 0)
+    ends = None if lengths is None else ops.reshape(as_int64(lengths), [size_at(steps, 1), 1])
 
     def turn(number: Value, state: Sequence[Value]) -> Results:
         time = count - 1 - number if is_backward else number
         new = cell(ops.gather(steps, time), state)
-        if lengths is None:
+        if ends is None:
             return new, new[:1]
-        is_running = time < ops.expand_dims(as_int64(lengths), 1)
+        is_running = time < ends
         return [ops.where(is_running, *pair) for pair in zip(new, state, strict=True)], [
             ops.where(is_running, new[0], 0)
         ]

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from opgraph import ops
 from opgraph.graph.value import Value
-from opgraph.importers.onnx.axes import as_matrix, size_at, sizes_of, with_rank
+from opgraph.importers.onnx.axes import as_matrix, is_made_of_sizes, size_at, sizes_of, with_rank
 from opgraph.importers.onnx.translation import Integer, OnnxNode, translates
 from opgraph.importers.operands import element_count
-from opgraph.shape_inference.sizes import Size, symbols_of
 
 
 @translates("Shape")
@@ -21,24 +20,18 @@ def size(node: OnnxNode, x: Value) -> Value:
     return element_count(x)
 
 
-def _is_made_of_sizes(entry: Size) -> bool:
-    return not any(symbol.signed for symbol in symbols_of([entry]))
-
-
 @translates("Reshape")
 def reshape(node: OnnxNode, x: Value, shape: Value) -> Value:
     """A 0 copies x's size. One that was read off an empty tensor is taken as the size that it is."""
-    known = node.known(shape)
-    if node.attr("allowzero", False):
-        return ops.reshape(x, shape)
-    if known is not None and all(entry != 0 and _is_made_of_sizes(entry) for entry in known.flat):
-        return ops.reshape(x, known.tolist() if shape.node.op.name == "constant" else shape)
+    copies_zeros, known = not node.attr("allowzero", False), node.known(shape)
+    if not copies_zeros or (known is not None and all(entry != 0 and is_made_of_sizes(entry) for entry in known.flat)):
+        return ops.reshape(x, known.tolist() if known is not None and shape.node.op.name == "constant" else shape)
     own = ops.concat([ops.shape_of(x), shape])[: size_at(shape, 0)]
     copying = ops.where(ops.equal(shape, 0), own, shape)
     if known is None:
         return ops.reshape(x, copying)
     sizes = [
-        size_at(x, axis) if entry == 0 else (shape if _is_made_of_sizes(entry) else copying)[axis]
+        size_at(x, axis) if entry == 0 else node.integer((shape if is_made_of_sizes(entry) else copying)[axis])
         for axis, entry in enumerate(known.tolist())
     ]
     return ops.reshape(x, sizes)
