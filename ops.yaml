@@ -337,6 +337,19 @@ ops:
     shape_fn: lists.concat
     kernels: {reference: lists.concat}
 
+  set_row:
+    doc: x with one row replaced. A plan keeps a loop's list as such a tensor, which it updates in place.
+    traits: [checks_values]
+    structural: true
+    types: {T: any, I: index}
+    inputs:
+      x: {type: T, shape: "N *E"}
+      index: {type: I, shape: ""}
+      row: {type: T, shape: "*E"}
+    outputs:
+      y: {type: T, shape: "N *E"}
+    kernels: {reference: lists.set_row, cpu: indexing.set_row}
+
   # ---- Elementwise ----
 
   abs:
@@ -347,6 +360,7 @@ ops:
   negative:
     like: unary
     doc: The value with its sign changed.
+    traits: [keeps_range]
     types: {T: signed}
     values: reference
 
@@ -473,11 +487,13 @@ ops:
   relu:
     like: unary
     doc: max(x, 0). NaN stays NaN.
+    traits: [keeps_range]
     types: {T: number}
 
   clip:
     like: unary
     doc: The value held between two bounds. NaN stays NaN.
+    traits: [keeps_range]
     attrs:
       low: {type: float}
       high: {type: float}
@@ -487,6 +503,7 @@ ops:
   leaky_relu:
     like: unary
     doc: x where it is positive, and alpha * x elsewhere.
+    traits: [keeps_range]
     attrs:
       alpha: {type: float, default: 0.2}
 
@@ -507,14 +524,17 @@ ops:
   swish:
     like: unary
     doc: x * sigmoid(x).
+    traits: [keeps_range]
 
   hard_swish:
     like: unary
     doc: x * clip(x + 3, 0, 6) / 6.
+    traits: [keeps_range]
 
   gelu:
     like: unary
     doc: x times the probability that a standard normal number lies below it.
+    traits: [keeps_range]
     attrs:
       approximate: {type: bool, default: false, doc: "Use x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x ** 3)))."}
     expand: activations.gelu
@@ -524,6 +544,7 @@ ops:
   cast:
     like: unary
     doc: The values in another dtype. Floats are cut towards zero to become integers.
+    traits: [changes_type_only]
     types: {T: any}
     attrs:
       dtype:
@@ -554,16 +575,19 @@ ops:
   add:
     like: binary
     doc: x + y.
+    traits: [commutative, keeps_range]
     values: reference
 
   subtract:
     like: binary
     doc: x - y.
+    traits: [keeps_range]
     values: reference
 
   multiply:
     like: binary
     doc: x * y.
+    traits: [commutative]
     values: reference
 
   divide:
@@ -575,6 +599,7 @@ ops:
   floor_divide:
     like: binary
     doc: x / y, rounded down. An integer division by zero is an error.
+    traits: [checks_values]
     domain: {y: nonzero}
     values: reference
     gradient: zero
@@ -582,12 +607,14 @@ ops:
   mod:
     like: binary
     doc: The remainder of floor_divide, which has the sign of y.
+    traits: [checks_values]
     domain: {y: nonzero}
     values: reference
 
   power:
     like: binary
     doc: x to the power y. An integer to a negative power is an error.
+    traits: [checks_values]
     domain: {x: positive, y: positive}
 
   maximum:
@@ -626,6 +653,7 @@ ops:
   greater:
     like: comparison
     doc: x > y.
+    traits: [keeps_range]
 
   greater_equal:
     like: comparison
@@ -643,6 +671,7 @@ ops:
 
   where:
     doc: x where the condition is true, and y elsewhere.
+    traits: [keeps_range]
     elementwise: true
     types: {T: [any, string]}
     inputs:
@@ -663,11 +692,13 @@ ops:
   reduce_sum:
     like: reduction
     doc: The sum over axes.
+    traits: [order_blind]
     values: reference
 
   reduce_mean:
     like: reduction
     doc: The mean over axes. That of integers is cut towards zero.
+    traits: [order_blind]
 
   reduce_prod:
     like: reduction
@@ -677,10 +708,12 @@ ops:
   reduce_max:
     like: reduction
     doc: The maximum over axes; the lowest value of the type over none.
+    traits: [order_blind]
 
   reduce_min:
     like: reduction
     doc: The minimum over axes; the highest value of the type over none.
+    traits: [order_blind]
 
   reduce_all:
     like: reduction
@@ -740,6 +773,7 @@ ops:
 
   matmul:
     doc: Matrix products over the last two axes. The leading axes broadcast.
+    traits: [product]
     types: {T: [float, index]}
     attrs:
       transpose_a: {type: bool, default: false}
@@ -763,6 +797,7 @@ ops:
 
   identity:
     doc: The same values.
+    traits: [changes_type_only]
     types: {T: [any, string]}
     inputs:
       x: {type: T, shape: "*S"}
@@ -775,6 +810,7 @@ ops:
   stop_gradient:
     like: identity
     doc: The same values, through which no gradient flows.
+    traits: []
     values: null
     gradient: zero
     expand: manipulation.unchanged
@@ -796,6 +832,7 @@ ops:
 
   reshape:
     doc: The same elements in row-major order, under another shape. One size may be -1, for whatever is left.
+    traits: [changes_type_only]
     types: {T: [any, string]}
     attrs:
       shape: {type: ints, min: -1}
@@ -851,6 +888,7 @@ ops:
 
   transpose:
     doc: Reorders the axes. Axis i of the result is axis `axes[i]` of x.
+    traits: [keeps_range]
     types: {T: [any, string]}
     attrs:
       axes: {type: ints, default: null, doc: Reversed by default.}
@@ -869,6 +907,7 @@ ops:
 
   broadcast_to:
     doc: Repeats x along new leading axes and along its axes of size one.
+    traits: [changes_type_only]
     types: {T: [any, string]}
     attrs:
       shape: {type: ints, min: 0}
@@ -898,6 +937,7 @@ ops:
 
   concat:
     doc: Joins tensors along an axis that they have.
+    traits: [changes_type_only, order_blind, keeps_range]
     types: {T: [any, string]}
     attrs:
       axis: {type: int, default: 0}
@@ -956,6 +996,7 @@ ops:
 
   slice:
     doc: Takes `size` elements along each axis, from `start` and `step` apart. All of them must exist.
+    traits: [changes_type_only, order_blind, keeps_range]
     types: {T: [any, string]}
     attrs:
       start: {type: ints, per: S, min: 0}
@@ -974,6 +1015,7 @@ ops:
 
   unslice:
     doc: Zeros of the given shape, with x where slice would read it. It is the adjoint of slice.
+    traits: [changes_type_only, order_blind]
     types: {T: any}
     attrs:
       shape: {type: ints, per: S, min: 0}
@@ -1019,6 +1061,7 @@ ops:
     doc: >-
       Extends each axis at both ends: with `fill` (zero by default), or with a mirror image that
       leaves out the edge ("reflect") or repeats it ("symmetric").
+    traits: [changes_type_only, order_blind]
     types: {T: [any, string]}
     attrs:
       widths: {type: pairs, per: S, min: 0}
@@ -1040,6 +1083,7 @@ ops:
     doc: >-
       Picks along an axis by position. The first `batch_dims` axes of x and of the indexes pair up.
       An index outside the axis, a negative one too, is an error.
+    traits: [checks_values]
     types: {T: [any, string], I: index}
     attrs:
       axis: {type: int, default: 0}
@@ -1064,6 +1108,7 @@ ops:
 
   gather_grad:
     doc: Zeros of the given shape, to which each element of dy is added where gather would read it.
+    traits: [checks_values]
     types: {T: number, I: index}
     attrs:
       shape: {type: ints, min: 0}
@@ -1173,6 +1218,7 @@ ops:
   conv:
     like: sliding_filter
     doc: Grouped cross-correlation over any number of spatial axes.
+    traits: [product]
     types: {T: float, W: float}
     attrs:
       cover_all: {type: bool, default: false, doc: Pad the end further so that every element is in a window.}
@@ -1195,6 +1241,7 @@ ops:
   deconv:
     like: sliding_filter
     doc: The adjoint of conv in x, plus a bias. `pad` is that of the conv which maps the result back to x.
+    traits: [product]
     types: {T: float, W: float}
     attrs:
       out_size: {type: ints, per: S, min: 0, default: null, doc: Any size that conv maps back to that of x.}
@@ -1219,6 +1266,7 @@ ops:
   conv_filter_grad:
     like: sliding_filter
     doc: The gradient of conv for its filter, whose spatial sizes are `size`.
+    traits: [product]
     types: {T: float}
     attrs:
       size: {type: ints, per: S, min: 1}
@@ -1240,6 +1288,7 @@ ops:
   max_pool:
     like: max_pooling
     doc: The maximum of each window. Padding counts as minus infinity, and NaN wins.
+    traits: [keeps_range]
     outputs:
       y: {type: T, shape: "N C *O", follows: layout}
     kernels: {cpu: convolution.layer}
@@ -1247,6 +1296,7 @@ ops:
   max_pool_with_indexes:
     like: max_pooling
     doc: max_pool, and the row-major position in its window of each first winner, padding included.
+    traits: [keeps_range]
     outputs:
       y: {type: T, shape: "N C *O", follows: layout}
       indexes: {type: int32, shape: "N C *O", follows: layout}
@@ -1255,6 +1305,7 @@ ops:
   max_pool_gather:
     like: max_pooling
     doc: The element of each window that `indexes` names, and zero where that is padding.
+    traits: [checks_values]
     inputs:
       indexes: {type: int32, shape: "N C *I", follows: layout}
     domain: {indexes: below(prod(size))}
@@ -1267,6 +1318,7 @@ ops:
   max_pool_grad:
     like: pooling
     doc: Adds each element of dy to the winner of its window, in zeros of spatial sizes `dims`.
+    traits: [keeps_range, checks_values]
     attrs:
       dims: {type: ints, per: S, min: 0}
       cover_all: {type: bool, default: true}
@@ -1284,6 +1336,7 @@ ops:
   avg_pool:
     like: pooling
     doc: The mean of each window. Without `count_pad`, a window that holds only padding gives zero.
+    traits: [keeps_range]
     attrs:
       count_pad: {type: bool, default: true, doc: Whether padding counts in the divisor.}
     inputs:
@@ -1299,6 +1352,7 @@ ops:
   avg_pool_grad:
     like: pooling
     doc: The adjoint of avg_pool on a tensor of spatial sizes `dims`.
+    traits: [keeps_range]
     attrs:
       dims: {type: ints, per: S, min: 0}
       count_pad: {type: bool, default: true}
@@ -1374,6 +1428,7 @@ ops:
 
   normalize_batch:
     doc: normalize with the mean and the biased variance of x itself, which it returns too. They are NaN for an empty x.
+    traits: [keeps_range]
     types: {T: float, P: [float32, float64]}
     attrs:
       epsilon: {type: float, default: 1e-5}
@@ -1392,6 +1447,7 @@ ops:
 
   normalize_batch_grad:
     doc: The gradients of normalize_batch's y, given the batch's mean and 1 / sqrt(variance + epsilon).
+    traits: [keeps_range]
     types: {T: float, P: [float32, float64]}
     attrs:
       layout: {type: layout, default: channels_first}
@@ -1603,6 +1659,7 @@ ops:
 
   layer_norm:
     doc: (x - mean) / sqrt(variance + epsilon) * gamma + beta, with the mean and the biased variance along the last axis.
+    traits: [keeps_range]
     types: {T: float, P: float}
     attrs:
       epsilon: {type: float, default: 1e-5}
@@ -1619,6 +1676,7 @@ ops:
 
   layer_norm_grad:
     doc: The gradient of layer_norm with respect to x.
+    traits: [keeps_range]
     types: {T: float, P: float}
     attrs:
       epsilon: {type: float, default: 1e-5}
@@ -1636,6 +1694,7 @@ ops:
     doc: >-
       softmax(scale * query @ key.T + mask) @ value, for each of H heads. With fewer heads of keys and values,
       each serves H / G neighbouring heads of queries. A query that sees no key, but for S = 0, gives NaN.
+    traits: [product]
     types: {T: float}
     attrs:
       scale: {type: float, default: null, doc: "By default, 1 / sqrt(D)."}

@@ -12,14 +12,14 @@ from opgraph.errors import suggestion
 from opgraph.registry import attributes, consistency, kinds
 from opgraph.registry.dispatch import DEVICES
 from opgraph.registry.document import Section, read_document
-from opgraph.registry.schema import Attr, ImportedAttr, Op, Port, Rule
+from opgraph.registry.schema import TRAITS, Attr, ImportedAttr, Op, Port, Rule
 
 BUILTIN_FILE = Path(__file__).parent.parent / "ops.yaml"
 
 _MAPPINGS = ("types", "attrs", "inputs", "require", "let", "outputs", "domain", "kernels")
 _CODE = ("shape_fn", "values", "expand", "gradient", "strategy")
 _FLAGS = ("elementwise", "effect", "dynamic", "structural")
-_OP_KEYS = ("doc", "like", "stands_for", *_MAPPINGS, *_CODE, *_FLAGS)
+_OP_KEYS = ("doc", "like", "stands_for", "traits", *_MAPPINGS, *_CODE, *_FLAGS)
 _SPECIAL_CODE = {"gradient": ("zero", "stop"), **dict.fromkeys(("values", "cpu", "cuda"), ("reference",))}
 _TYPES_WITH_KEY = {
     "per": ("ints", "pairs", "padding"),
@@ -66,6 +66,16 @@ def _identifier(section: Section, name: str) -> str:
     return name
 
 
+def _traits(entry: Section, file: str | None) -> tuple[str, ...]:
+    traits = tuple(map(str, entry.typed("traits", list, "a list", [])))
+    if traits and file is not None:
+        raise entry.error("traits", "only a built-in op has traits")
+    for trait in traits:
+        if trait not in TRAITS:
+            raise entry.error("traits", f"there is no trait {trait!r}.{suggestion(trait, TRAITS)}")
+    return traits
+
+
 def _op(name: str, entry: Section, file: str | None, line: int) -> Op:
     types = {variable: _dtype_names(entry.section("types"), variable) for variable in entry.section("types")}
     attrs = tuple(_attr(entry.section("attrs"), key) for key in entry.section("attrs"))
@@ -84,6 +94,7 @@ def _op(name: str, entry: Section, file: str | None, line: int) -> Op:
         lets={_identifier(lets, key): str(lets.typed(key, (str, int), "an expression", "")) for key in lets},
         domains={key: domains.typed(key, str, "text") for key in domains if domains[key] is not None},
         kernels={key: code for key in kernels if (code := _code(kernels, key, name, file))},
+        traits=_traits(entry, file),
         **{key: _code(entry, key, name, file) for key in _CODE},
         **{key: entry.typed(key, bool, "true or false", False) for key in _FLAGS},
         **_stands_for(entry, attrs),

@@ -8,6 +8,16 @@ from typing import Any
 from opgraph.dtypes import BY_NAME, GROUPS, DType
 from opgraph.registry.users_code import UsersCode
 
+# What the optimiser may take for granted of a built-in op.
+TRAITS = {
+    "changes_type_only": "A result with the type of the first input has its values too, unless a step is negative.",
+    "checks_values": "Some values of the inputs are an error, so it may run only where the graph runs it.",
+    "commutative": "Its two inputs may change places.",
+    "keeps_range": "Results are about as large as the inputs, and so fit any dtype that those did.",
+    "order_blind": "It does the same work on transposed inputs, once its `axis` and `per` attributes are transposed.",
+    "product": "It sums products of its leading inputs, which `precision` may round first.",
+}
+
 
 @dataclass(frozen=True)
 class Attr:
@@ -92,6 +102,7 @@ class Op:
     stands_for: str | None = None  # the op of a model file whose place a user's op takes on import
     imported_attrs: Mapping[str, ImportedAttr] = field(default_factory=dict)  # those that do not pair up by name
     ignored_attrs: tuple[str, ...] = ()  # those of the imported node that cannot change its result
+    traits: tuple[str, ...] = ()  # keys of TRAITS
     elementwise: bool = False
     effect: bool = False
     dynamic: bool = False  # the sizes of its results may depend on the values of its inputs
@@ -120,6 +131,10 @@ class Op:
         """The token of each size and run that the inputs' patterns bring in."""
         tokens = (token for port in self.inputs for token in port.tokens if not token.isdecimal())
         return {name_in(token): token for token in tokens if name_in(token) not in self.attr}
+
+    def has(self, trait: str) -> bool:
+        assert trait in TRAITS, trait
+        return trait in self.traits
 
     @property
     def positional_attrs(self) -> tuple[Attr, ...]:

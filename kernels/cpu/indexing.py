@@ -30,3 +30,10 @@ def _picking(task: Task, shape: tuple[int, ...], unit: int) -> native.Picking:
     indexes, axis, paired = task.input(1), task.attrs["axis"] % len(shape), task.attrs["batch_dims"]
     table = native.Around(math.prod(shape[paired:axis]), shape[axis], math.prod(shape[axis + 1 :]) * unit)
     return native.Picking(math.prod(shape[:paired]), table, math.prod(indexes.shape[paired:]), indexes.dtype == INT64)
+
+
+@NativeKernel
+def set_row(task: Task, device: CpuDevice) -> list[Step]:
+    x, index, row = map(task.input, range(3))
+    kernel = native.set_row(x.shape[0], row.nbytes, index.dtype == INT64)
+    return [native_step("set row", kernel, [x, index, row], task.outputs)]

@@ -31,6 +31,13 @@ def set_element(items: TensorList, index: Array, x: Array, *, grow: bool) -> Ten
     return items.updated({int(index): x}, _length_after(items, index, grow))
 
 
+def set_row(x: Array, index: Array, row: Array) -> Array:
+    _require_inside([int(index)], len(x))
+    y = x.copy()
+    y[index] = row
+    return y
+
+
 def scatter(items: TensorList, x: Array, indexes: Array | None, *, grow: bool) -> TensorList:
     _merged(items.element_shape, x.shape[1:])
     counting = np.arange(_as_length(x.shape[0]))
