@@ -1,4 +1,4 @@
-"""Regenerates the importer's protobuf module from graphdef.proto. It needs `pip install grpcio-tools`."""
+"""Regenerates the TensorFlow importer's protobuf modules from its .proto files. It needs `pip install grpcio-tools`."""
 
 import re
 import subprocess
@@ -6,14 +6,13 @@ import sys
 from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src"
-PROTO = SOURCE / "opgraph/importers/tensorflow/graphdef.proto"
+PROTOC = [sys.executable, "-m", "grpc_tools.protoc", f"-I{SOURCE}", f"--python_out={SOURCE}", f"--pyi_out={SOURCE}"]
+# protoc demands a runtime as new as itself, though the modules use nothing that protobuf 5 lacks.
+VERSION_CHECK = r"from google.protobuf import runtime_version.*?\n|_runtime_version\.Validate.*?\n\)\n"
 
-protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-I{SOURCE}", f"--python_out={SOURCE}", f"--pyi_out={SOURCE}"]
-subprocess.run([*protoc, str(PROTO)], check=True)
-
-# protoc demands a runtime as new as itself, though the module uses nothing that protobuf 5 lacks.
-module = PROTO.with_name("graphdef_pb2.py")
-version_check = r"from google.protobuf import runtime_version.*?\n|_runtime_version\.Validate.*?\n\)\n"
-module.write_text(re.sub(version_check, "", module.read_text(), flags=re.DOTALL))
-stub = module.with_suffix(".pyi")
-stub.write_text(f'# mypy: disable-error-code="type-arg"\n{stub.read_text()}')
+for proto in (SOURCE / "opgraph/importers/tensorflow").rglob("*.proto"):
+    subprocess.run([*PROTOC, str(proto)], check=True)
+    module = proto.with_name(f"{proto.stem}_pb2.py")
+    module.write_text(re.sub(VERSION_CHECK, "", module.read_text(), flags=re.DOTALL))
+    stub = module.with_suffix(".pyi")
+    stub.write_text(f'# mypy: disable-error-code="type-arg"\n{stub.read_text()}')

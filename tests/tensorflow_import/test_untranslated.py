@@ -26,7 +26,6 @@ def test_results_take_the_dtype_that_their_reader_states():
 @pytest.mark.parametrize(
     ("op", "attrs", "cause"),
     [
-        ("VariableV2", {}, "has variables, so freeze it first"),
         ("ReadFile", {}, "may not read or write files"),
         ("PyFunc", {}, "may not run code"),
         ("Neg", {"newer": True}, "attribute newer is not supported"),

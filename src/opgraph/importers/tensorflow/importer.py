@@ -9,17 +9,19 @@ from opgraph.graph.graph import Graph
 from opgraph.graph.value import Value
 from opgraph.importers.limits import Budget, LimitError
 from opgraph.importers.overrides import Overrides
-from opgraph.importers.structures import either, loop, one_of
-from opgraph.importers.tensorflow import graphdef_pb2 as pb
+from opgraph.importers.structures import either, one_of
 from opgraph.importers.tensorflow.blocks import Block, Cond, Loop, Unit
 from opgraph.importers.tensorflow.complex_arithmetic import complex_translation
 from opgraph.importers.tensorflow.constants import Constants
+from opgraph.importers.tensorflow.files import FileError
 from opgraph.importers.tensorflow.library import Library
+from opgraph.importers.tensorflow.model import Model
 from opgraph.importers.tensorflow.signatures import input_dtypes
 from opgraph.importers.tensorflow.source import SWITCHES, Edge, SourceNode
 from opgraph.importers.tensorflow.tables import Tables
 from opgraph.importers.tensorflow.translation import TfNode, translations
 from opgraph.importers.tensorflow.unsupported import why_unsupported
+from opgraph.importers.tensorflow.variables import Variables
 from opgraph.importers.untranslated import Untranslatable, add_untranslated, why_failed
 from opgraph.importers.users import users_translation
 from opgraph.options import Limits
@@ -39,15 +41,23 @@ class Scope:
 
 class Importer:
     def __init__(
-        self, graph_def: pb.GraphDef, root: Graph, overrides: Overrides, constants: Constants, limits: Limits
+        self,
+        model: Model,
+        root: Graph,
+        overrides: Overrides,
+        variables: Variables,
+        limits: Limits,
+        after: "Importer | None" = None,
     ) -> None:
-        self.producer_version = graph_def.versions.producer
-        self.overrides, self.constants = overrides, constants
-        self.library = Library(graph_def.library, limits)
-        self.tables = Tables()
+        """`after` has translated other nodes of the model, and leaves its tables to this one."""
+        self.model, self.overrides, self.variables = model, overrides, variables
+        self.producer_version = model.graph_def.versions.producer
+        self.constants, self.budget = Constants(root, model.contents, limits), Budget(limits)
+        self.library: Library = after.library if after else Library(model.graph_def.library, limits)
+        self.tables: Tables = after.tables if after else Tables()
         self._root = root
-        self.budget = Budget(limits)
-        self.budget.expect_nodes(self.library.count_inlined(graph_def.node))
+        if after is None:
+            self.budget.expect_nodes(self.library.count_inlined(model.graph_def.node))
 
     def call(self, function_name: str, caller: str, arguments: Sequence[Value]) -> list[Value]:
         """Add a function's nodes in place of a call."""
@@ -65,7 +75,7 @@ class Importer:
         with graph.labelled(name):
             try:
                 results, problem = self._results(unit, scope, graph, name), ""
-            except LimitError:
+            except (LimitError, FileError):
                 raise
             except Exception as error:
                 results, problem = [[] for _ in nodes], why_failed(error)
@@ -76,6 +86,8 @@ class Importer:
                     is_plain = node is unit and not node.fault and node.op not in ("Merge", *SWITCHES)
                     inputs = [scope[edge] for edge in node.inputs if is_plain and edge.node in scope.values]
                     values = [*values, *add_untranslated(graph, node.op, reason, inputs, types)]
+                    if problem:
+                        self.variables.note_failure(node, inputs, values[-1])
                 scope.values[node] = values
 
     def _results(self, unit: Unit, scope: Scope, graph: Graph, name: str) -> Sequence[Sequence[Value]]:
@@ -89,7 +101,7 @@ class Importer:
             return [scope.values[unit]]  # a call or a turn of a loop has given it
         if unit.op in (*SWITCHES, "Enter", "Merge"):
             return [[scope[unit.inputs[0]]] * (unit.outputs_read if unit.op in SWITCHES else 1)]
-        inputs = [scope[edge] for edge in unit.inputs]
+        inputs = self._present(scope, unit.inputs)
         if unit.op in self.library:
             return [self.call(unit.op, name, inputs)]
         translation = translations().get(unit.op) or users_translation(unit.op)
@@ -115,7 +127,10 @@ class Importer:
 
         branches = [partial(branch, *pair) for pair in zip(cond.blocks, cond.returned, strict=True)]
         selector = scope[cond.selector]
-        values = one_of(selector, branches) if cond.is_counted else either(selector, branches[1], branches[0])
+        truth = self.variables.present(selector)
+        values = self.variables.branched(
+            partial(one_of, truth) if cond.is_counted else lambda sides: either(truth, sides[1], sides[0]), branches
+        )
         for edge in cond.bypassed:
             if scope[edge] is not selector:
                 self._root.pinned.setdefault(scope[edge], scope.prefix + cond.name)
@@ -128,10 +143,10 @@ class Importer:
             return self._run(block, scope, edges)
 
         condition, body = frame.blocks
-        last = loop(
+        last = self.variables.looped(
             lambda state: run(condition, [Edge(frame.goes_on, 0)], state)[0],
             partial(run, body, frame.following),
-            [scope[edge] for edge in frame.initial],
+            self._present(scope, frame.initial),
             frame.unchanged,
         )
         return [[last[place]] for place in frame.exit_places]
@@ -140,7 +155,10 @@ class Importer:
         with self.budget.nested():
             for unit in block.units:
                 self.translate(unit, scope)
-        return [scope[edge] for edge in results]
+        return self._present(scope, results)
+
+    def _present(self, scope: Scope, edges: Sequence[Edge]) -> list[Value]:
+        return [self.variables.present(scope[edge]) for edge in edges]
 
 
 def _type_untranslated(reader: SourceNode, inputs: Sequence[Value]) -> None:

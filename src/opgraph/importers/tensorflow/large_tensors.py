@@ -1,14 +1,14 @@
-"""Reads large tensors from a binary GraphDef straight into arrays.
+"""Reads large tensors from a binary file straight into arrays.
 
 Through protobuf each would be copied three times, and the process would hold two copies of the whole file at once.
 """
 
 from collections.abc import Mapping
 from io import BufferedReader
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 
 from opgraph.dtypes import Array
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
@@ -20,12 +20,15 @@ _FIXED_LENGTHS = {1: 8, 5: 4}  # by wire type
 # The field numbers that lead to a tensor's content, which is None.
 _NODE = {5: {2: {8: {4: None}}}}  # attr, its value, tensor, tensor_content
 _GRAPH = {1: _NODE, 2: {1: {3: _NODE}}}  # node; library, function, node_def
+_ROUTES: Mapping[str, Any] = {"GraphDef": _GRAPH, "MetaGraph": {2: _GRAPH}, "SavedModel": {2: {2: _GRAPH}}}
+
+Kind = TypeVar("Kind", bound=Message)
 
 
-def read_binary(file: BufferedReader, size: int) -> tuple[pb.GraphDef, list[Array]]:
-    """Return the GraphDef, and the bytes that its tensors name by `content_number`."""
+def read_binary(file: BufferedReader, size: int, kind: type[Kind]) -> tuple[Kind, list[Array]]:
+    """Return the message, and the bytes that its tensors name by `content_number`."""
     contents: list[Array] = []
-    return pb.GraphDef.FromString(_lightened(file, size, _GRAPH, contents)), contents
+    return kind.FromString(_lightened(file, size, _ROUTES[kind.__name__], contents)), contents
 
 
 def _lightened(file: BufferedReader, size: int, routes: Mapping[int, Any], contents: list[Array]) -> bytes:

@@ -78,6 +78,17 @@ def find_edge(text: str, nodes: Mapping[str, SourceNode], reader: str) -> Edge:
     return find_node(name, nodes, reader).edge(int(output))
 
 
+def upstream(targets: Iterable[SourceNode]) -> list[SourceNode]:
+    """Return the targets and all that they need, round loops too."""
+    found = list(dict.fromkeys(targets))
+    seen = set(found)
+    for node in found:
+        new = [source for source in dict.fromkeys(node.sources) if source not in seen]
+        seen.update(new)
+        found += new
+    return found
+
+
 def handed_on(edge: Edge) -> Edge | None:
     """Return the input of which an output is a plain copy, if it is one."""
     node = edge.node

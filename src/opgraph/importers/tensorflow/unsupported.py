@@ -3,11 +3,7 @@
 import re
 
 _REASONS = {
-    r"Variable(V2)?|VarHandleOp|ReadVariableOp|ResourceGather(Nd)?|TemporaryVariable": (
-        "the graph has variables, so freeze it first (see docs/importing.md)"
-    ),
-    r"(Resource)?(Sparse)?Apply.*|Assign.*": "it updates a variable, and a frozen graph has none",
-    r"(Read|Write)File|Save.*|Restore.*|MatchingFiles|Reader.*": "a graph may not read or write files",
+    r"WriteFile|Save.*|Restore.*|MatchingFiles|Reader.*": "a graph may not read or write files",
     r"(Eager)?PyFunc.*": "a graph may not run code",
 }
 

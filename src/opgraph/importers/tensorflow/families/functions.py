@@ -6,7 +6,7 @@ from functools import partial
 from opgraph import ops
 from opgraph.dtypes import BOOL
 from opgraph.graph.value import Value
-from opgraph.importers.structures import either, loop, one_of
+from opgraph.importers.structures import either, one_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
 from opgraph.importers.untranslated import Untranslatable
 
@@ -30,13 +30,15 @@ def call(node: TfNode, *arguments: Value) -> Sequence[Value]:
 def if_(node: TfNode, predicate: Value, *arguments: Value) -> Sequence[Value]:
     node.ignore("output_shapes")
     names = node.attr("then_branch"), node.attr("else_branch")
-    return either(_truth(predicate), *(partial(node.importer.call, name, node.name, arguments) for name in names))
+    truth, branches = _truth(predicate), [partial(node.importer.call, name, node.name, arguments) for name in names]
+    return node.importer.variables.branched(lambda sides: either(truth, *sides), branches)
 
 
 @translates("Case", "StatelessCase")
 def case(node: TfNode, index: Value, *arguments: Value) -> Sequence[Value]:
     node.ignore("output_shapes")
-    return one_of(index, [partial(node.importer.call, name, node.name, arguments) for name in node.attr("branches")])
+    branches = [partial(node.importer.call, name, node.name, arguments) for name in node.attr("branches")]
+    return node.importer.variables.branched(partial(one_of, index), branches)
 
 
 @translates("While", "StatelessWhile")
@@ -49,7 +51,8 @@ def while_(node: TfNode, *initial: Value) -> Sequence[Value]:
             raise Untranslatable(f"its condition returns {len(results)} values")
         return _truth(results[0])
 
-    return loop(goes_on, body, initial, node.importer.library[node.attr("body")].passed_through)
+    unchanged = node.importer.library[node.attr("body")].passed_through
+    return node.importer.variables.looped(goes_on, body, initial, unchanged)
 
 
 @translates("ToBool")

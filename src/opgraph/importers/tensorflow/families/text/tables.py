@@ -10,6 +10,7 @@ from opgraph.errors import Error
 from opgraph.graph.value import Value
 from opgraph.importers.limits import LimitError
 from opgraph.importers.operands import require
+from opgraph.importers.tensorflow.files import FileError
 from opgraph.importers.tensorflow.tables import Table
 from opgraph.importers.tensorflow.translation import TfNode, translates
 from opgraph.importers.untranslated import Untranslatable
@@ -72,7 +73,7 @@ def _write(node: TfNode, handle: Value, change: Callable[[Table], None]) -> Sequ
         return ()
     try:
         change(table)
-    except LimitError:
+    except (LimitError, FileError):
         raise
     except (Error, ValueError) as error:
         table.spoil(f'"{node.name}" cannot fill it: {error}')

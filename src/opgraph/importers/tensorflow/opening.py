@@ -1,0 +1,40 @@
+"""From a path to a `Model`, for every kind of TensorFlow file."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from opgraph.errors import Error
+from opgraph.importers.tensorflow.graphdef_pb2 import GraphDef
+from opgraph.importers.tensorflow.model import Model, Signature
+from opgraph.importers.tensorflow.reader import read_graph_file
+from opgraph.importers.tensorflow.saved_model.locating import checkpoint_prefix, graph_file
+from opgraph.importers.tensorflow.saved_model.reader import restored_model
+from opgraph.importers.tensorflow.saved_model.saved_model_pb2 import SavedModel
+from opgraph.importers.tensorflow.saved_model.signatures import chosen_graph, chosen_signature, signatures_of
+from opgraph.options import Limits
+
+
+def open_model(path: Path, signature: str | None, tags: Collection[str] | None, limits: Limits) -> Model:
+    file = graph_file(path)
+    parsed, contents = read_graph_file(file)
+    if isinstance(parsed, GraphDef):
+        if signature is not None or tags is not None:
+            raise Error(f"only a SavedModel has signatures and tags, and {file} is a frozen graph")
+        return Model(parsed, contents)
+    if isinstance(parsed, SavedModel):
+        graphs, prefix, assets = list(parsed.meta_graphs), file.parent / "variables/variables", file.parent / "assets"
+    else:
+        graphs, prefix, assets = [parsed], checkpoint_prefix(path), file.parent
+    try:
+        meta_graph = chosen_graph(graphs, tags)
+        chosen = chosen_signature(meta_graph, signature)
+    except Error as error:
+        raise Error(f"cannot load {path}: {error}") from None
+    return restored_model(file, meta_graph, contents, chosen, prefix=prefix, assets=assets, limits=limits)
+
+
+def list_signatures(path: Path) -> dict[frozenset[str], dict[str, Signature]]:
+    """Return the signatures of each of a SavedModel's graphs, by its tags. Another model has none."""
+    parsed, _ = read_graph_file(graph_file(path))
+    graphs = parsed.meta_graphs if isinstance(parsed, SavedModel) else ()
+    return {frozenset(each.meta_info_def.tags): signatures_of(each) for each in graphs}
