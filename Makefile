@@ -5,7 +5,7 @@ NATIVE := $(shell find csrc -name '*.cpp' -o -name '*.h')
 FORMATTED_BY_CLANG := $(NATIVE) $(shell find kernels examples tests -name '*.cu' -o -name '*.cuh' -o -name '*.cpp' -o -name '*.h')
 
 .PHONY: build demo test test-deep test-sanitized test-tensorflow test-cuda-offline test-cuda
-.PHONY: bench bench-train bench-cuda lint format generate clean
+.PHONY: bench bench-export bench-train bench-cuda lint format generate clean
 
 # Installs the checkout into the virtual environment, which also compiles the extension.
 $(VENV)/.installed: pyproject.toml
@@ -59,6 +59,9 @@ test-cuda: $(VENV)/.cuda
 bench: build build/models/vgg16/case.json
 	$(BIN)/python benchmarks/compare_speed.py build/models/*
 
+bench-export: build build/models/vgg16/case.json
+	$(BIN)/python benchmarks/export_speed.py build/models/resnet50 build/models/mobilenet_v2
+
 bench-train: build $(VENV)/.peers
 	$(BIN)/python benchmarks/train_step.py
 
@@ -75,6 +78,7 @@ lint: build
 	$(BIN)/python -m opgraph.registry.generate --check
 	$(BIN)/python -m opgraph.importers.tensorflow.op_table docs/tensorflow-ops.md --check
 	$(BIN)/python -m opgraph.importers.onnx.op_table docs/onnx.md --check
+	$(BIN)/python -m opgraph.exporters.onnx.op_table docs/onnx.md --check
 
 format: build
 	$(BIN)/ruff check --quiet --fix-only .
@@ -85,6 +89,7 @@ generate: build
 	$(BIN)/python -m opgraph.registry.generate
 	$(BIN)/python -m opgraph.importers.tensorflow.op_table docs/tensorflow-ops.md
 	$(BIN)/python -m opgraph.importers.onnx.op_table docs/onnx.md
+	$(BIN)/python -m opgraph.exporters.onnx.op_table docs/onnx.md
 
 clean:
 	rm -rf $(VENV) build dist src/*.egg-info src/opgraph/_libs src/opgraph/_native*.so

@@ -133,3 +133,14 @@ def test_a_write_that_fails_changes_neither_file(tmp_path, noise, monkeypatch):
 def test_bad_arguments(tmp_path, noise, arguments, message):
     with pytest.raises(og.Error, match=message):
         og.export(dense(noise), tmp_path / "model.onnx", **arguments)
+
+
+def test_a_graph_that_changes_its_own_state_is_refused_unless_the_state_is_passed(exported, tmp_path):
+    graph = og.Graph()
+    total = graph.parameter("total", np.float32(0))
+    graph.outputs = [ops.add(total, graph.input("x", ()), name="y")]
+    graph._values["total#update"] = graph["y"]  # as a SavedModel's assignment is marked
+    with pytest.raises(og.Error, match="each run changes total"):
+        og.export(graph, tmp_path / "model.onnx")
+    runtime = exported(graph, ["total#update"], ["x", "total"]).runtime
+    assert runtime.run(None, {"x": np.array(2, "float32"), "total": np.array(3, "float32")}) == [5]

@@ -1,13 +1,16 @@
 """`opgraph.export`: chooses the part of a graph that a file holds, and the names of its ends."""
 
 import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from opgraph.errors import Error, import_extra
+from opgraph.errors import Error, deep_nesting_refused, import_extra
+from opgraph.exporters.refusal import ExportRefusedError
 from opgraph.graph.collector import collector_paused
 from opgraph.graph.graph import Graph
-from opgraph.graph.keys import Keys, as_keys, find_value
-from opgraph.graph.value import Value
+from opgraph.graph.keys import Key, Keys, as_keys, find_value
+from opgraph.graph.roles import UPDATE_MARK, find_output, own_updates
+from opgraph.graph.value import Node, Value
 from opgraph.passes.narrowing import narrowed_nodes
 from opgraph.passes.specialize import refuse_untranslated
 
@@ -27,24 +30,28 @@ def export(
     import_extra("onnx", "onnx")
     from opgraph.exporters.onnx import export_file  # it imports the extra
 
-    fed = _by_name(graph, [] if inputs is None else inputs, "inputs")
-    fetched = _by_name(graph, graph.outputs if outputs is None else outputs, "outputs")
+    fed = _by_name(graph, as_keys([] if inputs is None else inputs, "inputs"), find_value)
+    fetched = _by_name(graph, as_keys(graph.outputs if outputs is None else outputs, "outputs"), find_output)
     if not fetched:
         raise Error("there is nothing to export: name at least one output")
-    with collector_paused():
+    with collector_paused(), deep_nesting_refused():
         nodes = narrowed_nodes(list(fetched.values()), set(fed.values()))
         refuse_untranslated(nodes)
-        needed = _by_name(graph, [node.outputs[0] for node in nodes if node.op.name == "input"], "inputs")
+        needed = _by_name(graph, [node.outputs[0] for node in nodes if node.op.name == "input"], find_value)
         if needed and inputs is not None:
             raise Error(f"the outputs also need {', '.join(needed)}: add to inputs")
-        _check_inputs(graph, fed | needed)
-        export_file([node for node in nodes if node.op.name != "input"], fed | needed, fetched, Path(path))
+        fed |= needed
+        _check_inputs(graph, fed)
+        _refuse_state(graph, nodes)
+        # One name cannot stand for two tensors, as a signature's key may.
+        fetched = {name if fed.get(name, value) is value else value.name: value for name, value in fetched.items()}
+        export_file([node for node in nodes if node.op.name != "input"], fed, fetched, Path(path))
 
 
-def _by_name(graph: Graph, keys: Keys, what: str) -> dict[str, Value]:
+def _by_name(graph: Graph, keys: Sequence[Key], find: Callable[[Graph, Key], Value]) -> dict[str, Value]:
     named = {}
-    for key in as_keys(keys, what):
-        value = find_value(graph, key)
+    for key in keys:
+        value = find(graph, key)
         if value.type.is_list:
             raise Error(f"{value.name} is a list of tensors, and only a tensor can be fed or fetched")
         named[key if isinstance(key, str) else _own_name(value)] = value
@@ -54,6 +61,15 @@ def _by_name(graph: Graph, keys: Keys, what: str) -> dict[str, Value]:
 def _own_name(value: Value) -> str:
     short = value.name.removesuffix(":0")
     return short if value.graph[short] is value else value.name
+
+
+def _refuse_state(graph: Graph, nodes: Sequence[Node]) -> None:
+    needed = set(nodes)
+    if written := [parameter.name for parameter in own_updates(graph) if parameter.node in needed]:
+        advice = (
+            f"Make them inputs and fetch {written[0].removesuffix(':0')}{UPDATE_MARK} and so on, or freeze the graph"
+        )
+        raise ExportRefusedError(f"each run changes {', '.join(written)}, and an ONNX file has no state. {advice}")
 
 
 def _check_inputs(graph: Graph, inputs: dict[str, Value]) -> None:

@@ -64,6 +64,11 @@ class Sizes:
                 self._vectors[tuple(sizes)] = flat
         return np.array(sizes, dtype=object).reshape(x.type.dims)
 
+    def element(self, x: Tensor) -> Size:
+        """Return the one element of an integer tensor as a size."""
+        size: Size = self.elements(x.translator.reshape(x, shape=())).item()
+        return size
+
     def scalar(self, size: Size) -> Tensor:
         if not isinstance(size, Expression):
             return self._builder.constant(int(size))

@@ -94,7 +94,7 @@ class Translator(Builder):
         try:
             if op.structural and mapping is not None:  # it knows more of the types than inference does
                 return _listed(mapping.function(self, *inputs, **attrs))
-            attrs = {key: self._as_attr(value) for key, value in attrs.items()}
+            attrs = {key: self._as_attr(value, _length(op, key, inputs)) for key, value in attrs.items()}
             late = {key: value for key, value in attrs.items() if isinstance(value, Tensor)}
             operand_types = [None if x is None else x.type for x in inputs]
             types, known = infer(op, operand_types, attrs | {key: x.type for key, x in late.items()}, self.label)
@@ -107,9 +107,11 @@ class Translator(Builder):
             raise Unexportable("ONNX needs a rank, a size or an axis here that only a run can tell") from None
         return [self._typed(x, type_) for x, type_ in zip(results, types, strict=True)]
 
-    def _as_attr(self, given: Any) -> Any:
+    def _as_attr(self, given: Any, length: int | None) -> Any:
         if not isinstance(given, Tensor):
             return given
+        if length is not None and not given.type.is_concrete:  # a lone number stands for every axis
+            given = self.broadcast_to(given, shape=[length])
         if given.array is not None:
             return given.array
         return self.sizes.elements(given) if given.type.can_track_values else self.converted(given, INT64)
@@ -197,6 +199,18 @@ class Translator(Builder):
         if inferred is None or found is None:
             return found if inferred is None else inferred
         return tuple(a if self.sizes.knows(a) else b for a, b in zip(inferred, found, strict=True))
+
+
+def _length(op: Op, name: str, inputs: Sequence[Tensor | None]) -> int | None:
+    """Return how many numbers a size attribute holds, if the declaration and the operands' ranks tell."""
+    attr = op.attr[name]
+    if attr.type == "int":
+        return 1
+    for port, x in zip(op.inputs, inputs, strict=False):
+        runs = [token for token in port.tokens if token[0] == "*"]
+        if attr.type == "ints" and runs == [f"*{attr.per}"] and x is not None and x.type.shape is not None:
+            return x.rank - len(port.tokens) + 1
+    return None
 
 
 def _listed(returned: Any) -> list[Any]:

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from opgraph.dtypes import FLOAT64
 from opgraph.exporters.onnx.families.slicing import padded
 from opgraph.exporters.onnx.families.windows import (
     Padding,
     channels_first,
+    columns_of,
     explicit,
     extents,
     flat,
@@ -38,6 +40,14 @@ def _filter_attrs(w: Tensor, stride: Shape, dilation: Shape, groups: Size) -> di
     }
 
 
+def _as_product(t: Translator, x: Tensor, w: Tensor, stride: Shape, dilation: Shape, groups: Size) -> Tensor:
+    columns = columns_of(t, x, w.shape[2:], stride, dilation)
+    positions, taps = columns.shape[x.rank :], product(w.shape[1:])
+    filters = t.reshape(w, shape=(groups, w.shape[0] // groups, taps))
+    y = t.matmul(filters, t.reshape(columns, shape=(x.shape[0], groups, taps, product(positions))))
+    return t.reshape(y, shape=(x.shape[0], w.shape[0], *positions))
+
+
 @maps("conv", to="Conv")
 def conv(
     t: Translator,
@@ -58,6 +68,9 @@ def conv(
     groups = 1 if isinstance(groups, Expression) else groups
     extent = extents(w.shape[2:], dilation)
     pairs = explicit(x.shape[2:], extent, stride, pad, cover_all)
+    if x.dtype == FLOAT64:  # runtimes have no such Conv
+        y = _as_product(t, padded_spatially(t, x, pairs), w, stride, dilation, groups)
+        return in_layout(y if bias is None else y + t.expand_dims(bias, axis=range(1, x.rank - 1)), layout, x.rank)
     is_plain = extent == w.shape[2:] and not symbols_of(extent)  # runtimes do not pad a dilated filter by themselves
     padding = padding_attrs(pairs, extent, stride, pad if is_plain else pairs)
     if padding is None:

@@ -36,9 +36,9 @@ def pointwise(op_type: str, t: Translator, *operands: Tensor, **attrs: Any) -> T
     return t.node(op_type, *map(aligned, operands), **attrs)[0].transposed(inverse(order))
 
 
-_SAME_NAME = "abs sign reciprocal sqrt exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf"
+_SAME_NAME = "abs sign reciprocal sqrt exp log sin cos asin acos atan sinh cosh tanh asinh acosh atanh erf"
 _ONE_NODE = {
-    **{op: op.title() for op in f"{_SAME_NAME} floor ceil round sigmoid softplus add equal less greater".split()},
+    **{op: op.title() for op in f"{_SAME_NAME} floor ceil round sigmoid add equal less greater".split()},
     "negative": "Neg",
     "hard_swish": "HardSwish",
     "is_nan": "IsNaN",
@@ -92,7 +92,7 @@ def clip(t: Translator, x: Tensor, *, low: float, high: float) -> Tensor:
     return x.restored(t.Clip(x.stored, low, high))
 
 
-# ONNX's attributes, and the constants in its formulas, are float32, which would cost a float64 its digits.
+# ONNX's attributes, and the constants in its formulas, are float32, and runtimes lack these nodes for float64.
 
 
 @maps("leaky_relu", to="LeakyRelu")
@@ -114,6 +114,16 @@ def prelu(t: Translator, x: Tensor, y: Tensor) -> Tensor:
 @maps("gelu", to="Gelu")
 def gelu(t: Translator, x: Tensor, *, approximate: bool) -> Tensor | None:
     return None if x.dtype == FLOAT64 else pointwise("Gelu", t, x, approximate="tanh" if approximate else None)
+
+
+@maps("tan", to="Tan")
+def tan(t: Translator, x: Tensor) -> Tensor:
+    return t.sin(x) / t.cos(x) if x.dtype == FLOAT64 else pointwise("Tan", t, x)
+
+
+@maps("softplus", to="Softplus")
+def softplus(t: Translator, x: Tensor) -> Tensor:
+    return t.relu(x) + t.log1p(t.exp(-t.abs(x))) if x.dtype == FLOAT64 else pointwise("Softplus", t, x)
 
 
 @maps("expm1", to="Exp, and Tanh near zero")

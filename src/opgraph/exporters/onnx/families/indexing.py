@@ -75,6 +75,16 @@ def nonzero(t: Translator, x: Tensor) -> Tensor:
     return found.transposed((1, 0))
 
 
+@maps("ragged_coordinates", to="CumSum, ScatterElements")
+def ragged_coordinates(t: Translator, counts: Tensor) -> Tensor:
+    counts = t.cast(counts, dtype=INT64)
+    total, ends = t.sizes.element(t.reduce_sum(counts)), t.cumsum(counts)
+    # A value's row is the number of rows that have ended by then.
+    ended = t.gather_grad(t.broadcast_to(1, shape=ends.shape), ends, shape=[total + 1])
+    rows = t.slice(t.cumsum(ended), start=0, size=total)
+    return t.stack(rows, t.progression(0, 1, count=total) - t.gather(ends - counts, rows), axis=1)
+
+
 @maps("top_k", to="TopK")
 def top_k(t: Translator, x: Tensor, *, k: int) -> Sequence[Tensor]:
     return [x.restored(y) for y in t.node("TopK", x.stored, [k], axis=x.place(-1), results=2)]

@@ -16,11 +16,6 @@ from opgraph.shape_inference.tensor_type import TensorType
 _UNSET = -1  # as an index it picks the last element, which a reader then replaces with zeros
 
 
-def _as_size(t: Translator, x: Tensor) -> Size:
-    size: Size = t.sizes.elements(t.reshape(x, shape=())).item()
-    return size
-
-
 def _zero(t: Translator, items: TensorList) -> Tensor:
     return t.constant(zero_of(items.written.dtype))
 
@@ -42,7 +37,7 @@ def _typed(t: Translator, x: Tensor, shape: Shape | None) -> Tensor:
 def list_new(t: Translator, length: Tensor, element_shape: Tensor, *, dtype: DType, growable: bool) -> TensorList:
     type_ = TensorType(dtype, _stated(element_shape), is_list=True)
     written = t.SequenceEmpty(dtype=element_type(dtype), result_dtype=dtype)
-    slots = t.broadcast_to(_UNSET, shape=[_as_size(t, length)])
+    slots = t.broadcast_to(_UNSET, shape=[t.sizes.element(length)])
     return TensorList(type_, written, slots, t.cast(element_shape, dtype=INT64), growable, is_blank=True)
 
 
@@ -53,7 +48,7 @@ def list_length(t: Translator, items: TensorList) -> Tensor:
 
 @maps("list_resize", to="Pad")
 def list_resize(t: Translator, items: TensorList, length: Tensor) -> TensorList:
-    return _resized(t, items, _as_size(t, length))
+    return _resized(t, items, t.sizes.element(length))
 
 
 def _resized(t: Translator, items: TensorList, length: Size) -> TensorList:
@@ -63,7 +58,7 @@ def _resized(t: Translator, items: TensorList, length: Size) -> TensorList:
 
 @maps("list_set", to="SequenceInsert, ScatterElements")
 def list_set(t: Translator, items: TensorList, index: Tensor, x: Tensor, *, grow: bool) -> TensorList:
-    slots, place = items.slots, _as_size(t, index)
+    slots, place = items.slots, t.sizes.element(index)
     if grow or items.growable:
         slots = t.pad(slots, _UNSET, widths=[(0, maximum(place + 1 - slots.shape[0], 0))])
     position = t.Unsqueeze(t.SequenceLength(items.written), [0])
@@ -85,7 +80,7 @@ def list_scatter(t: Translator, items: TensorList, x: Tensor, indexes: Tensor | 
         return [list_set(t, items, row if indexes is None else t.gather(indexes, row), t.gather(x, row), grow=grow)]
 
     filled: TensorList = repeat(t, count, [items], step)[0]
-    length, before = _as_size(t, count), items.slots.shape[0]
+    length, before = t.sizes.element(count), items.slots.shape[0]
     is_whole = before == length or (before == 0 and (grow or items.growable))
     if items.is_blank and is_whole and (indexes is None or _counts_from_zero(t, indexes, length)):
         return replace(filled, slots=t.progression(0, 1, count=length), rows=x)
@@ -102,7 +97,7 @@ def list_split(t: Translator, items: TensorList, x: Tensor, lengths: Tensor) -> 
     ends = t.cumsum(t.cast(lengths, dtype=INT64), axis=0)
 
     def step(part: Tensor, items: TensorList) -> list[TensorList]:
-        end, length = _as_size(t, t.gather(ends, part)), _as_size(t, t.gather(lengths, part))
+        end, length = t.sizes.element(t.gather(ends, part)), t.sizes.element(t.gather(lengths, part))
         piece = t.subscript(x, form="a:b", start=[end - length], stop=[end], step=[1])
         return [list_set(t, items, part, piece, grow=True)]
 

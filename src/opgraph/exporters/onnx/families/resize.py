@@ -1,6 +1,8 @@
 """Resampling of pictures: by Resize where that reads the same pixels, and else by the taps that the kernels use."""
 
+import operator
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,8 @@ from opgraph.kernels.reference.filters import filter_taps
 from opgraph.kernels.resampling import resize_taps
 from opgraph.shape_inference.sizes import Shape, Size, maximum, symbols_of
 
+_CUBIC_TAPS = 4
+
 Taps = Sequence[Any]  # indexes and weights, each (outputs, taps)
 TapsOf = Callable[[int, Size, Size], Taps]  # by the axis, its length in the picture and its length in the result
 
@@ -22,7 +26,12 @@ def _read(t: Translator, x: Tensor, size: Shape, taps_of: TapsOf) -> Tensor:
     for axis, count in enumerate(size):
         indexes, weights = taps_of(axis, x.shape[2 + axis], count)
         weights = t.expand_dims(t.cast(weights, dtype=x.dtype), axis=range(2, 3 - axis))
-        x = t.reduce_sum(t.gather(x, indexes, axis=2 + axis) * weights, axis=3 + axis)
+        terms = t.gather(x, indexes, axis=2 + axis) * weights
+        if isinstance(taps := terms.shape[3 + axis], int) and taps <= _CUBIC_TAPS:
+            # The order of the sum decides whether a later cast makes 254 or 255 of a white area.
+            x = reduce(operator.add, (t.gather(terms, tap, axis=3 + axis) for tap in range(taps)))
+        else:
+            x = t.reduce_sum(terms, axis=3 + axis)
     return x
 
 
