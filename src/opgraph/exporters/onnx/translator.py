@@ -111,7 +111,7 @@ class Translator(Builder):
         if not isinstance(given, Tensor):
             return given
         if length is not None and not given.type.is_concrete:  # a lone number stands for every axis
-            given = self.broadcast_to(given, shape=[length])
+            given = self.broadcast_to(self.reshape(given, shape=-1), shape=[length])
         if given.array is not None:
             return given.array
         return self.sizes.elements(given) if given.type.can_track_values else self.converted(given, INT64)
