@@ -10,7 +10,7 @@ FORMATTED_BY_CLANG := $(NATIVE) $(shell find kernels examples tests -name '*.cu'
 # Installs the checkout into the virtual environment, which also compiles the extension.
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	OPGRAPH_REQUIRE_EXTENSION=1 $(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@ $(VENV)/.built
 
 $(VENV)/.built: $(NATIVE) setup.py | $(VENV)/.installed

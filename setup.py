@@ -1,8 +1,16 @@
-"""Builds `opgraph._native` from csrc/, and bundles the oneDNN library that it links to."""
+"""Builds `opgraph._native` from csrc/ with Ninja, and bundles the oneDNN library that it links to.
+
+Where that cannot be done, an install goes on without the extension, and sessions run on the reference device.
+"""
 
 import os
 import platform
-from concurrent.futures import ThreadPoolExecutor
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -10,16 +18,18 @@ from pathlib import Path
 import pybind11
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.errors import CompileError
 
 SOURCES = Path("csrc")
 LIBRARY = "libdnnl.so.3"
 BUNDLED_SONAME = "libogdnnl.so"  # as long as LIBRARY, whose place it takes in the bundled copy
 FLAGS = [
-    *("-std=c++20", "-O3", "-g0", "-Wall", "-Wextra", "-Wno-psabi", "-fopenmp", "-fvisibility=hidden"),
-    *("-ffp-contract=fast", "-fno-math-errno", "-fno-trapping-math", "-fno-wrapv"),
+    *("-std=c++20", "-O3", "-DNDEBUG", "-Wall", "-Wextra", "-Wno-psabi", "-fopenmp", "-fPIC", "-fvisibility=hidden"),
+    *("-ffp-contract=fast", "-fno-math-errno", "-fno-trapping-math"),
 ]
 if sanitizers := os.environ.get("OPGRAPH_SANITIZE"):
     FLAGS += [f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all", "-O1", "-g1", "-UNDEBUG"]
+IS_REQUIRED = bool({"build", "build_ext"} & {*sys.argv} or os.environ.get("OPGRAPH_REQUIRE_EXTENSION"))
 
 # A source in a folder named isa/ is compiled once for each instruction set. The linker keeps the first copy
 # of an inline function, so the order matters: code for an older CPU must never get a newer one's copy.
@@ -27,6 +37,17 @@ INSTRUCTION_SETS: dict[str, list[str]] = {"baseline": []}
 if platform.machine() == "x86_64":
     INSTRUCTION_SETS["avx2"] = ["-mavx2", "-mfma"]
     INSTRUCTION_SETS["avx512"] = ["-mavx2", "-mfma", "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"]
+
+RULES = """
+rule compile
+  command = $compiler $flags -MD -MF $out.d -c $in -o $out
+  description = $out
+  depfile = $out.d
+  deps = gcc
+rule link
+  command = $compiler -shared -Wl,--no-as-needed $in $flags -o $out
+  description = $out
+"""
 
 
 @dataclass(frozen=True)
@@ -40,85 +61,89 @@ def find_onednn() -> OneDnn:
     """Return the installation under DNNLROOT, or else the one in Intel's wheels."""
     if root := os.environ.get("DNNLROOT"):
         return OneDnn(Path(root, "include"), Path(root, "lib", LIBRARY))
-    try:
-        files = [*(metadata.files("onednn-cpu-gomp") or ()), *(metadata.files("onednn-devel-cpu-gomp") or ())]
-    except metadata.PackageNotFoundError as error:
-        raise SystemExit(f"{error}. Install the build requirements of pyproject.toml, or set DNNLROOT.") from error
+    files = [*(metadata.files("onednn-cpu-gomp") or ()), *(metadata.files("onednn-devel-cpu-gomp") or ())]
     paths = {file.name: Path(str(file.locate())).resolve() for file in files}
     include = next(folder for folder in paths["dnnl.hpp"].parents if folder.name == "include")
     return OneDnn(include, paths[LIBRARY], (paths["LICENSE"], paths["THIRD-PARTY-PROGRAMS"]))
 
 
-def is_current(target: Path, sources: list[Path]) -> bool:
-    return target.exists() and all(path.exists() and path.stat().st_mtime <= target.stat().st_mtime for path in sources)
+def bundle(onednn: OneDnn, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    for licence in onednn.licences:
+        shutil.copy(licence, folder / f"oneDNN-{licence.name}")
+    copy = folder / LIBRARY
+    if not copy.exists() or copy.stat().st_mtime < onednn.library.stat().st_mtime:
+        # Under a soname of its own, it never stands in for the oneDNN of a package that is imported later.
+        content = onednn.library.read_bytes().replace(f"\0{LIBRARY}\0".encode(), f"\0{BUNDLED_SONAME}\0".encode())
+        copy.unlink(missing_ok=True)  # A running process may have it mapped.
+        copy.write_bytes(content)
+
+
+def ninja_file(sources: list[Path], onednn: OneDnn, target: Path) -> Iterator[str]:
+    def path(file: Path) -> str:
+        return str(file).replace("$", "$$").replace(" ", "$ ").replace(":", "$:")
+
+    def step(rule: str, output: Path, inputs: list[Path], flags: list[str]) -> str:
+        words = shlex.join(flags).replace("$", "$$")
+        return f"build {path(output)}: {rule} {' '.join(map(path, inputs))}\n  flags = {words}"
+
+    folder = target.parent
+    yield f"builddir = {path(folder)}\ncompiler = {os.environ.get('CXX', 'c++')}{RULES}"
+    headers = (sysconfig.get_path("include"), pybind11.get_include(), onednn.include)
+    common = [*FLAGS, f"-I{SOURCES}", *(f"-isystem{each}" for each in headers), *environment_flags("CXXFLAGS")]
+    objects = []
+    for isa, instructions in INSTRUCTION_SETS.items():
+        for source in (source for source in sources if isa == "baseline" or source.parent.name == "isa"):
+            flags = [*common, f"-DOPGRAPH_ISA={isa}", *instructions]
+            if source.name == "bindings.cpp":
+                flags.append("-O1")  # They hold no loop, and optimising pybind11's templates is slow.
+            objects.append(folder / isa / source.with_suffix(".o"))
+            yield step("compile", objects[-1], [source], flags)
+    objects.sort(key=lambda file: file.parent.name == "isa")
+    flags = [*FLAGS, *environment_flags("LDFLAGS")]
+    if onednn.licences:
+        # The extension records the soname of what it links to. With a path there, the loader opens that very file,
+        # and not a namesake that is on LD_LIBRARY_PATH or already loaded.
+        library = folder / LIBRARY
+        yield step("link", library, [], [f"-Wl,-soname,$ORIGIN/_libs/{LIBRARY}", "-xc", os.devnull])
+    else:
+        library = onednn.library
+        flags.append(f"-Wl,--disable-new-dtags,-rpath,{library.parent}")
+    yield step("link", target, [*objects, library], flags)
+
+
+def environment_flags(name: str) -> list[str]:
+    return shlex.split(os.environ.get(name, ""))
 
 
 class BuildNative(build_ext):
-    """Compiles in parallel, and only what has changed."""
-
     def run(self) -> None:
-        self.onednn = find_onednn()
+        self.onednn: OneDnn | None = None  # set once the extension is built
         super().run()
-        self.bundle_onednn(Path(self.get_ext_fullpath("opgraph._native")).parent / "_libs")
+        if self.onednn and self.onednn.licences:
+            bundle(self.onednn, Path(self.get_ext_fullpath("opgraph._native")).parent / "_libs")
 
     def build_extension(self, ext: Extension) -> None:
-        sources = sorted(map(Path, ext.sources))
-        jobs = [(source, "baseline") for source in sources if source.parent.name != "isa"]
-        jobs += [(source, isa) for isa in INSTRUCTION_SETS for source in sources if source.parent.name == "isa"]
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            objects = list(pool.map(lambda job: self.compile_source(*job), jobs))
-        self.compiler.force = True
-        self.compiler.link_shared_object(
-            list(map(str, objects)),
-            self.get_ext_fullpath(ext.name),
-            extra_postargs=[*FLAGS, "-Wl,--no-as-needed", *self.onednn_link_flags()],
-            target_lang="c++",
-        )
-
-    def onednn_link_flags(self) -> list[str]:
-        if not self.onednn.licences:
-            return [str(self.onednn.library), f"-Wl,--disable-new-dtags,-rpath,{self.onednn.library.parent}"]
-        # The extension records the soname of what it links to. With a path there, the loader opens that very file,
-        # and not a namesake that is on LD_LIBRARY_PATH or already loaded.
-        stub = str(Path(self.build_temp, LIBRARY))
-        self.compiler.link_shared_object(
-            [], stub, extra_postargs=[f"-Wl,-soname,$ORIGIN/_libs/{LIBRARY}", "-xc", os.devnull]
-        )
-        return [stub]
-
-    def compile_source(self, source: Path, isa: str) -> Path:
-        folder = Path(self.build_temp, isa)
-        target = folder / source.with_suffix(".o")
-        listing, stamp = target.with_suffix(".d"), target.with_suffix(".flags")
-        includes = [f"-I{SOURCES}", f"-isystem{pybind11.get_include()}", f"-isystem{self.onednn.include}"]
-        flags = [*FLAGS, *includes, "-MD", f"-DOPGRAPH_ISA={isa}", *INSTRUCTION_SETS[isa]]
-        if source.name == "bindings.cpp":
-            flags.append("-O1")  # They hold no loop, and optimising pybind11's templates is slow.
-        if source.name == "resample.cpp":
-            flags.append("-ffp-contract=off")  # It rounds as TensorFlow does.
-        if stamp.exists() and stamp.read_text() == str(flags) and not self.force:
-            dependencies = listing.read_text().replace("\\\n", " ").split()[1:]
-            if is_current(target, list(map(Path, dependencies))):
-                return target
-        stamp.unlink(missing_ok=True)
-        self.compiler.compile([str(source)], output_dir=str(folder), extra_postargs=flags)
-        stamp.write_text(str(flags))
-        return target
-
-    def bundle_onednn(self, folder: Path) -> None:
-        if not self.onednn.licences:
-            return
-        folder.mkdir(exist_ok=True)
-        for licence in self.onednn.licences:
-            self.copy_file(str(licence), str(folder / f"oneDNN-{licence.name}"))
-        if not is_current(copy := folder / LIBRARY, [self.onednn.library]):
-            # Under a soname of its own, it never stands in for the oneDNN of a package that is imported later.
-            content = self.onednn.library.read_bytes()
-            copy.unlink(missing_ok=True)  # A running process may have it mapped.
-            copy.write_bytes(content.replace(f"\0{LIBRARY}\0".encode(), f"\0{BUNDLED_SONAME}\0".encode()))
+        target = Path(self.get_ext_fullpath(ext.name))
+        built, script = Path(self.build_temp, target.name), Path(self.build_temp, "build.ninja")
+        for folder in target.parent, built.parent:
+            folder.mkdir(parents=True, exist_ok=True)
+        target.unlink(missing_ok=True)
+        ninja = [shutil.which("ninja", path=sysconfig.get_path("scripts")) or "ninja", "-f", str(script)]
+        try:
+            onednn = find_onednn()
+            script.write_text("\n".join([*ninja_file(list(map(Path, ext.sources)), onednn, built), ""]))
+            if self.force:
+                subprocess.run([*ninja, "-t", "clean"], check=True)
+            jobs = f"-j{self.parallel or len(os.sched_getaffinity(0))}"
+            subprocess.run([*ninja, jobs, *([] if self.verbose else ["--quiet"])], check=True)
+        except metadata.PackageNotFoundError as error:
+            raise CompileError(f"{error}. Install the build requirements of pyproject.toml, or set DNNLROOT") from error
+        except (OSError, subprocess.CalledProcessError) as error:
+            raise CompileError(str(error)) from error
+        shutil.copy(built, target)
+        self.onednn = onednn
 
 
-setup(
-    ext_modules=[Extension("opgraph._native", sorted(map(str, SOURCES.rglob("*.cpp"))), language="c++")],
-    cmdclass={"build_ext": BuildNative},
-)
+native = Extension("opgraph._native", sorted(map(str, SOURCES.rglob("*.cpp"))), optional=not IS_REQUIRED)
+setup(ext_modules=[native] if sys.platform == "linux" else [], cmdclass={"build_ext": BuildNative})

@@ -2,7 +2,7 @@
 
 import os
 
-from opgraph.errors import Error
+from opgraph.kernels.cpu import NoExtensionError
 from opgraph.system import affinity_kept
 
 __all__ = ["native"]
@@ -18,9 +18,9 @@ try:
     with affinity_kept():
         import opgraph._native as native
 except ImportError as error:
-    raise Error(
-        f"the cpu device needs opgraph's compiled extension, which does not load ({error}). "
-        'In the opgraph checkout, run: pip install .  Or use device="reference", which needs no build.'
+    raise NoExtensionError(
+        f"the cpu device needs opgraph's compiled extension, which does not load ({error}). It is built on Linux "
+        "x86-64 with a C++20 compiler. There, `pip install --verbose .` in the checkout shows why a build fails."
     ) from error
 finally:
     if not _user_chose:

@@ -162,16 +162,19 @@ def test_options_that_the_device_refuses(options, words):
         run(og.ops.relu, random(3), **options)
 
 
-def test_without_the_extension_the_error_says_how_to_build_and_the_reference_works():
+def test_without_the_extension_sessions_run_on_the_reference_after_one_warning():
     printed = in_new_process(
         """
         sys.modules["opgraph._native"] = None
-        print(run(og.ops.relu, np.float32([-1]), device="reference")[0])
+        with pytest.warns(UserWarning, match='device="reference".*pip install') as caught:
+            session, feeds = session_for(og.ops.relu, [np.float32([-1])], strict=False)
+            print(session.run(feeds)[0], og.ops.relu(np.float32([2])), session.explain().split()[0])
+        print([Path(warning.filename).name for warning in caught])
         with pytest.raises(og.Error, match="pip install"):
-            run(og.ops.relu, np.float32([-1]))
+            run(og.ops.relu, np.float32([-1]), strict=True)
         """
     )
-    assert printed == "[0.]\n"
+    assert printed.replace(":", "").splitlines() == ["[0.] [2.] reference", "['single_op.py']"]
 
 
 def test_a_cpu_without_bfloat16_warns_and_stays_in_float32():
