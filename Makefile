@@ -5,7 +5,7 @@ NATIVE := $(shell find csrc -name '*.cpp' -o -name '*.h')
 FORMATTED_BY_CLANG := $(NATIVE) $(shell find kernels examples tests -name '*.cu' -o -name '*.cuh' -o -name '*.cpp' -o -name '*.h')
 
 .PHONY: build demo test test-deep test-sanitized test-tensorflow test-cuda-offline test-cuda
-.PHONY: bench bench-export bench-train bench-cuda lint format generate clean
+.PHONY: bench bench-export bench-train bench-cuda lint format generate wheel clean
 
 # Installs the checkout into the virtual environment, which also compiles the extension.
 $(VENV)/.installed: pyproject.toml
@@ -90,6 +90,13 @@ generate: build
 	$(BIN)/python -m opgraph.importers.tensorflow.op_table docs/tensorflow-ops.md
 	$(BIN)/python -m opgraph.importers.onnx.op_table docs/onnx.md
 	$(BIN)/python -m opgraph.exporters.onnx.op_table docs/onnx.md
+
+# The wheel needs the glibc of this machine or a later one. cibuildwheel makes those for older systems.
+wheel: $(VENV)/.installed
+	$(BIN)/pip install --quiet auditwheel patchelf
+	rm -rf build/lib.* build/wheel
+	OPGRAPH_REQUIRE_EXTENSION=1 $(BIN)/pip wheel --quiet --no-build-isolation --no-deps --wheel-dir build/wheel .
+	PATH="$(abspath $(BIN)):$$PATH" auditwheel repair --strip --exclude '*/libdnnl.so.3' --wheel-dir dist build/wheel/*.whl
 
 clean:
 	rm -rf $(VENV) build dist src/*.egg-info src/opgraph/_libs src/opgraph/_native*.so

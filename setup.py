@@ -7,6 +7,7 @@ import os
 import platform
 import shlex
 import shutil
+import struct
 import subprocess
 import sys
 import sysconfig
@@ -76,7 +77,17 @@ def bundle(onednn: OneDnn, folder: Path) -> None:
         # Under a soname of its own, it never stands in for the oneDNN of a package that is imported later.
         content = onednn.library.read_bytes().replace(f"\0{LIBRARY}\0".encode(), f"\0{BUNDLED_SONAME}\0".encode())
         copy.unlink(missing_ok=True)  # A running process may have it mapped.
-        copy.write_bytes(content)
+        copy.write_bytes(with_small_pages(content))
+        subprocess.run(["strip", copy], check=True)
+
+
+def with_small_pages(library: bytes) -> bytearray:
+    """Intel aligns the ELF segments to 2 MB, and each of auditwheel's edits would pad the file by as much."""
+    edited = bytearray(library)
+    (table,), (entry_size, count) = struct.unpack_from("<Q", edited, 32), struct.unpack_from("<HH", edited, 54)
+    for alignment in range(table + 48, table + count * entry_size, entry_size):
+        struct.pack_into("<Q", edited, alignment, min(4096, *struct.unpack_from("<Q", edited, alignment)))
+    return edited
 
 
 def ninja_file(sources: list[Path], onednn: OneDnn, target: Path) -> Iterator[str]:
