@@ -78,6 +78,7 @@ templates:
       stride: {type: ints, per: S, min: 1, default_from: size}
       pad: {type: padding, per: S, default: 0}
       layout: {type: layout, default: channels_first}
+      allow_empty: {type: bool, default: false, doc: "Let an axis hold no window, if it lacks at most a stride for one."}
     require:
       has_spatial_axes: len(S) >= 1
     gradient: pooling.$op
@@ -90,7 +91,7 @@ templates:
     inputs:
       x: {type: T, shape: "N C *S", follows: layout}
     require:
-      window_fits: fits(S, size, stride, 1, pad, cover_all)
+      window_fits: fits(S, size, stride, 1, pad, cover_all) or (allow_empty and window(S, size, stride, 1, pad, cover_all) >= 0)
     let:
       O: window(S, size, stride, 1, pad, cover_all)
 
@@ -1327,7 +1328,7 @@ ops:
       indexes: {type: int32, shape: "N C *S", follows: layout}
     domain: {indexes: below(prod(size))}
     require:
-      window_fits: fits(dims, size, stride, 1, pad, cover_all)
+      window_fits: fits(dims, size, stride, 1, pad, cover_all) or (allow_empty and window(dims, size, stride, 1, pad, cover_all) >= 0)
       dy_matches: S == window(dims, size, stride, 1, pad, cover_all)
     outputs:
       dx: {type: T, shape: "N C *dims", follows: layout}
@@ -1342,7 +1343,7 @@ ops:
     inputs:
       x: {type: T, shape: "N C *S", follows: layout}
     require:
-      window_fits: fits(S, size, stride, 1, pad, False)
+      window_fits: fits(S, size, stride, 1, pad, False) or (allow_empty and window(S, size, stride, 1, pad, False) >= 0)
     let:
       O: window(S, size, stride, 1, pad, False)
     outputs:
@@ -1359,7 +1360,7 @@ ops:
     inputs:
       dy: {type: T, shape: "N C *S", follows: layout}
     require:
-      window_fits: fits(dims, size, stride, 1, pad, False)
+      window_fits: fits(dims, size, stride, 1, pad, False) or (allow_empty and window(dims, size, stride, 1, pad, False) >= 0)
       dy_matches: S == window(dims, size, stride, 1, pad, False)
     outputs:
       dx: {type: T, shape: "N C *dims", follows: layout}
@@ -2325,7 +2326,7 @@ ops:
     kernels: {reference: resize.scale_and_translate_grad}
 
   decode_picture:
-    doc: The pixels of a JPEG, PNG, GIF or BMP file, as (height, width, channels). It needs the extra `pictures`.
+    doc: The pixels of a JPEG, PNG, GIF, BMP or WebP file, as (height, width, channels). It needs the extra `pictures`.
     dynamic: true
     attrs:
       channels: {type: int, min: 0, max: 4, default: 0, doc: "Grey, grey and alpha, RGB or RGBA; 0 for those of the file."}
@@ -2334,7 +2335,7 @@ ops:
         type: str
         choices: [only, first, all, if_gif]
         default: only
-        doc: '"only" refuses an animation. "all" adds a leading axis of frames, and "if_gif" does so for GIF files alone.'
+        doc: '"only" refuses an animation. "all" adds a leading axis of frames, and "if_gif" does so for GIF and WebP files alone.'
       shrink: {type: int, min: 1, max: 8, default: 1, doc: Divides the sizes of a JPEG file.}
       fast: {type: bool, default: false, doc: Use libjpeg's less exact transform.}
       smooth: {type: bool, default: true, doc: Interpolate the subsampled colours of a JPEG file.}

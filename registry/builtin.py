@@ -205,6 +205,20 @@ BUILTIN_OPS: tuple[Op, ...] = (
         structural=True,
     ),
     Op(
+        name="set_row",
+        doc="x with one row replaced. A plan keeps a loop's list as such a tensor, which it updates in place.",
+        inputs=(
+            Port(tag="x", type="T", shape="N *E"),
+            Port(tag="index", type="I", shape=""),
+            Port(tag="row", type="T", shape="*E"),
+        ),
+        outputs=(Port(tag="y", type="T", shape="N *E"),),
+        types={"T": ("any",), "I": ("index",)},
+        kernels={"reference": "lists.set_row", "cpu": "indexing.set_row"},
+        traits=("checks_values",),
+        structural=True,
+    ),
+    Op(
         name="abs",
         doc="Absolute value.",
         inputs=(Port(tag="x", type="T", shape="*S"),),
@@ -223,6 +237,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         kernels={"reference": "elementwise.negative", "cuda": "elementwise.chain", "cpu": "elementwise.chain"},
         values="reference",
         gradient="elementwise.negative",
+        traits=("keeps_range",),
         elementwise=True,
     ),
     Op(
@@ -503,6 +518,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("number",)},
         kernels={"reference": "elementwise.relu", "cuda": "elementwise.chain", "cpu": "elementwise.chain"},
         gradient="elementwise.relu",
+        traits=("keeps_range",),
         elementwise=True,
     ),
     Op(
@@ -515,6 +531,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         rules=(Rule(name="bounds_in_order", holds="low <= high"),),
         kernels={"reference": "elementwise.clip", "cuda": "elementwise.chain", "cpu": "elementwise.chain"},
         gradient="elementwise.clip",
+        traits=("keeps_range",),
         elementwise=True,
     ),
     Op(
@@ -526,6 +543,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("float",)},
         kernels={"reference": "elementwise.leaky_relu", "cuda": "elementwise.chain", "cpu": "elementwise.chain"},
         gradient="elementwise.leaky_relu",
+        traits=("keeps_range",),
         elementwise=True,
     ),
     Op(
@@ -567,6 +585,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("float",)},
         kernels={"reference": "elementwise.swish", "cuda": "elementwise.chain", "cpu": "elementwise.chain"},
         gradient="elementwise.swish",
+        traits=("keeps_range",),
         elementwise=True,
     ),
     Op(
@@ -577,6 +596,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("float",)},
         kernels={"reference": "elementwise.hard_swish", "cuda": "elementwise.chain", "cpu": "elementwise.chain"},
         gradient="elementwise.hard_swish",
+        traits=("keeps_range",),
         elementwise=True,
     ),
     Op(
@@ -595,6 +615,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("float",)},
         kernels={"reference": "elementwise.gelu", "cuda": "elementwise.chain"},
         expand="activations.gelu",
+        traits=("keeps_range",),
         elementwise=True,
     ),
     Op(
@@ -629,6 +650,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         kernels={"reference": "elementwise.cast", "cuda": "elementwise.chain", "cpu": "elementwise.chain"},
         values="values.cast",
         gradient="elementwise.cast",
+        traits=("changes_type_only",),
         elementwise=True,
     ),
     Op(
@@ -678,6 +700,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         kernels={"reference": "elementwise.add", "cuda": "elementwise.chain", "cpu": "elementwise.chain"},
         values="reference",
         gradient="elementwise.add",
+        traits=("commutative", "keeps_range"),
         elementwise=True,
     ),
     Op(
@@ -691,6 +714,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         kernels={"reference": "elementwise.subtract", "cuda": "elementwise.chain", "cpu": "elementwise.chain"},
         values="reference",
         gradient="elementwise.subtract",
+        traits=("keeps_range",),
         elementwise=True,
     ),
     Op(
@@ -704,6 +728,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         kernels={"reference": "elementwise.multiply", "cuda": "elementwise.chain", "cpu": "elementwise.chain"},
         values="reference",
         gradient="elementwise.multiply",
+        traits=("commutative",),
         elementwise=True,
     ),
     Op(
@@ -731,6 +756,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         kernels={"reference": "elementwise.floor_divide", "cuda": "elementwise.chain", "cpu": "elementwise.chain"},
         values="reference",
         gradient="zero",
+        traits=("checks_values",),
         elementwise=True,
     ),
     Op(
@@ -745,6 +771,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         kernels={"reference": "elementwise.mod", "cuda": "elementwise.chain", "cpu": "elementwise.chain"},
         values="reference",
         gradient="elementwise.mod",
+        traits=("checks_values",),
         elementwise=True,
     ),
     Op(
@@ -758,6 +785,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         domains={"x": "positive", "y": "positive"},
         kernels={"reference": "elementwise.power", "cuda": "elementwise.chain", "cpu": "elementwise.chain"},
         gradient="elementwise.power",
+        traits=("checks_values",),
         elementwise=True,
     ),
     Op(
@@ -851,6 +879,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         rules=(Rule(name="shapes_broadcast", holds="broadcastable(A, B)"),),
         lets={"S": "broadcast(A, B)"},
         kernels={"reference": "elementwise.greater", "cuda": "elementwise.chain", "cpu": "elementwise.chain"},
+        traits=("keeps_range",),
         elementwise=True,
     ),
     Op(
@@ -900,6 +929,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         lets={"S": "broadcast(P, A, B)"},
         kernels={"reference": "elementwise.where", "cuda": "elementwise.chain", "cpu": "elementwise.chain"},
         gradient="elementwise.where",
+        traits=("keeps_range",),
         elementwise=True,
     ),
     Op(
@@ -920,6 +950,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         kernels={"reference": "reduction.reduce_sum", "cuda": "reduction.reduce", "cpu": "reduction.reduce"},
         values="reference",
         gradient="reduction.reduce_sum",
+        traits=("order_blind",),
     ),
     Op(
         name="reduce_mean",
@@ -938,6 +969,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         lets={"R": "reduced(S, axis, keepdims)"},
         kernels={"reference": "reduction.reduce_mean", "cuda": "reduction.reduce", "cpu": "reduction.reduce"},
         gradient="reduction.reduce_mean",
+        traits=("order_blind",),
     ),
     Op(
         name="reduce_prod",
@@ -975,6 +1007,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         lets={"R": "reduced(S, axis, keepdims)"},
         kernels={"reference": "reduction.reduce_max", "cuda": "reduction.reduce", "cpu": "reduction.reduce"},
         gradient="reduction.reduce_max",
+        traits=("order_blind",),
     ),
     Op(
         name="reduce_min",
@@ -993,6 +1026,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         lets={"R": "reduced(S, axis, keepdims)"},
         kernels={"reference": "reduction.reduce_min", "cuda": "reduction.reduce", "cpu": "reduction.reduce"},
         gradient="reduction.reduce_min",
+        traits=("order_blind",),
     ),
     Op(
         name="reduce_all",
@@ -1112,6 +1146,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         lets={"L": "broadcast(A, B)", "M": "Q if transpose_a else P", "N": "R if transpose_b else S"},
         kernels={"reference": "matmul.matmul", "cuda": "products.matmul.matmul", "cpu": "convolution.layer"},
         gradient="matmul.matmul",
+        traits=("product",),
     ),
     Op(
         name="identity",
@@ -1122,6 +1157,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         kernels={"reference": "manipulation.identity", "cuda": "manipulation.copy", "cpu": "movement.identity"},
         values="reference",
         gradient="manipulation.identity",
+        traits=("changes_type_only",),
     ),
     Op(
         name="stop_gradient",
@@ -1159,6 +1195,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         values="reference",
         gradient="manipulation.reshape",
         strategy="manipulation.reshape",
+        traits=("changes_type_only",),
     ),
     Op(
         name="squeeze",
@@ -1211,6 +1248,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         shape_fn="manipulation.transpose",
         values="reference",
         gradient="manipulation.transpose",
+        traits=("keeps_range",),
     ),
     Op(
         name="broadcast_to",
@@ -1227,6 +1265,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         },
         values="reference",
         gradient="manipulation.broadcast_to",
+        traits=("changes_type_only",),
     ),
     Op(
         name="tile",
@@ -1256,6 +1295,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         values="reference",
         gradient="manipulation.concat",
         strategy="manipulation.concat",
+        traits=("changes_type_only", "order_blind", "keeps_range"),
     ),
     Op(
         name="stack",
@@ -1309,6 +1349,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         kernels={"reference": "manipulation.slice", "cuda": "manipulation.slice", "cpu": "movement.take_slice"},
         values="reference",
         gradient="manipulation.slice",
+        traits=("changes_type_only", "order_blind", "keeps_range"),
     ),
     Op(
         name="unslice",
@@ -1327,6 +1368,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         ),
         kernels={"reference": "manipulation.unslice", "cuda": "manipulation.unslice", "cpu": "movement.unslice"},
         gradient="manipulation.unslice",
+        traits=("changes_type_only", "order_blind"),
     ),
     Op(
         name="subscript",
@@ -1370,6 +1412,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         lets={"O": "padded(S, widths)"},
         kernels={"reference": "manipulation.pad", "cuda": "manipulation.pad", "cpu": "movement.pad"},
         gradient="manipulation.pad",
+        traits=("changes_type_only", "order_blind"),
     ),
     Op(
         name="gather",
@@ -1388,6 +1431,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         kernels={"reference": "manipulation.gather", "cuda": "gather.gather", "cpu": "indexing.gather"},
         values="reference",
         gradient="manipulation.gather",
+        traits=("checks_values",),
     ),
     Op(
         name="gather_grad",
@@ -1412,6 +1456,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         domains={"indexes": "below(shape[axis])"},
         kernels={"reference": "manipulation.gather_grad", "cuda": "gather.gather_grad", "cpu": "indexing.gather_grad"},
         gradient="manipulation.gather_grad",
+        traits=("checks_values",),
     ),
     Op(
         name="space_to_batch",
@@ -1540,6 +1585,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         lets={"O": "window(S, K, stride, dilation, pad, cover_all)"},
         kernels={"reference": "convolution.conv", "cuda": "products.convolution.convolve", "cpu": "convolution.layer"},
         gradient="convolution.conv",
+        traits=("product",),
     ),
     Op(
         name="deconv",
@@ -1576,6 +1622,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
             "cpu": "deconvolution.deconv",
         },
         gradient="convolution.deconv",
+        traits=("product",),
     ),
     Op(
         name="conv_filter_grad",
@@ -1610,6 +1657,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
             "cpu": "dnnl_convolution.conv_filter_grad",
         },
         gradient="convolution.conv_filter_grad",
+        traits=("product",),
     ),
     Op(
         name="max_pool",
@@ -1622,6 +1670,12 @@ BUILTIN_OPS: tuple[Op, ...] = (
             Attr(name="pad", type="padding", default=0, per="S"),
             Attr(name="layout", type="layout", default="channels_first"),
             Attr(
+                name="allow_empty",
+                type="bool",
+                default=False,
+                doc="Let an axis hold no window, if it lacks at most a stride for one.",
+            ),
+            Attr(
                 name="cover_all",
                 type="bool",
                 default=True,
@@ -1631,11 +1685,15 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("float",)},
         rules=(
             Rule(name="has_spatial_axes", holds="len(S) >= 1"),
-            Rule(name="window_fits", holds="fits(S, size, stride, 1, pad, cover_all)"),
+            Rule(
+                name="window_fits",
+                holds="fits(S, size, stride, 1, pad, cover_all) or (allow_empty and window(S, size, stride, 1, pad, cover_all) >= 0)",
+            ),
         ),
         lets={"O": "window(S, size, stride, 1, pad, cover_all)"},
         kernels={"reference": "pooling.max_pool", "cuda": "pooling.max_pool", "cpu": "convolution.layer"},
         gradient="pooling.max_pool",
+        traits=("keeps_range",),
     ),
     Op(
         name="max_pool_with_indexes",
@@ -1651,6 +1709,12 @@ BUILTIN_OPS: tuple[Op, ...] = (
             Attr(name="pad", type="padding", default=0, per="S"),
             Attr(name="layout", type="layout", default="channels_first"),
             Attr(
+                name="allow_empty",
+                type="bool",
+                default=False,
+                doc="Let an axis hold no window, if it lacks at most a stride for one.",
+            ),
+            Attr(
                 name="cover_all",
                 type="bool",
                 default=True,
@@ -1660,7 +1724,10 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("float",)},
         rules=(
             Rule(name="has_spatial_axes", holds="len(S) >= 1"),
-            Rule(name="window_fits", holds="fits(S, size, stride, 1, pad, cover_all)"),
+            Rule(
+                name="window_fits",
+                holds="fits(S, size, stride, 1, pad, cover_all) or (allow_empty and window(S, size, stride, 1, pad, cover_all) >= 0)",
+            ),
         ),
         lets={"O": "window(S, size, stride, 1, pad, cover_all)"},
         kernels={
@@ -1669,6 +1736,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
             "cpu": "pooling.max_pool",
         },
         gradient="pooling.max_pool_with_indexes",
+        traits=("keeps_range",),
     ),
     Op(
         name="max_pool_gather",
@@ -1684,6 +1752,12 @@ BUILTIN_OPS: tuple[Op, ...] = (
             Attr(name="pad", type="padding", default=0, per="S"),
             Attr(name="layout", type="layout", default="channels_first"),
             Attr(
+                name="allow_empty",
+                type="bool",
+                default=False,
+                doc="Let an axis hold no window, if it lacks at most a stride for one.",
+            ),
+            Attr(
                 name="cover_all",
                 type="bool",
                 default=True,
@@ -1693,7 +1767,10 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("float",)},
         rules=(
             Rule(name="has_spatial_axes", holds="len(S) >= 1"),
-            Rule(name="window_fits", holds="fits(S, size, stride, 1, pad, cover_all)"),
+            Rule(
+                name="window_fits",
+                holds="fits(S, size, stride, 1, pad, cover_all) or (allow_empty and window(S, size, stride, 1, pad, cover_all) >= 0)",
+            ),
             Rule(name="indexes_match", holds="I == O"),
         ),
         lets={"O": "window(S, size, stride, 1, pad, cover_all)"},
@@ -1704,6 +1781,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
             "cpu": "pooling.max_pool_gather",
         },
         gradient="pooling.max_pool_gather",
+        traits=("checks_values",),
     ),
     Op(
         name="max_pool_grad",
@@ -1718,18 +1796,28 @@ BUILTIN_OPS: tuple[Op, ...] = (
             Attr(name="stride", type="ints", default_from="size", per="S", min=1),
             Attr(name="pad", type="padding", default=0, per="S"),
             Attr(name="layout", type="layout", default="channels_first"),
+            Attr(
+                name="allow_empty",
+                type="bool",
+                default=False,
+                doc="Let an axis hold no window, if it lacks at most a stride for one.",
+            ),
             Attr(name="dims", type="ints", required=True, per="S", min=0),
             Attr(name="cover_all", type="bool", default=True),
         ),
         types={"T": ("float",)},
         rules=(
             Rule(name="has_spatial_axes", holds="len(S) >= 1"),
-            Rule(name="window_fits", holds="fits(dims, size, stride, 1, pad, cover_all)"),
+            Rule(
+                name="window_fits",
+                holds="fits(dims, size, stride, 1, pad, cover_all) or (allow_empty and window(dims, size, stride, 1, pad, cover_all) >= 0)",
+            ),
             Rule(name="dy_matches", holds="S == window(dims, size, stride, 1, pad, cover_all)"),
         ),
         domains={"indexes": "below(prod(size))"},
         kernels={"reference": "pooling.max_pool_grad", "cuda": "pooling.max_pool_grad", "cpu": "pooling.max_pool_grad"},
         gradient="pooling.max_pool_grad",
+        traits=("keeps_range", "checks_values"),
     ),
     Op(
         name="avg_pool",
@@ -1741,16 +1829,26 @@ BUILTIN_OPS: tuple[Op, ...] = (
             Attr(name="stride", type="ints", default_from="size", per="S", min=1),
             Attr(name="pad", type="padding", default=0, per="S"),
             Attr(name="layout", type="layout", default="channels_first"),
+            Attr(
+                name="allow_empty",
+                type="bool",
+                default=False,
+                doc="Let an axis hold no window, if it lacks at most a stride for one.",
+            ),
             Attr(name="count_pad", type="bool", default=True, doc="Whether padding counts in the divisor."),
         ),
         types={"T": ("float",)},
         rules=(
             Rule(name="has_spatial_axes", holds="len(S) >= 1"),
-            Rule(name="window_fits", holds="fits(S, size, stride, 1, pad, False)"),
+            Rule(
+                name="window_fits",
+                holds="fits(S, size, stride, 1, pad, False) or (allow_empty and window(S, size, stride, 1, pad, False) >= 0)",
+            ),
         ),
         lets={"O": "window(S, size, stride, 1, pad, False)"},
         kernels={"reference": "pooling.avg_pool", "cuda": "pooling.avg_pool", "cpu": "convolution.layer"},
         gradient="pooling.avg_pool",
+        traits=("keeps_range",),
     ),
     Op(
         name="avg_pool_grad",
@@ -1762,17 +1860,27 @@ BUILTIN_OPS: tuple[Op, ...] = (
             Attr(name="stride", type="ints", default_from="size", per="S", min=1),
             Attr(name="pad", type="padding", default=0, per="S"),
             Attr(name="layout", type="layout", default="channels_first"),
+            Attr(
+                name="allow_empty",
+                type="bool",
+                default=False,
+                doc="Let an axis hold no window, if it lacks at most a stride for one.",
+            ),
             Attr(name="dims", type="ints", required=True, per="S", min=0),
             Attr(name="count_pad", type="bool", default=True),
         ),
         types={"T": ("float",)},
         rules=(
             Rule(name="has_spatial_axes", holds="len(S) >= 1"),
-            Rule(name="window_fits", holds="fits(dims, size, stride, 1, pad, False)"),
+            Rule(
+                name="window_fits",
+                holds="fits(dims, size, stride, 1, pad, False) or (allow_empty and window(dims, size, stride, 1, pad, False) >= 0)",
+            ),
             Rule(name="dy_matches", holds="S == window(dims, size, stride, 1, pad, False)"),
         ),
         kernels={"reference": "pooling.avg_pool_grad", "cuda": "pooling.avg_pool_grad", "cpu": "pooling.avg_pool_grad"},
         gradient="pooling.avg_pool_grad",
+        traits=("keeps_range",),
     ),
     Op(
         name="im2col",
@@ -1861,6 +1969,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
             "cpu": "normalization.normalize_batch",
         },
         gradient="normalization.normalize_batch",
+        traits=("keeps_range",),
     ),
     Op(
         name="normalize_batch_grad",
@@ -1886,6 +1995,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
             "cpu": "normalization.normalize_batch_grad",
         },
         gradient="normalization.normalize_batch_grad",
+        traits=("keeps_range",),
     ),
     Op(
         name="fused_batch_norm",
@@ -2131,6 +2241,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         kernels={"reference": "normalization.layer_norm", "cuda": "layer_norm.layer_norm"},
         expand="normalization.layer_norm",
         gradient="normalization.layer_norm",
+        traits=("keeps_range",),
     ),
     Op(
         name="layer_norm_grad",
@@ -2146,6 +2257,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         domains={"epsilon": "positive"},
         kernels={"reference": "normalization.layer_norm_grad", "cuda": "layer_norm.layer_norm"},
         expand="normalization.layer_norm_grad",
+        traits=("keeps_range",),
     ),
     Op(
         name="attention",
@@ -2169,6 +2281,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         domains={"scale": "unit"},
         kernels={"reference": "attention.attention", "cuda": "products.attention.attention"},
         expand="attention.attention",
+        traits=("product",),
     ),
     Op(
         name="log_gamma",
@@ -2834,7 +2947,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
     ),
     Op(
         name="decode_picture",
-        doc="The pixels of a JPEG, PNG, GIF or BMP file, as (height, width, channels). It needs the extra `pictures`.",
+        doc="The pixels of a JPEG, PNG, GIF, BMP or WebP file, as (height, width, channels). It needs the extra `pictures`.",
         inputs=(Port(tag="data", type="string", shape=""),),
         outputs=(Port(tag="pixels", type="dtype"),),
         attrs=(
@@ -2858,7 +2971,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
                 type="str",
                 default="only",
                 choices=("only", "first", "all", "if_gif"),
-                doc='"only" refuses an animation. "all" adds a leading axis of frames, and "if_gif" does so for GIF files alone.',
+                doc='"only" refuses an animation. "all" adds a leading axis of frames, and "if_gif" does so for GIF and WebP files alone.',
             ),
             Attr(name="shrink", type="int", default=1, min=1, max=8, doc="Divides the sizes of a JPEG file."),
             Attr(name="fast", type="bool", default=False, doc="Use libjpeg's less exact transform."),

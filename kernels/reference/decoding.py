@@ -19,18 +19,20 @@ def decode_picture(
 ) -> Array:
     pillow, contents = import_extra("PIL.Image", "pictures"), data.item()
     try:
-        with pillow.open(io.BytesIO(contents), formats=("JPEG", "PNG", "GIF", "BMP")) as picture:
+        with pillow.open(io.BytesIO(contents), formats=("JPEG", "PNG", "GIF", "BMP", "WEBP")) as picture:
             if picture.format == "GIF":
                 stack = _gif_frames(picture, channels, frames)
             elif picture.format == "PNG":
                 stack = _png_pixels(picture, contents, channels, dtype)[None]
+            elif picture.format == "WEBP":
+                stack = _webp_pixels(picture, channels)[None]
             elif picture.format == "BMP":
                 stack = _bmp_pixels(picture, contents, channels)[None]
             else:
                 stack = jpeg_pixels(picture, channels, shrink, fast, smooth)[None]
-            keeps_frames = frames == "all" or (frames == "if_gif" and picture.format == "GIF")
+            keeps_frames = frames == "all" or (frames == "if_gif" and picture.format in ("GIF", "WEBP"))
     except pillow.UnidentifiedImageError:
-        raise Error(f"the data is no JPEG, PNG, GIF or BMP file: it starts with {contents[:16]!r}") from None
+        raise Error(f"the data is no JPEG, PNG, GIF, BMP or WebP file: it starts with {contents[:16]!r}") from None
     except (OSError, SyntaxError, ValueError, pillow.DecompressionBombError) as error:
         raise Error(f"the picture cannot be decoded: {error}") from None
     return _rescaled(stack if keeps_frames else stack[0], dtype, repeats_bytes=picture.format == "PNG")
@@ -86,6 +88,15 @@ def _gif_frames(picture: Any, channels: int, frames: str) -> Array:
         rgba = np.asarray(picture.convert("RGBA"))
         stack.append(rgba[..., :3] * (rgba[..., 3:] > 0))
     return np.stack(stack)
+
+
+def _webp_pixels(picture: Any, channels: int) -> Array:
+    own = len(picture.mode)
+    if channels not in (0, 3, 4):
+        raise Error(f"a WebP file decodes to 3 or 4 channels, not {channels}")
+    if picture.n_frames > 1:
+        raise Error("an animated WebP file is not supported")
+    return np.asarray(picture.convert("RGBA"))[..., : channels or own]
 
 
 def _bmp_pixels(picture: Any, contents: bytes, channels: int) -> Array:

@@ -15,30 +15,40 @@ from opgraph.kernels.reference.windows import (
     Spans,
     channels_first,
     columns_of,
-    fitted,
+    explicit_padding,
     in_layout,
     reduce_spans,
     sum_columns,
 )
 
 
-def _spans(dims: Ints, size: Ints, stride: Ints, pad: Padding, cover_all: bool = False) -> list[Spans]:
+def _spans(
+    dims: Ints, size: Ints, stride: Ints, pad: Padding, allow_empty: bool, cover_all: bool = False
+) -> list[Spans]:
     """Return where the windows lie along each axis, whose first element is at 0."""
-    pairs, counts = fitted(dims, size, stride, (1,) * len(size), pad, cover_all)
-    starts = [np.arange(count) * step - before for (before, _), count, step in zip(pairs, counts, stride, strict=True)]
+    axes = zip(explicit_padding(dims, size, stride, 1, pad, cover_all), dims, size, stride, strict=True)
+    starts = [np.arange(-before, length + after - taps + 1, step) for (before, after), length, taps, step in axes]
+    if not (allow_empty or pad == "same" or all(map(len, starts))):
+        raise Error("the window does not fit")
     return [(first, first + taps) for first, taps in zip(starts, size, strict=True)]
 
 
-def _windows(x: Array, size: Ints, stride: Ints, pad: Padding, cover_all: bool, fill: float = 0) -> Array:
+def _windows(
+    x: Array, size: Ints, stride: Ints, pad: Padding, cover_all: bool, allow_empty: bool, fill: float = 0
+) -> Array:
     """Return (N, C, taps, *positions)."""
+    if 0 in (counts := [len(starts) for starts, _ in _spans(x.shape[2:], size, stride, pad, allow_empty, cover_all)]):
+        return np.empty((*x.shape[:2], math.prod(size), *counts), x.dtype)
     columns = columns_of(x, size, stride, (1,) * len(size), pad, cover_all, fill)
     return columns.reshape(*x.shape[:2], math.prod(size), *columns.shape[x.ndim :])
 
 
-def _spread(taps: Array, dims: Ints, size: Ints, stride: Ints, pad: Padding, cover_all: bool) -> Array:
+def _spread(taps: Array, dims: Ints, size: Ints, stride: Ints, pad: Padding, **ends: bool) -> Array:
     """The adjoint of `_windows`."""
-    if taps.shape[3:] != _windows(np.empty((0, 0, *dims)), size, stride, pad, cover_all).shape[3:]:
+    if taps.shape[3:] != _windows(np.empty((0, 0, *dims)), size, stride, pad, **ends).shape[3:]:
         raise Error("dy does not have the shape that pooling gives")
+    if 0 in taps.shape[3:]:
+        return np.zeros((*taps.shape[:2], *dims), taps.dtype)
     return sum_columns(taps.reshape(*taps.shape[:2], *size, *taps.shape[3:]), dims, stride, (1,) * len(size), pad)
 
 
@@ -83,18 +93,20 @@ def _divisors(spans: Sequence[Spans], dims: Ints, size: Ints, count_pad: bool) -
 
 
 @widened
-def avg_pool(x: Array, *, size: Ints, stride: Ints, pad: Padding, count_pad: bool, layout: str) -> Array:
+def avg_pool(
+    x: Array, *, size: Ints, stride: Ints, pad: Padding, count_pad: bool, allow_empty: bool, layout: str
+) -> Array:
     x = channels_first(x, layout)
-    spans = _spans(x.shape[2:], size, stride, pad)
+    spans = _spans(x.shape[2:], size, stride, pad, allow_empty)
     sums = reduce_spans(np.add, x.astype(FLOAT64), spans, 0)
     return in_layout(sums / _divisors(spans, x.shape[2:], size, count_pad), layout)
 
 
 @widened
 def avg_pool_grad(
-    dy: Array, *, dims: Ints, size: Ints, stride: Ints, pad: Padding, count_pad: bool, layout: str
+    dy: Array, *, dims: Ints, size: Ints, stride: Ints, pad: Padding, count_pad: bool, allow_empty: bool, layout: str
 ) -> Array:
-    dy, spans = channels_first(dy, layout), _spans(dims, size, stride, pad)
+    dy, spans = channels_first(dy, layout), _spans(dims, size, stride, pad, allow_empty)
     if min(dims) < 0 or dy.shape[2:] != tuple(len(starts) for starts, _ in spans):
         raise Error("dy does not have the shape that pooling gives")
     # The windows that hold an element: those that have started by then, less those that have ended.

@@ -2097,6 +2097,7 @@ def max_pool(
     stride: _Ints | None = None,
     pad: _Pairs | str = 0,
     layout: str = "channels_first",
+    allow_empty: bool = False,
     cover_all: bool = True,
     name: str | None = None,
 ) -> _Tensor:
@@ -2110,6 +2111,7 @@ def max_pool(
         stride: ints, one for each axis of S, at least 1, default size
         pad: padding, one for each axis of S, default 0
         layout: channels_first | channels_last, default channels_first
+        allow_empty: bool, default False. Let an axis hold no window, if it lacks at most a stride for one.
         cover_all: bool, default True. Pad the end further so that every element is in a window.
 
     Outputs:
@@ -2121,14 +2123,22 @@ def max_pool(
 
     Rules:
         has_spatial_axes: len(S) >= 1
-        window_fits: fits(S, size, stride, 1, pad, cover_all)
+        window_fits: fits(S, size, stride, 1, pad, cover_all) or (allow_empty and window(S, size, stride, 1, pad,
+            cover_all) >= 0)
     """
     return _typing.cast(
         _Tensor,
         _builders.build(
             "max_pool",
             [x],
-            {"size": size, "stride": stride, "pad": pad, "layout": layout, "cover_all": cover_all},
+            {
+                "size": size,
+                "stride": stride,
+                "pad": pad,
+                "layout": layout,
+                "allow_empty": allow_empty,
+                "cover_all": cover_all,
+            },
             name,
         )[0],
     )
@@ -2146,6 +2156,7 @@ def max_pool_with_indexes(
     stride: _Ints | None = None,
     pad: _Pairs | str = 0,
     layout: str = "channels_first",
+    allow_empty: bool = False,
     cover_all: bool = True,
     name: str | None = None,
 ) -> MaxPoolWithIndexesOutputs[_Tensor]:
@@ -2159,6 +2170,7 @@ def max_pool_with_indexes(
         stride: ints, one for each axis of S, at least 1, default size
         pad: padding, one for each axis of S, default 0
         layout: channels_first | channels_last, default channels_first
+        allow_empty: bool, default False. Let an axis hold no window, if it lacks at most a stride for one.
         cover_all: bool, default True. Pad the end further so that every element is in a window.
 
     Outputs:
@@ -2171,13 +2183,21 @@ def max_pool_with_indexes(
 
     Rules:
         has_spatial_axes: len(S) >= 1
-        window_fits: fits(S, size, stride, 1, pad, cover_all)
+        window_fits: fits(S, size, stride, 1, pad, cover_all) or (allow_empty and window(S, size, stride, 1, pad,
+            cover_all) >= 0)
     """
     return MaxPoolWithIndexesOutputs(
         *_builders.build(
             "max_pool_with_indexes",
             [x],
-            {"size": size, "stride": stride, "pad": pad, "layout": layout, "cover_all": cover_all},
+            {
+                "size": size,
+                "stride": stride,
+                "pad": pad,
+                "layout": layout,
+                "allow_empty": allow_empty,
+                "cover_all": cover_all,
+            },
             name,
         )
     )
@@ -2191,6 +2211,7 @@ def max_pool_gather(
     stride: _Ints | None = None,
     pad: _Pairs | str = 0,
     layout: str = "channels_first",
+    allow_empty: bool = False,
     cover_all: bool = True,
     name: str | None = None,
 ) -> _Tensor:
@@ -2205,6 +2226,7 @@ def max_pool_gather(
         stride: ints, one for each axis of S, at least 1, default size
         pad: padding, one for each axis of S, default 0
         layout: channels_first | channels_last, default channels_first
+        allow_empty: bool, default False. Let an axis hold no window, if it lacks at most a stride for one.
         cover_all: bool, default True. Pad the end further so that every element is in a window.
 
     Outputs:
@@ -2216,7 +2238,8 @@ def max_pool_gather(
 
     Rules:
         has_spatial_axes: len(S) >= 1
-        window_fits: fits(S, size, stride, 1, pad, cover_all)
+        window_fits: fits(S, size, stride, 1, pad, cover_all) or (allow_empty and window(S, size, stride, 1, pad,
+            cover_all) >= 0)
         indexes_match: I == O
     """
     return _typing.cast(
@@ -2224,7 +2247,14 @@ def max_pool_gather(
         _builders.build(
             "max_pool_gather",
             [x, indexes],
-            {"size": size, "stride": stride, "pad": pad, "layout": layout, "cover_all": cover_all},
+            {
+                "size": size,
+                "stride": stride,
+                "pad": pad,
+                "layout": layout,
+                "allow_empty": allow_empty,
+                "cover_all": cover_all,
+            },
             name,
         )[0],
     )
@@ -2239,6 +2269,7 @@ def max_pool_grad(
     stride: _Ints | None = None,
     pad: _Pairs | str = 0,
     layout: str = "channels_first",
+    allow_empty: bool = False,
     cover_all: bool = True,
     name: str | None = None,
 ) -> _Tensor:
@@ -2253,6 +2284,7 @@ def max_pool_grad(
         stride: ints, one for each axis of S, at least 1, default size
         pad: padding, one for each axis of S, default 0
         layout: channels_first | channels_last, default channels_first
+        allow_empty: bool, default False. Let an axis hold no window, if it lacks at most a stride for one.
         dims: ints, one for each axis of S, at least 0
         cover_all: bool, default True
 
@@ -2264,7 +2296,8 @@ def max_pool_grad(
 
     Rules:
         has_spatial_axes: len(S) >= 1
-        window_fits: fits(dims, size, stride, 1, pad, cover_all)
+        window_fits: fits(dims, size, stride, 1, pad, cover_all) or (allow_empty and window(dims, size, stride, 1,
+            pad, cover_all) >= 0)
         dy_matches: S == window(dims, size, stride, 1, pad, cover_all)
     """
     return _typing.cast(
@@ -2272,7 +2305,15 @@ def max_pool_grad(
         _builders.build(
             "max_pool_grad",
             [dy, indexes],
-            {"size": size, "stride": stride, "pad": pad, "layout": layout, "dims": dims, "cover_all": cover_all},
+            {
+                "size": size,
+                "stride": stride,
+                "pad": pad,
+                "layout": layout,
+                "allow_empty": allow_empty,
+                "dims": dims,
+                "cover_all": cover_all,
+            },
             name,
         )[0],
     )
@@ -2285,6 +2326,7 @@ def avg_pool(
     stride: _Ints | None = None,
     pad: _Pairs | str = 0,
     layout: str = "channels_first",
+    allow_empty: bool = False,
     count_pad: bool = True,
     name: str | None = None,
 ) -> _Tensor:
@@ -2298,6 +2340,7 @@ def avg_pool(
         stride: ints, one for each axis of S, at least 1, default size
         pad: padding, one for each axis of S, default 0
         layout: channels_first | channels_last, default channels_first
+        allow_empty: bool, default False. Let an axis hold no window, if it lacks at most a stride for one.
         count_pad: bool, default True. Whether padding counts in the divisor.
 
     Outputs:
@@ -2309,14 +2352,22 @@ def avg_pool(
 
     Rules:
         has_spatial_axes: len(S) >= 1
-        window_fits: fits(S, size, stride, 1, pad, False)
+        window_fits: fits(S, size, stride, 1, pad, False) or (allow_empty and window(S, size, stride, 1, pad,
+            False) >= 0)
     """
     return _typing.cast(
         _Tensor,
         _builders.build(
             "avg_pool",
             [x],
-            {"size": size, "stride": stride, "pad": pad, "layout": layout, "count_pad": count_pad},
+            {
+                "size": size,
+                "stride": stride,
+                "pad": pad,
+                "layout": layout,
+                "allow_empty": allow_empty,
+                "count_pad": count_pad,
+            },
             name,
         )[0],
     )
@@ -2330,6 +2381,7 @@ def avg_pool_grad(
     stride: _Ints | None = None,
     pad: _Pairs | str = 0,
     layout: str = "channels_first",
+    allow_empty: bool = False,
     count_pad: bool = True,
     name: str | None = None,
 ) -> _Tensor:
@@ -2343,6 +2395,7 @@ def avg_pool_grad(
         stride: ints, one for each axis of S, at least 1, default size
         pad: padding, one for each axis of S, default 0
         layout: channels_first | channels_last, default channels_first
+        allow_empty: bool, default False. Let an axis hold no window, if it lacks at most a stride for one.
         dims: ints, one for each axis of S, at least 0
         count_pad: bool, default True
 
@@ -2354,7 +2407,8 @@ def avg_pool_grad(
 
     Rules:
         has_spatial_axes: len(S) >= 1
-        window_fits: fits(dims, size, stride, 1, pad, False)
+        window_fits: fits(dims, size, stride, 1, pad, False) or (allow_empty and window(dims, size, stride, 1,
+            pad, False) >= 0)
         dy_matches: S == window(dims, size, stride, 1, pad, False)
     """
     return _typing.cast(
@@ -2362,7 +2416,15 @@ def avg_pool_grad(
         _builders.build(
             "avg_pool_grad",
             [dy],
-            {"size": size, "stride": stride, "pad": pad, "layout": layout, "dims": dims, "count_pad": count_pad},
+            {
+                "size": size,
+                "stride": stride,
+                "pad": pad,
+                "layout": layout,
+                "allow_empty": allow_empty,
+                "dims": dims,
+                "count_pad": count_pad,
+            },
             name,
         )[0],
     )
@@ -4157,7 +4219,7 @@ def decode_picture(
     smooth: bool = True,
     name: str | None = None,
 ) -> _Tensor:
-    """The pixels of a JPEG, PNG, GIF or BMP file, as (height, width, channels). It needs the extra `pictures`.
+    """The pixels of a JPEG, PNG, GIF, BMP or WebP file, as (height, width, channels). It needs the extra `pictures`.
 
     Inputs:
         data: string[]
@@ -4167,7 +4229,7 @@ def decode_picture(
             file.
         dtype: uint8 | uint16 | float32, default uint8. Floats run from 0 to 1.
         frames: only | first | all | if_gif, default only. "only" refuses an animation. "all" adds a leading axis
-            of frames, and "if_gif" does so for GIF files alone.
+            of frames, and "if_gif" does so for GIF and WebP files alone.
         shrink: int, at least 1, at most 8, default 1. Divides the sizes of a JPEG file.
         fast: bool, default False. Use libjpeg's less exact transform.
         smooth: bool, default True. Interpolate the subsampled colours of a JPEG file.

@@ -42,7 +42,7 @@ def test_half_a_file_is_refused(kind):
 
 @pytest.mark.parametrize("data", [b"", b"photos/cat.jpg", saved("TIFF")], ids=["empty", "path", "tiff"])
 def test_other_data_is_refused(data):
-    with pytest.raises(og.Error, match="no JPEG, PNG, GIF or BMP file"):
+    with pytest.raises(og.Error, match="no JPEG, PNG, GIF, BMP or WebP file"):
         decoded(data)
 
 

@@ -72,18 +72,21 @@ def _producer(definition):
     return definition.deprecation.version - 1 if retired else tf.version.GRAPH_DEF_VERSION
 
 
+def _count(argument, given):
+    """Return the length of a list of inputs, if the attributes tell it."""
+    return len(given[argument.type_list_attr]) if argument.type_list_attr in given else given.get(argument.number_attr)
+
+
 def _implied_attrs(definition, arrays, given):
     """Return the dtypes and the counts of the inputs. Lists of inputs that `given` does not count are equally long."""
     lists = [argument for argument in definition.input_arg if argument.number_attr or argument.type_list_attr]
-    counted = [given[argument.number_attr] for argument in lists if argument.number_attr in given]
-    spare = len(arrays) - (len(definition.input_arg) - len(lists)) - sum(counted)
+    counts = [_count(argument, given) for argument in lists]
+    spare = len(arrays) - (len(definition.input_arg) - len(lists)) - sum(filter(None, counts))
     attrs, rest = {}, list(arrays)
     for argument in definition.input_arg:
-        count = 1
-        if argument in lists:
-            count = (
-                given[argument.number_attr] if argument.number_attr in given else spare // (len(lists) - len(counted))
-            )
+        count = _count(argument, given) if argument in lists else 1
+        if count is None:
+            count = spare // counts.count(None)
         dtypes, rest = [array.dtype for array in rest[:count]], rest[count:]
         if argument.number_attr:
             attrs[argument.number_attr] = count

@@ -26,6 +26,7 @@ FLOATS, INTEGERS = GROUPS["float"], GROUPS["integer"]
 NUMBERS, ANY = (GROUPS[name] + FLOATS[:1] * 5 for name in ("number", "any"))  # float32 matters most
 INDEXES, WIDE_FLOATS = GROUPS["index"], FLOATS[:2]
 COMPLEX, STRING = GROUPS["complex"], np.dtype(object)
+MOVABLE = (*ANY, STRING, STRING, COMPLEX[0])
 
 _PIECES = [text.encode() for text in ("a", "b", "Ab", " ", " ", ",", ".", "\t", "\0", "é", "Σ", "ß", "語", "😀")]
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import heapq
+import itertools
 import math
 from dataclasses import dataclass, field
 
@@ -48,28 +50,52 @@ def ctc_beam_search(logits: Array, lengths: Array, *, width: int, paths: int) ->
 
 def _advanced(beam: list[_Prefix], frame: Array, width: int) -> list[_Prefix]:
     """Return the likeliest prefixes after one more step, best first."""
-    rows = {prefix: row for row, prefix in enumerate(beam)}
-    longer = np.array([prefix.total for prefix in beam])[:, None] + frame[:-1]
+    rows, earlier = {prefix: row for row, prefix in enumerate(beam)}, [prefix.total for prefix in beam]
+    longer = np.array(earlier)[:, None] + frame[:-1]
     for row, prefix in enumerate(beam):
         if prefix.parent is not None:  # only a blank parts a label from its repetition
             longer[row, prefix.label] = prefix.ends_in_blank + frame[prefix.label]
+    present: list[set[int]] = [set() for _ in beam]  # the labels that extend each prefix to another of the beam
     for prefix in beam:
+        prefix.ends_in_label += frame[prefix.label]
         if prefix.parent in rows:
-            place = rows[prefix.parent], prefix.label
-            prefix.ends_in_label = np.logaddexp(prefix.ends_in_label + frame[prefix.label], longer[place])
-            longer[place] = -np.inf
-        else:
-            prefix.ends_in_label += frame[prefix.label]
+            present[rows[prefix.parent]].add(prefix.label)
+            prefix.ends_in_label = np.logaddexp(prefix.ends_in_label, longer[rows[prefix.parent], prefix.label])
         prefix.ends_in_blank = prefix.total + frame[-1]
         prefix.total = np.logaddexp(prefix.ends_in_label, prefix.ends_in_blank)
-    totals = np.concatenate([[prefix.total for prefix in beam], longer.ravel()])
-    kept = []
-    for place in np.argsort(-totals, kind="stable")[:width].tolist():
-        if place < len(beam):
-            kept.append(beam[place])
-        elif totals[place] > -math.inf:
-            row, label = divmod(place - len(beam), len(frame) - 1)
-            child = beam[row].children.setdefault(label, _Prefix(beam[row], label))
-            child.ends_in_blank, child.ends_in_label, child.total = -math.inf, totals[place], totals[place]
-            kept.append(child)
-    return kept
+
+    leaves = _Leaves(width)
+    for prefix in beam:
+        leaves.add(prefix)
+    for row, prefix in enumerate(beam):
+        if earlier[row] <= leaves.threshold():
+            continue
+        for label in sorted(present[row].union(np.flatnonzero(longer[row] > leaves.threshold()).tolist())):
+            child = prefix.children.setdefault(label, _Prefix(prefix, label))
+            if label in present[row]:
+                if child in leaves.dropped:  # as in TensorFlow, one that its parent finds dropped is not extended
+                    earlier[rows[child]] = -math.inf
+            elif (total := longer[row, label]) > leaves.threshold():
+                child.ends_in_blank, child.ends_in_label, child.total = -math.inf, total, total
+                leaves.add(child)
+    return leaves.best_first()
+
+
+class _Leaves:
+    """The likeliest prefixes so far."""
+
+    def __init__(self, width: int) -> None:
+        self._width, self._ages = width, itertools.count(0, -1)
+        self._heap: list[tuple[float, int, _Prefix]] = []
+        self.dropped: set[_Prefix] = set()
+
+    def threshold(self) -> float:
+        return self._heap[0][0] if len(self._heap) == self._width else -math.inf
+
+    def add(self, prefix: _Prefix) -> None:
+        heapq.heappush(self._heap, (prefix.total, next(self._ages), prefix))
+        if len(self._heap) > self._width:
+            self.dropped.add(heapq.heappop(self._heap)[2])
+
+    def best_first(self) -> list[_Prefix]:
+        return [prefix for _, _, prefix in sorted(self._heap, reverse=True)]

@@ -55,6 +55,7 @@ def decode_base64(x: Array) -> Array:
 
 
 def format_numbers(x: Array, *, notation: str, precision: int, width: int, flag: str) -> Array:
+    flag = "" if x.dtype.kind == "u" and flag in " +" else flag  # C gives a sign to signed numbers alone
     start = f"%{flag}{width or ''}"
     if x.dtype.kind in "iu":
         return mapped(f"{start}d".encode().__mod__, x)

@@ -53,7 +53,7 @@ class Expectations:
 
     def _difference(self, result: Array, wanted: Array) -> str | None:
         got = storable(result)
-        is_float = got.dtype.kind == "f"
+        is_float = got.dtype.kind in "fc"
         kinds = {got.dtype.kind, wanted.dtype.kind}
         if got.shape != wanted.shape or (len(kinds) > 1 and kinds != {"i", "u"}):
             return f"it is {TensorType.of(result)}, not {TensorType.of(wanted)}"
@@ -61,7 +61,9 @@ class Expectations:
         if same.all():
             return None
         with np.errstate(all="ignore"):
-            gaps = np.where(same, 0, np.abs(got.astype(np.float64) - wanted)) if is_float else ~same
+            gaps = (
+                np.where(same, 0, np.abs(got.astype(np.result_type(got, np.float64)) - wanted)) if is_float else ~same
+            )
         place = tuple(map(int, np.unravel_index(gaps.argmax(), got.shape)))
         worst = f"at {list(place)} it is {got[place]!s}, not {wanted[place]!s}"
         return f"{np.count_nonzero(~same)} of {got.size} values; {worst}"

@@ -8,7 +8,7 @@ import numpy as np
 
 from opgraph.cli.detections import BOX_ORDERS, Detections, find_detections
 from opgraph.cli.labels import Labels
-from opgraph.dtypes import BOOL, STRING, Array
+from opgraph.dtypes import BOOL, COMPLEX, STRING, Array
 from opgraph.errors import Error
 from opgraph.shape_inference.tensor_type import TensorType
 
@@ -108,7 +108,7 @@ def _is_wide_integer(array: Array) -> bool:
 
 def _as_rows(array: Array) -> Array | None:
     shape = [*array.shape[:1], *(size for size in array.shape[1:] if size != 1)]
-    if array.dtype in (BOOL, STRING) or _is_wide_integer(array) or len(shape) not in (1, 2) or shape[-1] < 2:
+    if array.dtype in (BOOL, STRING, *COMPLEX) or _is_wide_integer(array) or len(shape) not in (1, 2) or shape[-1] < 2:
         return None
     if len(shape) == 1 and array.ndim > 1:  # one score for each row of a batch
         return None

@@ -11,7 +11,7 @@ import numpy as np
 
 from opgraph.cli.ranking import Ranked, Ranks
 from opgraph.drawing.text import printable
-from opgraph.dtypes import BFLOAT16, FLOAT32, STRING, Array
+from opgraph.dtypes import BFLOAT16, COMPLEX, FLOAT32, STRING, Array
 from opgraph.errors import Error
 from opgraph.shape_inference.tensor_type import TensorType
 from opgraph.storage.atomic import replacing
@@ -120,6 +120,10 @@ def _values(array: Array) -> str:
         return " ".join(repr(text[:40]) for text in array.ravel()[:_MOST_SHOWN])
     numbers = array.astype(FLOAT32) if array.dtype == BFLOAT16 else array
     if array.size <= _MOST_SHOWN:
-        return " ".join(f"{each:.6g}" if isinstance(each, float) else str(each) for each in numbers.ravel().tolist())
+        return " ".join(
+            f"{each:.6g}" if isinstance(each, float | complex) else str(each) for each in numbers.ravel().tolist()
+        )
+    if array.dtype in COMPLEX:
+        return f"magnitudes {_values(np.abs(array))}"
     with np.errstate(all="ignore"):
         return f"from {numbers.min():.6g} to {numbers.max():.6g}, mean {numbers.mean(dtype=np.float64):.6g}"

@@ -1,4 +1,4 @@
-"""`opgraph run`: runs a model on arrays or on pictures."""
+"""`opgraph run`: runs a model on arrays, text, pictures or sound clips."""
 
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
@@ -11,7 +11,7 @@ from opgraph.cli import options
 from opgraph.cli.batching import Outcome, PictureRunner
 from opgraph.cli.detections import BOX_ORDERS
 from opgraph.cli.expectations import Expectations
-from opgraph.cli.folders import find_pictures
+from opgraph.cli.folders import PICTURES, find_files
 from opgraph.cli.labels import Labels
 from opgraph.cli.layouts import likely_layout
 from opgraph.cli.overlays import Overlays
@@ -73,12 +73,13 @@ def run(
     atol: float,
     settings: Mapping[str, Any],
 ) -> None:
-    """Run MODEL on arrays, or on each of some PICTURES, which are files or folders.
+    """Run MODEL on arrays or text, or on each of some PICTURES or WAV clips, which are files or folders.
 
     \b
       opgraph run model.pb --input image=x.npy --output logits --save y.npz
       opgraph run model.pb photos --scale 1/255 --labels labels.txt --save results.csv
       opgraph run detector.pb photos --min-score 0.5 --save boxes.csv --draw marked
+      opgraph run classifier reviews.txt --save scores.npz
 
     A picture that fails is reported and the rest go on. The exit status is then 1, as it is when a tensor differs
     from what --expect holds.
@@ -94,7 +95,7 @@ def run(
     sources = find_sources(graph, [*inputs, *files], fetched)
     if missing := sources.missing(fetched):
         raise Error(f"the run needs a value for {listed(missing)}. Add --input {short_name(missing[0])}=VALUE")
-    pictures = find_pictures(sources.pictures) if sources.pictures else {}
+    pictures = find_files(sources.pictures, sources.kind) if sources.pictures else {}
     if expected:
         expected.refuse_unknown(pictures)
     options.refuse_overwriting(
@@ -108,7 +109,7 @@ def run(
         )
     session = Session(graph, sources.fed, fetched, **settings)
     runner = _picture_runner(session, sources, preparation, batch)
-    if draw and not runner:
+    if draw and not (runner and sources.kind is PICTURES):
         raise Error("--draw needs pictures to draw on, and none is given")
     overlays = Overlays(draw, pictures, runner.reader) if draw and runner else None
     saved = [*targets, draw] if draw else targets
@@ -138,11 +139,11 @@ def run(
                 differing += 1
             done += 1
         if not done:
-            raise Error(f"no picture could be run{', so nothing was saved' * bool(targets)}")
+            raise Error(f"no {sources.kind.noun} could be run{', so nothing was saved' * bool(targets)}")
 
     failed = len(pictures) - done if pictures else 0
     if pictures:
-        note(f"Ran {counted(done, 'picture')}{f', and {failed} failed' * bool(failed)}")
+        note(f"Ran {counted(done, sources.kind.noun)}{f', and {failed} failed' * bool(failed)}")
     if saved:
         note(f"Saved {', '.join(map(str, saved))}")
     if expected and not differing and not failed:
@@ -163,7 +164,7 @@ def _picture_runner(session: Session, sources: Sources, preparation: Preparation
             raise Error("the options for pictures, such as --scale, do not apply to arrays, and no picture is given")
         return None
     runner = PictureRunner(session, sources.picture_input, sources.arrays, preparation, batch)
-    note(f"Feeding {short_name(sources.picture_input)} each picture as {runner.reader.describe()}")
+    note(f"Feeding {short_name(sources.picture_input)} each {sources.kind.noun} as {runner.reader.describe()}")
     return runner
 
 

@@ -1,13 +1,16 @@
 """Works out which tensors a command line feeds, and from what."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from opgraph.cli.arrays import ARRAY_SUFFIXES, read_arrays, read_numbers, read_value
+from opgraph.cli.folders import PICTURES, FileKind
+from opgraph.cli.texts import TEXT_SUFFIXES, decoded_files, read_lines, written_text
 from opgraph.drawing.text import short_name
-from opgraph.dtypes import Array
+from opgraph.dtypes import STRING, Array
 from opgraph.errors import Error
 from opgraph.graph.graph import Graph
 from opgraph.graph.roles import own_updates
@@ -21,9 +24,11 @@ from opgraph.runtime.feeds import as_feed, listed
 
 @dataclass
 class Sources:
+    outputs: Sequence[Value]
     arrays: dict[Value, Any] = field(default_factory=dict)  # the same for every picture
     picture_input: Value | None = None
     pictures: list[Path] = field(default_factory=list)  # files and folders
+    kind: FileKind = PICTURES  # a string input may take sound clips in their place
     files: list[Path] = field(default_factory=list)  # those that the arrays came from
 
     @property
@@ -39,7 +44,13 @@ class Sources:
 
     def add(self, value: Value, text: str) -> None:
         path = Path(text).expanduser()
-        if path.suffix.lower() in ARRAY_SUFFIXES or (read_numbers(text) is not None and not path.is_dir()):
+        suffix, is_string = path.suffix.lower(), value.dtype == STRING
+        kind = decoded_files(value, needed_nodes(self.outputs, {value})) if is_string else PICTURES
+        if is_string and suffix not in ARRAY_SUFFIXES and (kind is None or suffix in TEXT_SUFFIXES):
+            exists = os.path.exists(text and path)  # noqa: PTH110  (`Path.exists` raises on a long text)
+            self.add_array(value, read_lines(path, value) if exists else written_text(text, value))
+            self.files += [path] if exists else []
+        elif suffix in ARRAY_SUFFIXES or (read_numbers(text) is not None and not path.is_dir()):
             self.add_array(value, read_value(text, short_name(value)))
             self.files.append(path)
         elif not text or not path.exists():
@@ -49,7 +60,7 @@ class Sources:
         elif self.picture_input not in (None, value):
             raise Error(f"only one input can take pictures, so give {value.name} a .npy file")
         else:
-            self.picture_input = value
+            self.picture_input, self.kind = value, kind or PICTURES
             self.pictures.append(path)
 
     def add_array(self, value: Value, array: Any) -> None:
@@ -60,11 +71,11 @@ class Sources:
 
 def find_sources(graph: Graph, given: Sequence[str], outputs: Sequence[Value]) -> Sources:
     """Read each of `given`, which is NAME=VALUE or a VALUE alone."""
-    sources, nameless = Sources(), []
+    sources, nameless = Sources(outputs), []
     for text in given:
         name, equals, rest = text.partition("=")
         path = Path(text).expanduser()
-        if equals and (name in graph or not path.exists()):
+        if equals and (name in graph or not os.path.exists(path)):  # noqa: PTH110
             sources.add(graph[name], rest)
         elif path.suffix.lower() == ".npz" and (arrays := _named_arrays(path, graph)):
             for key, array in arrays.items():

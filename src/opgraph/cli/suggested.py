@@ -4,7 +4,9 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from opgraph.cli.folders import PICTURES
 from opgraph.cli.layouts import CHANNELS, accepted_channels, likely_layout, picture_shape
+from opgraph.cli.texts import decoded_files
 from opgraph.drawing.text import short_name
 from opgraph.dtypes import BOOL, STRING
 from opgraph.graph.traversal import needed_nodes
@@ -28,7 +30,7 @@ def suggested_command(model: Sequence[str], outputs: Sequence[Value], *, are_cho
     pictures = next((value for value in fed if _takes_pictures(value, fed, fetched, nodes)), None)
     words = ["opgraph", "run", *model]
     for value in fed:
-        words += ["--input", f"{short_name(value)}={'photos' if value is pictures else _example(value)}"]
+        words += ["--input", f"{short_name(value)}={'photos' if value is pictures else _example(value, nodes)}"]
     for value in (node.outputs[0] for node in nodes if node.op.name == "with_default"):
         if value.dtype == BOOL and not value.shape and re.search("train|learning_phase", value.name, re.IGNORECASE):
             words += ["--input", f"{short_name(value)}=false"]  # its default may be true
@@ -73,9 +75,9 @@ def _runnable_part(outputs: Sequence[Value]) -> tuple[list[Value], list[Value]]:
 
 
 def _takes_pictures(value: Value, fed: Sequence[Value], outputs: Sequence[Value], nodes: Sequence[Node]) -> bool:
-    ops = {node.op.name for node in nodes}
     if value.dtype == STRING:
-        return "decode_picture" in ops
+        return decoded_files(value, nodes) is PICTURES
+    ops = {node.op.name for node in nodes}
     shape = picture_shape(value) if value.node.op.name == "input" else value.shape
     layout = likely_layout(shape) or ""
     if "C" not in layout or value.dtype == BOOL:
@@ -85,9 +87,11 @@ def _takes_pictures(value: Value, fed: Sequence[Value], outputs: Sequence[Value]
     return "conv" in ops and accepted_channels(value, layout, fed, outputs) is not None
 
 
-def _example(value: Value) -> str:
+def _example(value: Value, nodes: Sequence[Node]) -> str:
+    if value.dtype == STRING and (kind := decoded_files(value, nodes)):
+        return f"{kind.noun}s"
     if not value.shape and value.dtype == BOOL:
         return "false"
     if not value.shape and "keep_prob" in value.name:
         return "1"
-    return re.sub(r"\W+", "_", short_name(value)) + ".npy"
+    return re.sub(r"\W+", "_", short_name(value)) + (".txt" if value.dtype == STRING else ".npy")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opgraph.cli.batching import open_reader
-from opgraph.cli.folders import find_pictures
+from opgraph.cli.folders import find_files
 from opgraph.cli.pictures import Preparation
 from opgraph.cli.sources import find_sources
 from opgraph.cli.terminal import note
@@ -38,7 +38,7 @@ def prepare_trial(
         note(f"Feeding {short_name(value)} made-up values, {TensorType.of(array)}")
     if sources.picture_input is None:
         return Trial(session, feeds, sources.files)
-    value, path = sources.picture_input, next(iter(find_pictures(sources.pictures).values()))
+    value, path = sources.picture_input, next(iter(find_files(sources.pictures, sources.kind).values()))
     reader = open_reader(session, value, preparation)
     try:
         picture = reader.read(path)

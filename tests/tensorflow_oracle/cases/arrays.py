@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from tensorflow_oracle.drawing import ANY, FLOATS, INDEXES, NUMBERS, Constant, case
+from tensorflow_oracle.drawing import ANY, COMPLEX, FLOATS, INDEXES, MOVABLE, NUMBERS, STRING, Constant, case
 
 
 def _tensor(d, least_rank=0, most_rank=3):
-    return d.array(d.shape(least_rank, most_rank), d.choice(ANY), special=True)
+    dtypes = ANY + COMPLEX if d.op in ("ConjugateTranspose", "StridedSliceGrad") else MOVABLE
+    return d.array(d.shape(least_rank, most_rank), d.choice(dtypes), special=True)
 
 
 def _resized(shape, axis, size):
@@ -25,7 +26,7 @@ def one_tensor(d):
 
 @case("Shape", "Size", "ShapeN")
 def shape(d):
-    dtype, count = d.choice(ANY), d.int(1, 3) if d.op == "ShapeN" else 1
+    dtype, count = d.choice(MOVABLE), d.int(1, 3) if d.op == "ShapeN" else 1
     return d.call(*(d.array(d.shape(), dtype) for _ in range(count)), out_type=d.choice([None, *INDEXES]))
 
 
@@ -39,7 +40,7 @@ def reshape(d):
 
 @case("Squeeze")
 def squeeze(d):
-    x = d.array(d.shape(0, 4, most=2), d.choice(ANY))
+    x = d.array(d.shape(0, 4, most=2), d.choice(MOVABLE))
     axes = [axis for axis in d.axes(x.ndim) if x.shape[axis] == 1 or d.chance(0.2)]
     return d.call(x, squeeze_dims=d.choice([None, axes, axes * 2]))
 
@@ -61,7 +62,7 @@ def transpose(d):
 def broadcast_to(d):
     shapes = d.broadcasting()
     return d.call(
-        d.array(shapes[0], d.choice(ANY)), d.index(np.broadcast_shapes(*shapes) if d.chance(0.8) else shapes[1])
+        d.array(shapes[0], d.choice(MOVABLE)), d.index(np.broadcast_shapes(*shapes) if d.chance(0.8) else shapes[1])
     )
 
 
@@ -79,17 +80,17 @@ def tile(d):
 
 @case("Fill")
 def fill(d):
-    return d.call(d.index(d.shape() if d.chance(0.9) else [2, -1]), d.array((), d.choice(ANY), special=True))
+    return d.call(d.index(d.shape() if d.chance(0.9) else [2, -1]), d.array((), d.choice(MOVABLE), special=True))
 
 
 @case("Empty")
 def empty(d):
-    return d.call(d.index(d.shape(), "int32"), dtype=d.choice(ANY), init=True)
+    return d.call(d.index(d.shape(), "int32"), dtype=d.choice((*ANY, STRING)), init=True)
 
 
 @case("Concat", "ConcatV2", "ConcatOffset")
 def concat(d):
-    first, dtype = d.shape(1), d.choice(ANY)
+    first, dtype = d.shape(1), d.choice(MOVABLE)
     axis = d.axis(len(first))
     shapes = [_resized(first, axis if d.chance(0.9) else 0, d.size()) for _ in range(d.int(2, 4))]
     if d.op == "ConcatOffset":
@@ -100,7 +101,7 @@ def concat(d):
 
 @case("Pack")
 def pack(d):
-    sizes, dtype = d.shape(), d.choice(ANY)
+    sizes, dtype = d.shape(), d.choice(MOVABLE)
     return d.call(*(d.array(sizes, dtype) for _ in range(d.int(1, 3))), axis=d.choice([None, d.axis(len(sizes) + 1)]))
 
 
@@ -112,14 +113,14 @@ def _count_of_parts(d):
 def unpack(d):
     sizes, count = d.shape(1, most=2), _count_of_parts(d)
     axis = d.axis(len(sizes))
-    return d.call(d.array(_resized(sizes, axis, count + d.chance(0.1)), d.choice(ANY)), num=count, axis=axis)
+    return d.call(d.array(_resized(sizes, axis, count + d.chance(0.1)), d.choice(MOVABLE)), num=count, axis=axis)
 
 
 @case("Split")
 def split_evenly(d):
     sizes, count = d.shape(1, most=2), _count_of_parts(d)
     axis = d.axis(len(sizes))
-    x = d.array(_resized(sizes, axis, count * sizes[axis] + d.chance(0.1)), d.choice(ANY))
+    x = d.array(_resized(sizes, axis, count * sizes[axis] + d.chance(0.1)), d.choice(MOVABLE))
     return d.call(axis, x, num_split=count)
 
 
@@ -127,7 +128,7 @@ def split_evenly(d):
 def split(d):
     sizes, parts = d.shape(1), d.shape(1, 4)
     axis = d.axis(len(sizes))
-    x = d.array(_resized(sizes, axis, sum(parts) + d.chance(0.1)), d.choice(ANY))
+    x = d.array(_resized(sizes, axis, sum(parts) + d.chance(0.1)), d.choice(MOVABLE))
     return d.call(
         x, d.index(_resized(parts, d.axis(len(parts)), -1) if d.chance(0.5) else parts), axis, num_split=len(parts)
     )
@@ -145,7 +146,7 @@ def mirror_pad(d):
     most = [size - (mode == "REFLECT") + d.chance(0.1) for size in sizes]
     widths = np.reshape([[d.int(0, each), d.int(0, each)] for each in most], (-1, 2))
     sizes = sizes if d.op == "MirrorPad" else [size + sum(pair) for size, pair in zip(sizes, widths, strict=True)]
-    return d.call(d.array(sizes, d.choice(ANY)), d.index(widths), mode=mode)
+    return d.call(d.array(sizes, d.choice(MOVABLE)), d.index(widths), mode=mode)
 
 
 @case("Slice")

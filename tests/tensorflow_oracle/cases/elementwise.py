@@ -2,7 +2,13 @@
 
 import numpy as np
 
-from tensorflow_oracle.drawing import ANY, FLOATS, INTEGERS, NUMBERS, WIDE_FLOATS, case
+from tensorflow_oracle.drawing import COMPLEX, FLOATS, INTEGERS, MOVABLE, NUMBERS, STRING, WIDE_FLOATS, case
+
+_TAKE_COMPLEX = "Add AddN AddV2 Cos Div DivNoNan Exp Log Mul Neg Pow RealDiv Reciprocal Sign Sin Sqrt Square Sub"
+
+
+def _numbers(d):
+    return NUMBERS + COMPLEX * 2 * (d.op in _TAKE_COMPLEX.split()) + (STRING,) * 3 * (d.op == "Add")
 
 
 @case("Abs", "Neg", "Sign", "Square", "Round", "Rint", "Floor", "Ceil", "Reciprocal", "Inv", "Sqrt", "Rsqrt")
@@ -10,7 +16,7 @@ from tensorflow_oracle.drawing import ANY, FLOATS, INTEGERS, NUMBERS, WIDE_FLOAT
 @case("Asinh", "Acosh", "Atanh", "Erf", "Erfc", "IsNan", "IsInf", "IsFinite", "Invert", "PopulationCount")
 def unary(d):
     # TensorFlow never writes a Round of integers, and its kernel for them returns zeros.
-    dtype = d.choice(FLOATS if d.op == "Round" else NUMBERS)
+    dtype = d.choice(FLOATS if d.op == "Round" else _numbers(d))
     # Its float64 kernel gives NaN for the error function of an infinity.
     return d.call(d.array(d.shape(), dtype, special=(d.op, dtype.name) != ("Erf", "float64")))
 
@@ -20,23 +26,22 @@ def unary(d):
 @case("DivNoNan", "MulNoNan", "Xdivy", "Xlogy", "Xlog1py", "Less", "LessEqual", "Greater", "GreaterEqual")
 @case("BitwiseAnd", "BitwiseOr", "BitwiseXor", "LeftShift", "RightShift")
 def binary(d):
-    dtype, shapes = d.choice(NUMBERS), [d.shape(), d.shape()] if d.chance(0.1) else d.broadcasting()
+    dtype, shapes = d.choice(_numbers(d)), [d.shape(), d.shape()] if d.chance(0.1) else d.broadcasting()
     return d.call(*(d.array(shape, dtype, special=True) for shape in shapes))
 
 
 @case("Pow")
 def power(d):
-    dtype = d.choice(NUMBERS)
+    dtype = d.choice(_numbers(d))
     x, y = (d.array(shape, dtype, special=dtype in FLOATS) for shape in d.broadcasting())
-    return d.call(x, np.abs(y) if d.chance(0.7) else y)
+    return d.call(x, np.abs(y).astype(dtype) if d.chance(0.7) else y)
 
 
 @case("Equal", "NotEqual")
 def equality(d):
-    dtype = d.choice(ANY)
-    return d.call(
-        *(d.array(shape, dtype, special=True) for shape in d.broadcasting()), incompatible_shape_error=d.flag()
-    )
+    dtype = d.choice(MOVABLE)
+    shapes = [d.shape(), d.shape()] if dtype not in COMPLEX and d.chance(0.3) else d.broadcasting()
+    return d.call(*(d.array(shape, dtype, special=True) for shape in shapes), incompatible_shape_error=d.flag())
 
 
 @case("ApproximateEqual")
@@ -52,7 +57,7 @@ def logical(d):
 
 @case("AddN")
 def add_all(d):
-    dtype, shape = d.choice(NUMBERS), d.shape()
+    dtype, shape = d.choice(_numbers(d)), d.shape()
     return d.call(*(d.array(shape, dtype) for _ in range(d.int(1, 4))))
 
 
@@ -71,24 +76,28 @@ def clip(d):
 
 @case("Select")
 def select(d):
-    dtype, shape = d.choice(ANY), d.shape()
+    dtype, shape = d.choice(MOVABLE), d.shape()
     condition = d.array(d.choice([(), shape[:1], shape]), bool)
     return d.call(condition, d.array(shape, dtype, special=True), d.array(shape, dtype))
 
 
 @case("SelectV2")
 def select_broadcasting(d):
-    dtype, (first, *others) = d.choice(ANY), d.broadcasting(3)
+    dtype, (first, *others) = d.choice(MOVABLE), d.broadcasting(3)
     return d.call(d.array(first, bool), *(d.array(shape, dtype, special=True) for shape in others))
 
 
 @case("Cast")
 def cast(d):
-    source, target = d.choice(ANY), d.choice(ANY)
+    source, target = d.choice(MOVABLE), d.choice(MOVABLE)
     # C++ leaves open what becomes of a float that the integer type cannot hold.
     is_bounded = source in FLOATS and target in INTEGERS
     x = d.array(d.shape(), source, special=not is_bounded)
-    return d.call(np.abs(x) if is_bounded and target.kind == "u" else x, DstT=target, Truncate=d.flag())
+    return d.call(
+        np.abs(x) if is_bounded and target.kind == "u" else x,
+        DstT=target,
+        Truncate=None if {source, target} & {*COMPLEX} else d.flag(),
+    )
 
 
 def _bytes(call, results):

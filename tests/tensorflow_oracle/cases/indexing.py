@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from tensorflow_oracle.drawing import ANY, INDEXES, case
+from tensorflow_oracle.drawing import ANY, INDEXES, MOVABLE, case
 
 
 @case("Gather", "GatherV2")
 def gather(d):
-    x, dtype = d.array(d.shape(1), d.choice(ANY)), d.choice([np.int16, *INDEXES])
+    x, dtype = d.array(d.shape(1), d.choice(MOVABLE)), d.choice([np.int16, *INDEXES])
     if not x.size:
         return d.call(x, d.positions(0, 1, dtype), *[0] * (d.op == "GatherV2"))
     if d.op == "Gather":
@@ -22,7 +22,7 @@ def gather(d):
 
 @case("GatherNd", lenient="params is empty")
 def gather_nd(d):
-    x = d.array(d.shape(1), d.choice(ANY))
+    x = d.array(d.shape(1), d.choice(MOVABLE))
     depth = d.int(0, x.ndim)
     return d.call(x, d.positions((*d.shape(0, 2), depth), np.array(x.shape[:depth], int), stray=0.15))
 
@@ -30,7 +30,7 @@ def gather_nd(d):
 @case("ScatterNd", lenient="empty output")
 @case(*(f"TensorScatter{word}" for word in ("Update", "Add", "Sub", "Min", "Max")), lenient="empty output")
 def scatter(d):
-    x, picks = d.array(d.shape(1), d.choice(ANY)), d.shape(1, 2)
+    x, picks = d.array(d.shape(1), d.choice(MOVABLE if "Update" in d.op else ANY)), d.shape(1, 2)
     depth = d.int(1, x.ndim)
     indexes = d.positions((*picks, depth), x.shape[:depth], stray=0.15)
     updates = d.array(picks + x.shape[depth:], x.dtype)
@@ -43,7 +43,7 @@ def scatter(d):
 
 @case("OneHot")
 def one_hot(d):
-    indexes, dtype = d.array(d.shape(), d.choice([np.uint8, np.int8, *INDEXES])), d.choice(ANY)
+    indexes, dtype = d.array(d.shape(), d.choice([np.uint8, np.int8, *INDEXES])), d.choice(MOVABLE)
     axis = d.choice([None, d.int(-1, indexes.ndim)])
     return d.call(indexes, d.size(most=8), d.array((), dtype, special=True), d.array((), dtype), axis=axis)
 
@@ -63,13 +63,13 @@ def unravel_index(d):
 
 @case("DynamicPartition")
 def partition(d):
-    x, count = d.array(d.shape(), d.choice(ANY)), d.int(1, 3)
+    x, count = d.array(d.shape(), d.choice(MOVABLE)), d.int(1, 3)
     return d.call(x, d.positions(x.shape[: d.int(0, x.ndim)], count, "int32", stray=0.1), num_partitions=count)
 
 
 @case("DynamicStitch", "ParallelDynamicStitch")
 def stitch(d):
-    shapes, rest, dtype = [d.shape(0, 2) for _ in range(d.int(1, 3))], d.shape(0, 2), d.choice(ANY)
+    shapes, rest, dtype = [d.shape(0, 2) for _ in range(d.int(1, 3))], d.shape(0, 2), d.choice(MOVABLE)
     ends = np.cumsum([math.prod(shape) for shape in shapes])
     # A row that no index names is undefined, and so is the order of the parallel op's writes.
     rows = d.rng.permutation(ends[-1]).astype("int32") // (d.int(1, 2) if d.op == "DynamicStitch" else 1)

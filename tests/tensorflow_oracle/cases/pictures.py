@@ -7,6 +7,8 @@ from PIL import Image, PngImagePlugin
 
 from tensorflow_oracle.drawing import FLOATS, case
 
+_STRICT_ON_WEBP = "WebP only supports uint8|channels requested does not match"
+
 
 def _colours(d, dtype, least_rank=0):
     x = d.uniform((*d.shape(least_rank, 3, most=3), 3), "float64", *d.choice([(0, 1), (0, 1), (0, 255), (-1, 1)]))
@@ -38,6 +40,7 @@ def _picture(d, mode, size):
 def _file(d, kind, least=1, low_depths=True):
     size, file, options = (d.int(least, 19), d.int(least, 19)), io.BytesIO(), {}
     modes = {"JPEG": ["L", "RGB", "RGB", "RGB", "CMYK"], "PNG": ["1", "L", "LA", "P", "RGB", "RGBA", "I;16"]}
+    modes["WEBP"] = ["RGB", "RGBA"]
     mode = d.choice(modes.get(kind, ["P"] if kind == "GIF" else ["L", "RGB"]))
     mode = "L" if mode in ("1", "P") and not low_depths else mode
     if kind == "JPEG":
@@ -46,6 +49,8 @@ def _file(d, kind, least=1, low_depths=True):
             "progressive": d.chance(0.3),
             "subsampling": d.int(0, 2) * (mode == "RGB"),
         }
+    if kind == "WEBP":
+        options = {"lossless": d.chance(0.5)}
     if kind == "PNG":
         options = {"pnginfo": PngImagePlugin.PngInfo()}
         for chunk in d.choice([[], [], [(b"sRGB", b"\0")], [(b"gAMA", (55000).to_bytes(4))]]):
@@ -82,7 +87,21 @@ def bmp(d):
     return d.call(_file(d, "BMP"), channels=d.choice([None, 3, 4]))
 
 
-@case("DecodeImage")
+@case("DecodeImage", lenient=_STRICT_ON_WEBP)
 def any_picture(d):
-    data, dtype = _file(d, d.choice(["JPEG", "PNG", "GIF", "BMP"])), d.choice(["uint8", "uint16", "float32"])
+    data, dtype = _file(d, d.choice(["JPEG", "PNG", "GIF", "BMP", "WEBP"])), d.choice(["uint8", "uint16", "float32"])
     return d.call(data, channels=d.choice([None, 3]), dtype=np.dtype(dtype), expand_animations=d.flag())
+
+
+@case("ImageProjectiveTransformV2", "ImageProjectiveTransformV3")
+def warp(d):
+    method = d.choice(["NEAREST", "BILINEAR"])
+    x = d.array(d.shape(4, 4, least=1, most=5), d.choice(["float32", "uint8"]) if method == "NEAREST" else "float32")
+    transforms = d.uniform((d.choice([1, len(x)]), 8), "float32", -1, 1) * np.float32([2, 1, 9, 1, 2, 9, 0.1, 0.1])
+    mode, fill = d.choice([None, "REFLECT", "WRAP", "NEAREST"]), [3.5] * d.op.endswith("V3")
+    return d.call(x, transforms, [d.int(1, 5), d.int(1, 5)], *fill, interpolation=method, fill_mode=mode)
+
+
+@case("DecodeWebP", lenient=_STRICT_ON_WEBP)
+def webp(d):
+    return d.call(_file(d, "WEBP"), channels=d.choice([None, None, 3, 4]))

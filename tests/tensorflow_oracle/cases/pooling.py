@@ -27,10 +27,13 @@ def pool(d):
     if d.op == "MaxPool" and d.chance(0.15):
         across = [1, 1, 1, d.int(2, 3)]
         return d.call(d.array((*x.shape[:3], 6)), ksize=across, strides=across, padding=d.choice(["SAME", "VALID"]))
+    if d.chance(0.15):  # no window fits, by less than a stride
+        across = [1, x.shape[1] + 1, *[1] * (x.ndim - 2)]
+        return d.call(x, ksize=across, strides=across, padding="VALID")
     return d.call(x, **attrs)
 
 
-@case("MaxPoolV2", opaque=False)
+@case("MaxPoolV2")
 def pool_by_inputs(d):
     x, _, given, attrs = _tensors(d, _POOLED)
     return d.call(x, *given, **attrs)

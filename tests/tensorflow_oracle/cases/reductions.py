@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tensorflow_oracle.drawing import ANY, FLOATS, INDEXES, NUMBERS, Constant, case
+from tensorflow_oracle.drawing import ANY, COMPLEX, FLOATS, INDEXES, NUMBERS, STRING, Constant, case
 
 
 def _without_nan(x):
@@ -41,14 +41,14 @@ def _factors(d, batches, dtypes):
 
 @case("MatMul", "SparseMatMul")
 def matmul(d):
-    dtypes = [d.choice(NUMBERS)] * 2 if d.op == "MatMul" else [d.choice(FLOATS), d.choice(FLOATS)]
+    dtypes = [d.choice(NUMBERS + COMPLEX)] * 2 if d.op == "MatMul" else [d.choice(FLOATS), d.choice(FLOATS)]
     factors, flips = _factors(d, [(), ()], dtypes)
     return d.call(*factors, transpose_a=flips[0], transpose_b=flips[1])
 
 
 @case("BatchMatMul", "BatchMatMulV2", "BatchMatMulV3")
 def batch_matmul(d):
-    dtype = d.choice(NUMBERS)
+    dtype = d.choice(NUMBERS + COMPLEX * 2)
     factors, flips = _factors(d, [d.shape()] * 2 if d.op == "BatchMatMul" else d.broadcasting(), [dtype] * 2)
     result = d.choice([dtype, np.int32]) if d.op.endswith("V3") else None
     return d.call(*factors, adj_x=flips[0], adj_y=flips[1], Tout=result)
@@ -56,7 +56,7 @@ def batch_matmul(d):
 
 @case("Einsum")
 def einsum(d):
-    sizes, dtype = {letter: d.size(most=3) for letter in "abcdE"}, d.choice(NUMBERS)
+    sizes, dtype = {letter: d.size(most=3) for letter in "abcdE"}, d.choice(NUMBERS + COMPLEX)
     terms, arrays = [], []
     for run in d.broadcasting(d.int(1, 2)):
         letters = [d.choice("abcdE") for _ in range(d.int(0, 3))]
@@ -146,7 +146,9 @@ def bucketize(d):
 
 @case("Unique", "UniqueWithCounts")
 def unique(d):
-    return d.call(d.array(d.size(most=12), d.choice(ANY), special=True), out_idx=d.choice([None, *INDEXES]))
+    return d.call(
+        d.array(d.size(most=12), d.choice((*ANY, STRING, STRING)), special=True), out_idx=d.choice([None, *INDEXES])
+    )
 
 
 @case("UniqueV2", "UniqueWithCountsV2", opaque=False)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tensorflow_oracle.drawing import ANY, INDEXES, NUMBERS, case
+from tensorflow_oracle.drawing import INDEXES, MOVABLE, NUMBERS, case
 
 
 def _sparse(d, shape, dtype):
@@ -12,7 +12,7 @@ def _sparse(d, shape, dtype):
 
 @case("SparseToDense")
 def to_dense(d):
-    coordinates, values, shape = _sparse(d, d.shape(1), d.choice(ANY))
+    coordinates, values, shape = _sparse(d, d.shape(1), d.choice(MOVABLE))
     coordinates = coordinates[:, 0] if len(shape) == 1 and d.chance(0.5) else coordinates
     values = d.array((), values.dtype) if d.chance(0.3) else values
     return d.call(
@@ -43,7 +43,7 @@ def reshape(d):
 
 @case("SparseReorder", "SparseFillEmptyRows")
 def reorder(d):
-    coordinates, values, shape = _sparse(d, d.shape(1), d.choice(ANY))
+    coordinates, values, shape = _sparse(d, d.shape(1), d.choice(MOVABLE))
     fill = [d.array((), values.dtype)] * (d.op == "SparseFillEmptyRows")
     return d.call(d.rng.permutation(coordinates), values, shape, *fill)
 
@@ -64,12 +64,12 @@ def sum_over_axes(d):
 @case("SparseSlice")
 def take_slice(d):
     shape = d.shape(1)
-    return d.call(*_sparse(d, shape, d.choice(ANY)), *(d.positions(len(shape), most, "int64") for most in (3, 5)))
+    return d.call(*_sparse(d, shape, d.choice(MOVABLE)), *(d.positions(len(shape), most, "int64") for most in (3, 5)))
 
 
 @case("SparseConcat")
 def concat(d):
-    first, dtype = d.shape(1), d.choice(ANY)
+    first, dtype = d.shape(1), d.choice(MOVABLE)
     axis = d.axis(len(first))
     shapes = [np.where(np.arange(len(first)) == axis % len(first), d.size(), first) for _ in range(d.int(2, 3))]
     parts = zip(*(_sparse(d, shape, dtype) for shape in shapes), strict=True)
@@ -90,7 +90,7 @@ def _ragged(d):
     for _ in range(d.int(1, 2)):
         levels.append(np.cumsum([0, *d.positions(count, 4)], dtype=dtype))
         count = levels[-1][-1]
-    return levels, d.array((count, *d.shape(0, 1, least=1)), d.choice(ANY))
+    return levels, d.array((count, *d.shape(0, 1, least=1)), d.choice(MOVABLE))
 
 
 @case("RaggedGather")
@@ -114,3 +114,21 @@ def ragged_to_dense(d):
     shape = [d.choice([-1, d.size()]) for _ in range(len(levels) + values.ndim)] if d.chance(0.6) else -1
     fill = d.array(values.shape[1:] if shape == -1 and d.chance(0.5) else (), values.dtype)
     return d.call(d.index(shape), values, fill, *partitions, row_partition_types=kinds)
+
+
+@case("RaggedTensorToSparse")
+def ragged_to_sparse(d):
+    levels, values = _ragged(d)
+    return d.call(*levels, values)
+
+
+@case("RaggedBincount", "SparseBincount")
+def count_in_rows(d):
+    shape, dtype = d.shape(1 + d.op.startswith("Ragged"), 2, least=1), d.choice(INDEXES)
+    coordinates, weights, sizes = _sparse(d, shape, d.choice(["float32", "int64"]))
+    numbers, size = d.positions(len(weights), 6, dtype, stray=0.1), d.index(d.int(1, 6), dtype)
+    weights = weights[: d.choice([0, None])]
+    if d.op == "SparseBincount":
+        return d.call(coordinates, numbers, sizes, size, weights, binary_output=d.flag())
+    splits = np.searchsorted(coordinates[:, 0], np.arange(shape[0] + 1))
+    return d.call(splits, numbers, size, weights, binary_output=d.flag())

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from opgraph.dtypes import COMPLEX, STRING
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Node, Value
 from opgraph.registry.schema import Op
@@ -69,7 +70,7 @@ class View:
         return copies[call.result]
 
     def call(self, node: Node) -> Call | None:
-        """Return the call that ends in a node, unless it was not imported or a result of one of its parts is fed."""
+        """Return the call that ends in a node, unless it was not imported, or a result of one of its parts is fed."""
         if not node.source_op:
             return None
         parts, pending = {node}, [node]
@@ -81,7 +82,10 @@ class View:
         if any(value in self._fed for part in parts for value in part.outputs):
             return None
         ordered = sorted(parts, key=lambda part: part.position)
-        return Call(ordered, [value for part in ordered for value in part.operands if value.node not in parts])
+        inputs = [value for part in ordered for value in part.operands if value.node not in parts]
+        # The rewrites are of real arithmetic, and expect each input of a node once.
+        is_real = not node.subgraphs and not any(value.dtype in (STRING, *COMPLEX) for value in inputs)
+        return Call(ordered, inputs) if is_real else None
 
     def producer(self, value: Value, ops: Collection[str], *, unshared: bool = False) -> Call | None:
         """Return the call of one of these ops that gives a value, past any copies.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from opgraph import ops
-from opgraph.dtypes import COMPLEX, PART_OF_COMPLEX
+from opgraph.dtypes import COMPLEX, FLOATS, PART_OF_COMPLEX
 from opgraph.graph.value import Value
 from opgraph.importers.operands import as_dtype, filled_like
 from opgraph.importers.tensorflow.translation import TfNode, translations
@@ -17,11 +17,13 @@ from opgraph.importers.untranslated import Untranslatable
 # These treat the two parts alike and apart.
 _LINEAR = """
     AccumulateNV2 Add AddN AddV2 BatchToSpaceND BiasAdd BroadcastTo Concat ConcatV2 Cumsum DeepCopy Diag DiagPart
-    DynamicPartition DynamicStitch Fill Gather GatherNd GatherV2 MatrixBandPart MatrixDiag MatrixDiagPart
-    MatrixDiagPartV3 MatrixDiagV3 Mean MirrorPad Neg OneHot Pack Pad PadV2 PreventGradient Reshape Reverse
-    ReverseSequence ReverseV2 Roll ScatterNd SegmentSum Select SelectV2 Slice Snapshot SpaceToBatchND Split SplitV
-    Squeeze StopGradient StridedSlice Sub Sum TensorScatterAdd TensorScatterSub TensorScatterUpdate Tile Transpose
-    Unpack UnsortedSegmentSum ZerosLike
+    DynamicPartition DynamicStitch Fill Gather GatherNd GatherV2 GuaranteeConst MatrixBandPart MatrixDiag
+    MatrixDiagPart MatrixDiagPartV3 MatrixDiagV3 Mean MirrorPad MirrorPadGrad Neg OneHot Pack Pad PadV2 ParallelConcat
+    ParallelDynamicStitch PreventGradient RaggedGather RaggedTensorToSparse RaggedTensorToTensor Reshape Reverse
+    ReverseSequence ReverseV2 Roll ScatterNd SegmentSum Select SelectV2 Slice Snapshot SpaceToBatchND SparseConcat
+    SparseFillEmptyRows SparseReorder SparseSlice SparseToDense Split SplitV Squeeze StopGradient StridedSlice
+    StridedSliceGrad Sub Sum TensorScatterAdd TensorScatterSub TensorScatterUpdate TensorStridedSliceUpdate Tile
+    Transpose Unpack UnsortedSegmentSum ZerosLike
 """.split()  # noqa: SIM905
 
 
@@ -114,7 +116,8 @@ def _linear(node: TfNode, *inputs: Value) -> list[Value]:
         returned = translations()[node.op](node, *(part(x) if x.dtype in COMPLEX else x for x in inputs))
         return [returned] if isinstance(returned, Value) else returned
 
-    return list(map(ops.as_complex, results(ops.real), results(ops.imag)))
+    pairs = zip(results(ops.real), results(ops.imag), strict=True)
+    return [ops.as_complex(real, imag) if real.dtype in FLOATS else real for real, imag in pairs]  # or coordinates
 
 
 def _product(node: TfNode, *inputs: Value) -> Value | list[Value]:
@@ -122,8 +125,7 @@ def _product(node: TfNode, *inputs: Value) -> Value | list[Value]:
         return _linear(node, *inputs)
     a, b = map(Parts.of, inputs)
     a, b = (z.conjugate() if node.attr(name, False) else z for z, name in ((a, "adj_x"), (b, "adj_y")))
-    product = translations()["BatchMatMulV2" if node.op == "BatchMatMulV3" else node.op]
-    return a.times(b, partial(product, node)).whole()  # type: ignore[arg-type]
+    return a.times(b, partial(translations()[node.op], node)).whole()  # type: ignore[arg-type]
 
 
 def _conjugate_transpose(node: TfNode, z: Value, axes: Value) -> list[Value]:
@@ -134,6 +136,10 @@ def _equality(node: TfNode, x: Value, y: Value) -> Value:
     node.ignore("incompatible_shape_error")  # such shapes are refused
     same = ops.equal(ops.real(x), ops.real(y)) & ops.equal(ops.imag(x), ops.imag(y))
     return same if node.op == "Equal" else ~same
+
+
+def _where(node: TfNode, z: Value) -> Value:
+    return ops.nonzero(~Parts.of(z).is_zero())
 
 
 def _cast(node: TfNode, z: Value) -> Value:
@@ -151,6 +157,7 @@ _TRANSLATIONS: dict[str, Translation] = {
     **dict.fromkeys(("MatMul", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3", "Einsum"), _product),
     **dict.fromkeys(("Equal", "NotEqual"), _equality),
     "Cast": _cast,
+    "Where": _where,
     "ConjugateTranspose": _conjugate_transpose,
 }
 

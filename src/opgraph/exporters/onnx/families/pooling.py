@@ -51,7 +51,15 @@ def _has_node(size: Shape, stride: Shape) -> bool:
 
 @maps("max_pool", to="MaxPool")
 def max_pool(
-    t: Translator, x: Tensor, *, size: Shape, stride: Shape, pad: Padding, cover_all: bool, layout: str
+    t: Translator,
+    x: Tensor,
+    *,
+    size: Shape,
+    stride: Shape,
+    pad: Padding,
+    cover_all: bool,
+    layout: str,
+    allow_empty: bool,
 ) -> Tensor:
     x = channels_first(x, layout)
     pairs = explicit(x.shape[2:], size, stride, pad, cover_all)
@@ -80,7 +88,16 @@ def _winners(t: Translator, indexes: Tensor, size: Shape, layout: str) -> Tensor
 
 @maps("max_pool_gather", to="Gather, GatherElements")
 def max_pool_gather(
-    t: Translator, x: Tensor, indexes: Tensor, *, size: Shape, stride: Shape, pad: Padding, cover_all: bool, layout: str
+    t: Translator,
+    x: Tensor,
+    indexes: Tensor,
+    *,
+    size: Shape,
+    stride: Shape,
+    pad: Padding,
+    cover_all: bool,
+    layout: str,
+    allow_empty: bool,
 ) -> Tensor:
     x = channels_first(x, layout)
     taps = _taps(t, x, size, stride, explicit(x.shape[2:], size, stride, pad, cover_all))
@@ -90,7 +107,15 @@ def max_pool_gather(
 
 @maps("max_pool_grad", to="Where, ScatterElements")
 def max_pool_grad(
-    t: Translator, dy: Tensor, indexes: Tensor, *, size: Shape, layout: str, cover_all: bool, **window: Any
+    t: Translator,
+    dy: Tensor,
+    indexes: Tensor,
+    *,
+    size: Shape,
+    layout: str,
+    cover_all: bool,
+    allow_empty: bool,
+    **window: Any,
 ) -> Tensor:
     taps = t.where(_winners(t, indexes, size, layout), t.expand_dims(channels_first(dy, layout), axis=2), 0)
     return in_layout(_spread(t, taps, size=size, **window), layout, dy.rank)
@@ -107,7 +132,15 @@ def _divisors(
 
 @maps("avg_pool", to="AveragePool or GlobalAveragePool")
 def avg_pool(
-    t: Translator, x: Tensor, *, size: Shape, stride: Shape, pad: Padding, count_pad: bool, layout: str
+    t: Translator,
+    x: Tensor,
+    *,
+    size: Shape,
+    stride: Shape,
+    pad: Padding,
+    count_pad: bool,
+    layout: str,
+    allow_empty: bool,
 ) -> Tensor:
     x = channels_first(x, layout)
     pairs = explicit(x.shape[2:], size, stride, pad)
@@ -123,7 +156,9 @@ def avg_pool(
 
 
 @maps("avg_pool_grad", to="Expand, ScatterElements")
-def avg_pool_grad(t: Translator, dy: Tensor, *, size: Shape, count_pad: bool, layout: str, **window: Any) -> Tensor:
+def avg_pool_grad(
+    t: Translator, dy: Tensor, *, size: Shape, count_pad: bool, layout: str, allow_empty: bool, **window: Any
+) -> Tensor:
     dy = channels_first(dy, layout)
     shares = t.expand_dims(dy / _divisors(t, dy, size=size, count_pad=count_pad, **window), axis=2)
     taps = t.broadcast_to(shares, shape=(*dy.shape[:2], product(size), *dy.shape[2:]))

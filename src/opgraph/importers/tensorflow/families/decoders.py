@@ -32,6 +32,11 @@ def decode_frames(node: TfNode, data: Value) -> Value:
     return ops.decode_picture(data, channels=3, frames="all", fast=True)
 
 
+@translates("DecodeWebP")
+def decode_webp(node: TfNode, data: Value) -> Value:
+    return ops.decode_picture(data, channels=node.attr("channels", 0), dtype=node.attr("dtype", "uint8"), frames="all")
+
+
 @translates("DecodeImage")
 def decode_any(node: TfNode, data: Value) -> Value:
     frames = "if_gif" if node.attr("expand_animations", True) else "first"

@@ -51,7 +51,8 @@ class _Range(NamedTuple):
 
     def level_of(self, x: Value | float) -> Value:
         """Return it in float64, even if it lies outside the dtype."""
-        scale = 1 / self.step()
+        count = self.last - self.first + 1
+        scale = count / (_wide(self.high - self.low) * (count / (count - 1)))
         level = round_half_away(scale * (_wide(x) if isinstance(x, Value) else x)) - round_half_away(
             _wide(self.low) * scale
         )

@@ -6,6 +6,7 @@ from typing import Any
 from opgraph import ops
 from opgraph.dtypes import FLOAT64, INT64, INTEGERS
 from opgraph.graph.value import Value
+from opgraph.importers.operands import require
 from opgraph.importers.tensorflow.formats import Format
 from opgraph.importers.tensorflow.translation import TfNode, translates
 from opgraph.importers.untranslated import Untranslatable
@@ -25,6 +26,7 @@ def _window(form: Format, given: Sequence[Value] = ()) -> dict[str, Any]:
         "stride": form.per_axis("strides", stride),
         "pad": form.padding(),
         "layout": form.layout,
+        "allow_empty": True,
     }
 
 
@@ -47,12 +49,23 @@ def _winners(x: Value, window: dict[str, Any]) -> Value:
 @translates("MaxPool", "MaxPoolV2", "MaxPool3D")
 def max_pool(node: TfNode, x: Value, *given: Value) -> Value:
     form = Format.of(node)
-    size, stride = _size_and_stride(node, given)
+    try:
+        size, stride = _size_and_stride(node, given)
+    except Untranslatable:
+        return _max_pool_by_computed_window(form, x, *given)
     if form.channels_last and size == stride and size[:-1] == [1, 1, 1] and size[-1] > 1:
         form.padding()  # whole groups of channels need none
         n, h, w, c = (ops.shape_of(x)[axis] for axis in range(4))
         return ops.reduce_max(ops.reshape(x, (n, h, w, c // size[-1], size[-1])), -1)
     return _like(ops.max_pool(_as_float(x), cover_all=False, **_window(form, given)), x)
+
+
+def _max_pool_by_computed_window(form: Format, x: Value, size: Value, stride: Value) -> Value:
+    for entries in (size, stride):
+        is_spatial = ops.equal(entries[0], 1) & ops.equal(entries[form.channel_axis], 1)
+        require(form.node, is_spatial, "a computed window cannot span the batch or the channels")
+    window = {"stride": stride[form.spatial], "pad": form.padding(), "layout": form.layout, "allow_empty": True}
+    return _like(ops.max_pool(_as_float(x), size[form.spatial], cover_all=False, **window), x)
 
 
 @translates("MaxPoolGrad", "MaxPoolGradV2", "MaxPool3DGrad")

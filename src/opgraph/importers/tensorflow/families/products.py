@@ -1,7 +1,7 @@
 """Products of matrices and vectors."""
 
 from opgraph import ops
-from opgraph.dtypes import FLOAT32, INT64, DType
+from opgraph.dtypes import FLOAT32, INT64, PART_OF_COMPLEX, DType
 from opgraph.graph.value import Value
 from opgraph.importers.operands import as_dtype, dtype_of
 from opgraph.importers.tensorflow.translation import TfNode, translates
@@ -25,7 +25,7 @@ def matmul(node: TfNode, a: Value, b: Value) -> Value:
 def batch_matmul(node: TfNode, a: Value, b: Value) -> Value:
     node.ignore("grad_x", "grad_y")
     dtype = node.attr("Tout") if node.op == "BatchMatMulV3" else dtype_of(a)
-    return _product(a, b, dtype, node.attr("adj_x", False), node.attr("adj_y", False))
+    return _product(a, b, PART_OF_COMPLEX.get(dtype, dtype), node.attr("adj_x", False), node.attr("adj_y", False))
 
 
 @translates("Einsum")

@@ -9,7 +9,7 @@ import numpy as np
 from opgraph import ops
 from opgraph.dtypes import STRING, DType, name_of
 from opgraph.graph.value import Value
-from opgraph.importers.operands import as_dtype, as_scalar, as_vector, dtype_of, joined, rank_of, require
+from opgraph.importers.operands import as_dtype, as_scalar, as_vector, dtype_of, joined, rank_of, require, size_of
 from opgraph.importers.tensorflow.families.ragged import longest, padded_rows, row_splits, sparse_rows
 from opgraph.importers.tensorflow.translation import TfNode, translates
 from opgraph.importers.untranslated import Untranslatable
@@ -60,8 +60,8 @@ def _parsed(node: TfNode, records: Value, keys: list[bytes], defaults: Sequence[
         _dense(node, ops.shape_of(records), shape, default, *feature)
         for shape, default, feature in zip(shapes, defaults, features, strict=False)
     ]
-    ragged = [
-        (values, as_dtype(row_splits(ops.maximum(count, 0)), dtype))
+    ragged = [  # a lone record has no splits
+        (values, as_dtype(row_splits(ops.maximum(count, 0)), dtype)[: rank_of(records) * (size_of(count, 0) + 1)])
         for dtype, (_, values, count) in zip(node.attr("ragged_split_types", ()), features, strict=True)
     ]
     return [

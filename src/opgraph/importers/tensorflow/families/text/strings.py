@@ -3,10 +3,10 @@
 import functools
 
 from opgraph import ops
-from opgraph.dtypes import INT32
+from opgraph.dtypes import INT32, INT64
 from opgraph.graph.value import Value
-from opgraph.importers.operands import as_dtype, as_int64, as_vector, dtype_of
-from opgraph.importers.tensorflow.families.ragged import row_splits, sparse_rows
+from opgraph.importers.operands import as_dtype, as_int64, as_vector, dtype_of, zero_like
+from opgraph.importers.tensorflow.families.ragged import longest, padded_rows, row_splits, sparse_rows
 from opgraph.importers.tensorflow.translation import TfNode, translates
 from opgraph.importers.untranslated import Untranslatable
 
@@ -22,6 +22,8 @@ def _unit(node: TfNode) -> str:
 def change_case(node: TfNode, x: Value) -> Value:
     if (encoding := node.attr("encoding", "")) not in ("", "utf-8"):
         raise Untranslatable(f'encoding is {encoding!r}, not "" or "utf-8"')
+    if encoding:  # TensorFlow then stops at a zero byte
+        x = ops.regex_replace(x, rb"\x00\C*", b"")
     return ops.change_case(x, to=node.op.removeprefix("String").lower(), unicode=bool(encoding))
 
 
@@ -37,7 +39,9 @@ def length(node: TfNode, x: Value) -> Value:
 
 @translates("Substr")
 def substring(node: TfNode, x: Value, start: Value, count: Value) -> Value:
-    return ops.substring(x, start, count, unit=_unit(node))
+    """A negative count takes all the rest of the bytes, but no characters."""
+    unit = _unit(node)
+    return ops.substring(x, start, count if unit == "byte" else ops.maximum(count, 0), unit=unit)
 
 
 @translates("StringJoin")
@@ -75,15 +79,20 @@ def split_at_bytes(node: TfNode, x: Value, delimiters: Value) -> list[Value]:
 
 @translates("StringSplitV2")
 def split(node: TfNode, x: Value, separator: Value) -> list[Value]:
-    limit = node.attr("maxsplit", -1)
-    return sparse_rows(*ops.split_strings(x, separator, limit=limit if limit > 0 else -1))
+    if (limit := node.attr("maxsplit", -1)) == 0:  # not even white space is cut off
+        return sparse_rows(x, ops.broadcast_to(node.graph.constant(1), ops.shape_of(x)))
+    parts, counts = ops.split_strings(x, separator, limit=max(limit, -1))
+    if limit > 0:  # with white space as the separator, the last cut leaves a rest, even an empty one
+        longer = counts + ops.cast(ops.equal(counts, limit) & ops.equal(separator, b""), INT64)
+        rows = padded_rows(parts, counts, longest(longer), zero_like(parts))
+        parts, counts = ops.gather_nd(rows, ops.ragged_coordinates(longer)), longer
+    return sparse_rows(parts, counts)
 
 
 @translates("StringNGrams")
 def ngrams(node: TfNode, tokens: Value, splits: Value) -> list[Value]:
-    marks = (node.bytes_attr(name) for name in ("separator", "left_pad", "right_pad"))
+    separator, before, after = (node.bytes_attr(name) for name in ("separator", "left_pad", "right_pad"))
     pad, keep_short = max(node.attr("pad_width"), -1), node.attr("preserve_short_sequences")
-    separator, before, after = marks
     counts = as_int64(splits[1:] - splits[:-1])
     found, counts = ops.ngrams(
         tokens, counts, separator, before, after, node.attr("ngram_widths"), pad=pad, keep_short=keep_short
