@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import weakref
 from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -47,6 +48,11 @@ class Constant:
     def dense(self) -> Array:
         """Return the values in aligned row-major memory that lives as long as this constant."""
         return self.form("dense", lambda array: np.require(array, requirements=["C", "A"]))
+
+    @cached_property
+    def address(self) -> int:
+        """Where `dense()` lies."""
+        return self.dense().ctypes.data
 
 
 class ConstantPool:

@@ -46,8 +46,8 @@ class Executable(ABC):
         """
 
     @abstractmethod
-    def time_steps(self, inputs: Sequence[Any]) -> list[float]:
-        """Run once, and return the seconds that each step took."""
+    def time_steps(self, inputs: Sequence[Any]) -> list[tuple[int, float]]:
+        """Run once, and return the number of each step that ran, with the seconds that it took."""
 
 
 class Device(ABC):
@@ -55,6 +55,8 @@ class Device(ABC):
 
     name: ClassVar[str]
     alignment: ClassVar[int] = 64  # of each tensor in the arena, in bytes
+    has_jumps: ClassVar[bool] = False  # whether `link` takes `Control` steps
+    is_traceable: ClassVar[bool] = False  # whether to trace its kernels, and replay them for other sizes
 
     def __init__(self, options: Options) -> None:
         self.options = options

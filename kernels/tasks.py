@@ -5,22 +5,27 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any
 
 from opgraph.dtypes import DType
 from opgraph.kernels.constants import Constant
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Tensor:
-    """A dense row-major tensor of a segment. Its shape is known, and its address is not yet."""
+    """A row-major tensor of a segment, with no address yet.
+
+    `fuse` may see symbolic sizes, and a kernel traced ones (shape_inference/tracing.py). Both compute like ints.
+    """
 
     dtype: DType
     shape: tuple[int, ...]
     constant: Constant | None = None
     base: Tensor | None = None  # set for a view, which starts `offset` bytes into its base
     offset: int = 0
-    external: bool = False  # an input or a result of the segment, so not the arena's to place
+    external: bool = False  # an input or a result of its block, which must keep memory of its own
+    pitch: int = 0  # for a view that is not dense, how many elements apart the rows of its last axis start
 
     @property
     def size(self) -> int:
@@ -55,7 +60,12 @@ class Task:
     elementwise: bool = False
     before: tuple[Task, ...] = ()
     after: tuple[Task, ...] = ()
+    is_from_sizes: bool = False  # it depends on nothing but sizes and constants
+    traits: tuple[str, ...] = ()  # those of its op
     users_op: Any = None  # the declaration of a user's op, whose name may be another's by now
+
+    def has(self, trait: str) -> bool:
+        return trait in self.traits
 
     def input(self, position: int) -> Tensor:
         """Return an input that the op requires."""
@@ -82,12 +92,12 @@ class Task:
         return [tensor for member in self.members for tensor in member.outputs if tensor not in read]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Step:
     """A prepared piece of work: all that is left is to launch it on the addresses of its tensors."""
 
     kernel: str  # as `explain()` shows it
-    launch: Any  # an `ArrayCall`, or whatever the device's `link` understands
+    launch: Any  # an `ArrayCall`, a `Control`, or whatever the device's `link` understands
     reads: Sequence[Tensor]
     writes: Sequence[Tensor]
     scratch: Tensor | None = None  # working memory, placed for this step alone
@@ -105,15 +115,26 @@ class ArrayCall:
     fallback: str = ""  # why the device has no kernel of its own for the task
 
 
+class Control(Enum):
+    """The launch of a step that decides which comes next, for a device that `has_jumps`. They nest as brackets do."""
+
+    IF = auto()  # reads a bool
+    ELSE = auto()
+    END_IF = auto()
+    WHILE = auto()  # reads a bool
+    END_WHILE = auto()  # reads the run's int64 count of the turns that are left, and lowers it
+
+
 class Unsupported(Exception):  # noqa: N818  (a refusal that the planner expects, not an error)
     """A native kernel declines a task. The message is the reason that `explain()` shows."""
 
 
 @dataclass(frozen=True)
 class NativeKernel:
-    """A kernel that is prepared once for known shapes: `prepare(task, device)` returns its steps.
+    """A kernel that is prepared for each shape: `prepare(task, device)` returns its steps.
 
     Use it as a decorator. It may return no step, after making its result a view.
     """
 
     prepare: Callable[[Task, Any], Sequence[Step]]
+    takes_pitch: bool = False  # Any other kernel gets dense copies of the tensors that have a pitch.

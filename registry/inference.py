@@ -14,7 +14,7 @@ from opgraph.registry.symbolic_values import with_values
 from opgraph.shape_inference.rules import BrokenRule
 from opgraph.shape_inference.sizes import Expression, Size, fresh
 from opgraph.shape_inference.tensor_type import TensorType
-from opgraph.shape_inference.truth import NotKnownYet
+from opgraph.shape_inference.truth import NotKnownYet, referee
 
 _LONGEST_SIZE = 200  # characters; past it a size helps nobody, and costs time at every later node
 _MOST_AXES = 32
@@ -36,7 +36,7 @@ def infer(op: Op, inputs: Sequence[TensorType | None], attrs: Mapping[str, Any],
     """
     try:
         known = read_attrs(op, attrs)
-        if op.structural:
+        if op.structural or referee.get() is not None:
             return _infer(op, inputs, known)
         key = (op, *inputs, *known.items())
         if (result := _remembered.get(key)) is None:

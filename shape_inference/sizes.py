@@ -1,7 +1,8 @@
 """Symbolic sizes: polynomials with integer coefficients over symbols, quotients, minima and maxima.
 
 Arithmetic keeps a canonical form and returns a plain int where it can. `==` compares forms;
-`equal` and the ordering operators compare values, and may be undecided.
+`equal` and the ordering operators compare values, and may be undecided. While a referee listens,
+`==` compares values too, and is false where that is undecided.
 """
 
 from __future__ import annotations
@@ -12,9 +13,9 @@ import numbers
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
-from opgraph.shape_inference.truth import UNDECIDED, NotKnownYet, Truth
+from opgraph.shape_inference.truth import Comparison, NotKnownYet, Truth, left_open, referee
 
 Bounds: TypeAlias = tuple[float, float]
 
@@ -66,13 +67,21 @@ Monomial: TypeAlias = tuple[Atom, ...]
 Terms: TypeAlias = dict[Monomial, int]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Expression:
     """A size that is not a plain number."""
 
     terms: tuple[tuple[Monomial, int], ...]
 
     __array_priority__ = 1000
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Expression) and self.terms == other.terms:
+            return True
+        return referee.get() is not None and _is_size(other) and equal(self, cast("Size", other)) is True
+
+    def __hash__(self) -> int:
+        return self._hash
 
     def __add__(self, other: Size) -> Size:
         return _sum([*self.terms, *_terms(other)]) if _is_size(other) else NotImplemented
@@ -107,7 +116,7 @@ class Expression:
 
     def __ge__(self, other: Size) -> Truth:
         low, high = bounds(self - other)
-        return True if low >= 0 else False if high < 0 else UNDECIDED
+        return True if low >= 0 else False if high < 0 else left_open(Comparison(self, other, False))
 
     def __gt__(self, other: Size) -> Truth:
         return self >= other + 1
@@ -126,6 +135,13 @@ class Expression:
 
     def __repr__(self) -> str:
         return self.text
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"terms": self.terms}  # A hash of names holds in one process only.
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.terms)
 
     @cached_property
     def text(self) -> str:
@@ -181,19 +197,33 @@ def symbols_of(sizes: Iterable[Size]) -> frozenset[Symbol]:
     return frozenset().union(*(size.symbols for size in sizes if isinstance(size, Expression)))
 
 
+def symbols_in(given: Any) -> frozenset[Symbol]:
+    """Return the symbols of a size, or of tuples of them to any depth. Anything else has none."""
+    if isinstance(given, tuple):
+        return frozenset().union(*(symbols_in(each) for each in given if type(each) is not int))
+    return given.symbols if isinstance(given, Expression) else frozenset()
+
+
+def mapped(given: Any, change: Callable[[Expression], Any]) -> Any:
+    """Change each expression in tuples of any depth."""
+    if type(given) is tuple:
+        return tuple([mapped(each, change) for each in given])
+    return change(given) if isinstance(given, Expression) else given
+
+
 def bounds(size: Size) -> Bounds:
     """Return numbers between which the size must lie."""
     return size.bounds if isinstance(size, Expression) else (size, size)
 
 
 def equal(a: Size, b: Size) -> Truth:
-    if a == b:
-        return True
-    low, high = bounds(gap := a - b)
+    if not isinstance(gap := a - b, Expression):
+        return bool(gap == 0)
+    low, high = bounds(gap)
     factors = dict(_terms(gap))
     offset = factors.pop((), 0)
     is_between_steps = factors and offset % math.gcd(*factors.values())  # as 2 * H is never 7
-    return False if low > 0 or high < 0 or is_between_steps else UNDECIDED
+    return False if low > 0 or high < 0 or is_between_steps else left_open(Comparison(a, b, True))
 
 
 def product(sizes: Iterable[Size]) -> Size:
@@ -217,6 +247,7 @@ def broadcast(*sizes: Size) -> Size:
     larger = [size for size in _flattened("broadcast", sizes) if size != 1]
     if known := [size for size in larger if isinstance(size, int)]:
         return known[0]
+    larger = [size for at, size in enumerate(larger) if size not in larger[:at]]  # A referee may find more equal.
     # As when a table of 512 positions is cut to a length L: if min(L, 512) is not L, the two do not stretch.
     return _applied("broadcast", [size for size in larger if not _is_capped(size, larger)] or [1])
 
@@ -349,7 +380,7 @@ def _exact_quotient(dividend: Size, divisor: Expression) -> Size | None:
     """Divide polynomials by long division, and return None if something is left."""
     (leading, leading_factor), *_ = divisor.terms
     result: Size = 0
-    while dividend != 0:
+    while isinstance(dividend, Expression) or dividend:
         (monomial, factor), *_ = _terms(dividend)
         remaining = list(monomial)
         for atom in leading:

@@ -1,5 +1,6 @@
 """How hard the property tests search. `make test-deep` sets OPGRAPH_EXAMPLES, and OPGRAPH_SEED draws other cases."""
 
+import math
 import os
 
 import hypothesis
@@ -13,7 +14,7 @@ SEED = int(os.environ.get("OPGRAPH_SEED", "0"))
 def seeded(times):
     """Make a Hypothesis test repeatable, with so many times the number of examples."""
     settings = hypothesis.settings(
-        max_examples=EXAMPLES * times,
+        max_examples=math.ceil(EXAMPLES * times),
         database=None,
         deadline=None,
         derandomize=False,

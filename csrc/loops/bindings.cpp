@@ -20,6 +20,7 @@ void bind_loops(py::module_& module) {
 
   module.def("copy", &loops::copy);
   module.def("gather", &gather);
+  module.def("set_row", &set_row);
   module.def("gather_grad", &gather_grad);
   module.def("reduce", &loops::reduce);
   module.def("find_extreme", &find_extreme);

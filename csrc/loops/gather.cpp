@@ -65,6 +65,16 @@ KernelPtr gather(const Picking& picking, int threads) {
   return picking.wide_indexes ? gather_by<int64_t>(picking, threads) : gather_by<std::int32_t>(picking, threads);
 }
 
+KernelPtr set_row(int64_t rows, int64_t row_bytes, bool wide_index) {
+  return make_kernel([=](void* const* addresses, void*) {
+    const int64_t index = wide_index ? *static_cast<int64_t*>(addresses[1]) : *static_cast<std::int32_t*>(addresses[1]);
+    require_below(&index, 1, rows);
+    auto* y = static_cast<std::byte*>(addresses[3]);
+    if (y != addresses[0]) std::memcpy(y, addresses[0], rows * row_bytes);
+    std::memmove(y + index * row_bytes, addresses[2], row_bytes);
+  });
+}
+
 KernelPtr gather_grad(const Picking& picking, int threads) {
   return picking.wide_indexes ? scatter_by<int64_t>(picking, threads) : scatter_by<std::int32_t>(picking, threads);
 }

@@ -43,6 +43,8 @@ struct Picking {
 
 // x, indexes, y. `inner` counts bytes.
 KernelPtr gather(const Picking& picking, int threads);
+// x, index, row, y, which may be x.
+KernelPtr set_row(int64_t rows, int64_t row_bytes, bool wide_index);
 // dy, indexes, dx
 KernelPtr gather_grad(const Picking& picking, int threads);
 

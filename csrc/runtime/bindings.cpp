@@ -61,10 +61,12 @@ void bind_runtime(py::module_& module) {
       .def(py::init<std::size_t, std::vector<ArrayType>, std::vector<ArrayType>>())
       .def("add_kernel", &Program::add_kernel)
       .def("add_call", &Program::add_call)
+      .def("add_jump", &Program::add_jump)
+      .def("add_turn", &Program::add_turn)
       .def("run", [](const Program& program, const py::array& arena,
                      const py::sequence& inputs) { return program.run(arena, inputs, nullptr); })
       .def("time_steps", [](const Program& program, const py::array& arena, const py::sequence& inputs) {
-        std::vector<double> seconds;
+        StepTimes seconds;
         program.run(arena, inputs, &seconds);
         return seconds;
       });

@@ -47,6 +47,14 @@ void Program::add_kernel(std::string label, KernelPtr kernel, std::vector<Place>
 
 void Program::add_call(py::object call) { steps_.push_back({{}, {}, {}, {}, std::move(call)}); }
 
+void Program::add_jump(std::size_t target, std::optional<Place> unless) {
+  steps_.push_back({{}, {}, unless ? std::vector{*unless} : std::vector<Place>{}, {}, {}, target});
+}
+
+void Program::add_turn(std::size_t target, Place turns_left, std::string complaint) {
+  steps_.push_back({std::move(complaint), {}, {turns_left}, {}, {}, target, true});
+}
+
 py::list Program::gather_buffers(const py::array& arena, const py::sequence& inputs) const {
   if (inputs.size() != inputs_.size() || static_cast<std::size_t>(arena.nbytes()) < arena_bytes_) {
     throw std::invalid_argument("the inputs or the arena are not those that were planned");
@@ -59,7 +67,7 @@ py::list Program::gather_buffers(const py::array& arena, const py::sequence& inp
   return buffers;
 }
 
-py::list Program::run(const py::array& arena, const py::sequence& inputs, std::vector<double>* seconds) const {
+py::list Program::run(const py::array& arena, const py::sequence& inputs, StepTimes* seconds) const {
   const py::list buffers = gather_buffers(arena, inputs);
   std::vector<std::uintptr_t> starts(1 + buffers.size());
   for (std::size_t i = 0; i < buffers.size(); ++i) {
@@ -68,11 +76,13 @@ py::list Program::run(const py::array& arena, const py::sequence& inputs, std::v
   const auto address = [&](const Place& at) { return reinterpret_cast<void*>(starts[at.first + 1] + at.second); };
   std::vector<void*> addresses(most_operands_);
   auto step = steps_.begin();
+  // `work` returns the step that comes next.
   const auto run_step = [&](const auto& work) {
     const Clock::time_point start = seconds ? Clock::now() : Clock::time_point{};
-    work();
-    if (seconds) seconds->push_back(std::chrono::duration<double>(Clock::now() - start).count());
-    ++step;
+    const auto next = work();
+    if (seconds)
+      seconds->emplace_back(step - steps_.begin(), std::chrono::duration<double>(Clock::now() - start).count());
+    step = next;
   };
   const auto run_kernel = [&] {
     std::transform(step->operands.begin(), step->operands.end(), addresses.begin(), address);
@@ -81,15 +91,26 @@ py::list Program::run(const py::array& arena, const py::sequence& inputs, std::v
     } catch (const std::exception& error) {
       throw std::runtime_error(step->label + ": " + error.what());
     }
+    return step + 1;
+  };
+  const auto jump = [&] {
+    const auto target = steps_.begin() + step->target;
+    if (step->operands.empty()) return target;
+    void* operand = address(step->operands[0]);
+    if (!step->is_turn) return *static_cast<const std::uint8_t*>(operand) ? step + 1 : target;
+    if (--*static_cast<std::int64_t*>(operand) < 0) throw std::runtime_error(step->label);
+    return target;
   };
   const auto run_kernels = [&] {
     const auto deadline = os::coarse_time() + kSignalPeriod;
-    while (step != steps_.end() && step->kernel && os::coarse_time() < deadline) run_step(run_kernel);
+    while (step != steps_.end() && !step->call && os::coarse_time() < deadline) {
+      step->kernel ? run_step(run_kernel) : run_step(jump);
+    }
   };
 
   while (step != steps_.end()) {
-    if (!step->kernel) {
-      run_step([&] { step->call(buffers); });
+    if (step->call) {
+      run_step([&] { return step->call(buffers), step + 1; });
     } else if (const py::gil_scoped_release unlocked; openmp_steps_ * kStepsPerChangeOfTeam > steps_.size()) {
       run_on_openmp(openmp_threads_, std::cref(run_kernels));
     } else {

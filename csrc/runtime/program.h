@@ -17,6 +17,8 @@ namespace opgraph {
 // Buffer -1 is the whole address space, for constants.
 using Place = std::pair<int, std::size_t>;
 
+using StepTimes = std::vector<std::pair<std::size_t, double>>;
+
 struct ArrayType {
   pybind11::dtype dtype;
   std::vector<pybind11::ssize_t> shape;
@@ -30,10 +32,13 @@ class Program {
   void add_kernel(std::string label, KernelPtr kernel, std::vector<Place> operands, std::optional<Place> scratch);
   // `call` gets the list of the run's buffers.
   void add_call(pybind11::object call);
+  // Goes on at the step with the number `target`, unless the bool in a place is true.
+  void add_jump(std::size_t target, std::optional<Place> unless);
+  // Goes back to the start of a loop, and counts down the int64 in a place. Below zero, it fails with the complaint.
+  void add_turn(std::size_t target, Place turns_left, std::string complaint);
 
-  // Returns new arrays for the results. Appends the time of each step to `seconds`, if that is given.
-  pybind11::list run(const pybind11::array& arena, const pybind11::sequence& inputs,
-                     std::vector<double>* seconds) const;
+  // Returns new arrays for the results. Appends to `seconds`, if that is given, each step that runs with its time.
+  pybind11::list run(const pybind11::array& arena, const pybind11::sequence& inputs, StepTimes* seconds) const;
 
  private:
   struct Step {
@@ -42,6 +47,8 @@ class Program {
     std::vector<Place> operands;
     std::optional<Place> scratch;
     pybind11::object call;
+    std::size_t target = 0;  // for a step with neither a kernel nor a call
+    bool is_turn = false;
   };
 
   pybind11::list gather_buffers(const pybind11::array& arena, const pybind11::sequence& inputs) const;

@@ -5,7 +5,9 @@
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
+#include <algorithm>
 #include <cstring>
+#include <unordered_map>
 
 #include "simd/chain.h"
 #include "simd/instruction_sets.h"
@@ -18,12 +20,33 @@ namespace opgraph {
 namespace simd {
 namespace {
 
-Index count(py::handle owner, const char* name) { return owner.attr(name).cast<Index>(); }
+// A plan is read for each new shape, and pybind11's general conversions would take most of that time.
+py::object field(py::handle owner, const char* literal) {
+  static std::unordered_map<const char*, PyObject*> names;
+  PyObject*& name = names[literal];
+  if (!name) name = PyUnicode_InternFromString(literal);
+  return owner.attr(py::handle(name));
+}
 
-// Reads a tuple into a structure whose fields all have one type.
+template <typename Number>
+Number number(PyObject* given) {
+  const auto value = std::is_integral_v<Number> ? Number(PyLong_AsLongLong(given)) : Number(PyFloat_AsDouble(given));
+  if (value == Number(-1) && PyErr_Occurred()) throw py::error_already_set();
+  return value;
+}
+
+Index count(py::handle owner, const char* name) { return number<Index>(field(owner, name).ptr()); }
+
+// Reads a tuple or a list into a structure whose fields all have one type.
 template <typename Record, typename Field = Index>
-Record record(py::handle tuple) {
-  const auto fields = tuple.cast<std::array<Field, sizeof(Record) / sizeof(Field)>>();
+Record record(py::handle sequence) {
+  std::array<Field, sizeof(Record) / sizeof(Field)> fields;
+  PyObject* given = sequence.ptr();
+  if (!(PyTuple_Check(given) || PyList_Check(given)) || PySequence_Fast_GET_SIZE(given) != std::ssize(fields)) {
+    throw std::invalid_argument("a record has the wrong fields");
+  }
+  std::transform(PySequence_Fast_ITEMS(given), PySequence_Fast_ITEMS(given) + fields.size(), fields.begin(),
+                 number<Field>);
   Record result;
   std::memcpy(&result, fields.data(), sizeof result);
   return result;
@@ -32,6 +55,7 @@ Record record(py::handle tuple) {
 template <typename Record>
 std::vector<Record> records(py::handle tuples) {
   std::vector<Record> result;
+  result.reserve(py::len(tuples));
   for (py::handle tuple : tuples) result.push_back(record<Record>(tuple));
   return result;
 }
@@ -39,16 +63,16 @@ std::vector<Record> records(py::handle tuples) {
 Layer read_layer(py::handle layer) {
   return {
       .images = count(layer, "images"),
-      .vertical = record<Axis>(layer.attr("vertical")),
-      .horizontal = record<Axis>(layer.attr("horizontal")),
+      .vertical = record<Axis>(field(layer, "vertical")),
+      .horizontal = record<Axis>(field(layer, "horizontal")),
       .channels = count(layer, "channels"),
       .filters = count(layer, "filters"),
       .x_pitch = count(layer, "x_pitch"),
       .y_pitch = count(layer, "y_pitch"),
       .residual_pitch = count(layer, "residual_pitch"),
       .scale_pitch = count(layer, "scale_pitch"),
-      .x_bounds = record<Bounds, float>(layer.attr("x_bounds")),
-      .y_bounds = record<Bounds, float>(layer.attr("y_bounds")),
+      .x_bounds = record<Bounds, float>(field(layer, "x_bounds")),
+      .y_bounds = record<Bounds, float>(field(layer, "y_bounds")),
       .activation = static_cast<Activation>(count(layer, "activation")),
   };
 }
@@ -64,13 +88,13 @@ Stage read_stage(const Routines& routines, const py::tuple& described) {
     stage.method = Channelwise{static_cast<Reduction>(count(method, "reduction")), 0};
     return stage;
   }
-  stage.panels = records<Panel>(method.attr("panels"));
+  stage.panels = records<Panel>(field(method, "panels"));
   if (py::hasattr(method, "variant")) {
     stage.method =
         Winograd{stage.panels.data(), count(method, "variant"), count(method, "block_tiles"), count(method, "depth")};
     return stage;
   }
-  stage.runs = records<Run>(method.attr("runs"));
+  stage.runs = records<Run>(field(method, "runs"));
   stage.method = Direct{
       .panels = stage.panels.data(),
       .runs = stage.runs.data(),
@@ -102,14 +126,15 @@ KernelPtr chain(const Routines& routines, std::vector<Index> shape, py::handle s
   std::vector<Stream> operands;
   for (py::handle stream : streams) {
     operands.push_back({count(stream, "item_bytes"), count(stream, "is_float32") != 0,
-                        stream.attr("strides").cast<std::vector<Index>>()});
+                        field(stream, "strides").cast<std::vector<Index>>()});
   }
   const Stream result = operands.at(operands.size() - 1);
   operands.pop_back();
   std::vector<Instruction> instructions;
   for (py::handle instruction : program) {
-    const auto name = instruction.attr("operation").cast<std::string>();
-    instructions.push_back({find_operation(routines, name), instruction.attr("operands").cast<std::array<int, 3>>()});
+    const auto name = field(instruction, "operation").cast<std::string>();
+    instructions.push_back(
+        {find_operation(routines, name), record<std::array<int, 3>, int>(field(instruction, "operands"))});
     if (!instructions.back().operation) throw std::invalid_argument("there is no operation " + name);
   }
   return make_chain(routines, std::move(shape), std::move(operands), result, std::move(instructions), threads);

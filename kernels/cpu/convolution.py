@@ -1,16 +1,17 @@
 """The kernels of convolution, products and pooling: those of csrc/simd where they apply, else the general ones."""
 
 import time
+from functools import partial
 
 import numpy as np
 
 from opgraph.kernels.cpu import dnnl_convolution, matmul, pooling
 from opgraph.kernels.cpu.device import CpuDevice
+from opgraph.kernels.cpu.pitches import pitch_of
 from opgraph.kernels.cpu.simd import bands, channelwise, direct, winograd
 from opgraph.kernels.cpu.simd.layers import Layer, try_describe
-from opgraph.kernels.cpu.simd.pitched import pitch_of
 from opgraph.kernels.cpu.simd.stages import Stage, step_of
-from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor
+from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor, Unsupported
 
 _GENERAL = {
     "conv": dnnl_convolution.conv,
@@ -21,12 +22,14 @@ _GENERAL = {
 _TIMED_RUNS = 4
 
 
-@NativeKernel
+@partial(NativeKernel, takes_pitch=True)
 def layer(task: Task, device: CpuDevice) -> list[Step]:
     if bands.is_several_layers(task):
-        return [bands.step(task, device)]
+        return bands.steps(task, device, lambda alone: layer.prepare(alone, device))
     described = try_describe(task)
     if described is None:
+        if any(tensor.pitch for tensor in (*task.operands, *task.results)):
+            raise Unsupported("a tensor is not dense")
         return list(_GENERAL[task.op].prepare(task, device))
     if described.is_channelwise:
         return [step_of(channelwise.plan(task, described, device.threads))]

@@ -10,12 +10,15 @@ from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.device import Device, Executable, Schedule
 from opgraph.kernels.tasks import Task
 from opgraph.options import Options
+from opgraph.shape_inference.tracing import traceable
 
 _MOST_THREADS = 1024  # OpenMP ends the process when it cannot start a thread
+_threads_for = traceable(native.threads_for)
 
 
 class CpuDevice(Device):
     name = "cpu"
+    has_jumps = is_traceable = True
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
@@ -37,10 +40,10 @@ class CpuDevice(Device):
 
     def threads_for(self, elements: int) -> int:
         """Return how many threads should share a pass over so many elements: all of them, or one."""
-        return native.threads_for(elements, self.threads)
+        return _threads_for(elements, self.threads)
 
     def fuse(self, tasks: list[Task]) -> list[Task]:
         return fusion.fuse(tasks, self)
 
     def link(self, schedule: Schedule) -> Executable:
-        return CpuExecutable(schedule, self._arenas)
+        return CpuExecutable(schedule, self._arenas, self.options.limits)

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from opgraph.dtypes import FLOAT32, name_of
+from opgraph.kernels.cpu.pitches import strides_of
 from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
-from opgraph.kernels.cpu.simd.pitched import strides_of
 from opgraph.kernels.cpu.steps import constant_tensor, native_step
 from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor, Unsupported
+from opgraph.shape_inference.tracing import traceable
 
 if TYPE_CHECKING:
     from opgraph.kernels.cpu.device import CpuDevice
@@ -41,7 +43,7 @@ class _Call(NamedTuple):
     result: Tensor
 
 
-@NativeKernel
+@partial(NativeKernel, takes_pitch=True)
 def chain(task: Task, device: CpuDevice) -> list[Step]:
     """The kernel of every elementwise op."""
     (result,) = task.results
@@ -52,7 +54,7 @@ def chain(task: Task, device: CpuDevice) -> list[Step]:
     program = [_Instruction(call.operation, (*map(number.__getitem__, call.operands), 0, 0)[:3]) for call in calls]
     shape, streams = _merge_axes(result.shape, [*reads, result])
     threads = device.threads if result.size * len(program) >= _LEAST_SHARED_WORK else 1
-    kernel = instruction_set().chain(shape, streams, program, threads)
+    kernel = traceable(instruction_set().chain)(shape, streams, program, threads)
     return [native_step("simd elementwise", kernel, reads, [result], overwritable(result, reads, reads))]
 
 

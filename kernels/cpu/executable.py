@@ -8,7 +8,8 @@ import numpy as np
 from opgraph.dtypes import Array
 from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.device import Executable, Schedule, locate
-from opgraph.kernels.tasks import ArrayCall, Step, Tensor
+from opgraph.kernels.tasks import ArrayCall, Control, Step, Tensor
+from opgraph.options import Limits, too_many_turns
 
 _ABSOLUTE, _ARENA = -1, 0  # the numbers of `native.Program`'s buffers, before those of the inputs and results
 
@@ -29,16 +30,23 @@ class ArenaPool:
 
 
 class CpuExecutable(Executable):
-    def __init__(self, schedule: Schedule, arenas: ArenaPool) -> None:
+    def __init__(self, schedule: Schedule, arenas: ArenaPool, limits: Limits) -> None:
         self._schedule = schedule  # It keeps alive the constants whose addresses the program holds.
         self._arenas = arenas
         self._buffers = {tensor: n for n, tensor in enumerate([*schedule.inputs, *schedule.results], _ARENA + 1)}
         self._program = native.Program(
             schedule.arena_bytes, _array_types(schedule.inputs), _array_types(schedule.results)
         )
-        for step in schedule.steps:
+        partners = _partners(schedule.steps)
+        for number, step in enumerate(schedule.steps):
             if isinstance(step.launch, ArrayCall):
                 self._program.add_call(self._host_call(step))
+            elif step.launch is Control.END_WHILE:
+                complaint = too_many_turns(f'while_loop "{step.task.name if step.task else ""}"', limits)
+                self._program.add_turn(partners[number], self._place(step.reads[0]), complaint)
+            elif isinstance(step.launch, Control):
+                condition = self._place(step.reads[0]) if step.launch in (Control.IF, Control.WHILE) else None
+                self._program.add_jump(partners[number] + 1, condition)
             else:
                 label = f'{step.task.op} "{step.task.name}"' if step.task else step.kernel
                 operands = [self._place(tensor) for tensor in (*step.reads, *step.writes)]
@@ -52,7 +60,7 @@ class CpuExecutable(Executable):
         finally:
             self._arenas.give_back(arena)
 
-    def time_steps(self, inputs: Sequence[Any]) -> list[float]:
+    def time_steps(self, inputs: Sequence[Any]) -> list[tuple[int, float]]:
         arena = self._arenas.take(self._schedule.arena_bytes)
         try:
             return self._program.time_steps(arena, inputs)
@@ -60,9 +68,9 @@ class CpuExecutable(Executable):
             self._arenas.give_back(arena)
 
     def _place(self, tensor: Tensor) -> tuple[int, int]:
-        root, offset = locate(tensor)
+        root, offset = (tensor, 0) if tensor.base is None else locate(tensor)
         if root.constant is not None:
-            return _ABSOLUTE, root.constant.dense().ctypes.data + offset
+            return _ABSOLUTE, root.constant.address + offset
         if root in self._buffers:
             return self._buffers[root], offset
         return _ARENA, self._schedule.offsets[root] + offset
@@ -86,6 +94,20 @@ class CpuExecutable(Executable):
                 write(buffers)[...] = values
 
         return call
+
+
+def _partners(steps: Sequence[Step]) -> dict[int, int]:
+    """Return for each control step the number of the one past which it may jump, or for a loop's end its start."""
+    partners: dict[int, int] = {}
+    opened: list[int] = []
+    for number, step in enumerate(steps):
+        if isinstance(step.launch, Control):
+            if step.launch not in (Control.IF, Control.WHILE):
+                partners[start := opened.pop()] = number
+                partners[number] = start if step.launch is Control.END_WHILE else number
+            if step.launch in (Control.IF, Control.ELSE, Control.WHILE):
+                opened.append(number)
+    return partners
 
 
 def _array_types(tensors: Sequence[Tensor]) -> list[native.ArrayType]:

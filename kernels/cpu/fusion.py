@@ -8,10 +8,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from opgraph.kernels.cpu.elementwise import LONGEST_CHAIN, has_operation
+from opgraph.kernels.cpu.joining import join_in_place
 from opgraph.kernels.cpu.simd import bands
-from opgraph.kernels.cpu.simd.joining import join_in_place
 from opgraph.kernels.cpu.simd.layers import try_describe
-from opgraph.kernels.cpu.simd.shrinking import pool_first, skip_unread_pixels
 from opgraph.kernels.fusion import fuse_chains, readers_by_root
 from opgraph.kernels.tasks import Task
 
@@ -21,9 +20,7 @@ if TYPE_CHECKING:
 
 def fuse(tasks: list[Task], device: CpuDevice) -> list[Task]:
     """Return tasks that compute the same results in fewer passes."""
-    if not device.options.exact:
-        tasks = pool_first(tasks)
-    tasks = fuse_chains(skip_unread_pixels(tasks), _absorbs)
+    tasks = fuse_chains(tasks, _absorbs)
     tasks = _merge_with_sources(tasks, _with_prologue)
     tasks = _merge_with_sources(tasks, partial(_with_projection, device.threads))
     tasks = _merge_with_sources(tasks, partial(_with_expansion, device.threads))

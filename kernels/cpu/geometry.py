@@ -3,15 +3,17 @@
 import math
 from collections.abc import Sequence
 
+from opgraph.kernels.cpu import loops
 from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.cpu.regions import Region
 from opgraph.kernels.reference.windows import explicit_padding
 from opgraph.kernels.tasks import Task, Tensor
+from opgraph.shape_inference.tracing import larger
 
 
 def around(shape: Sequence[int], axis: int) -> native.Around:
     axis %= len(shape)
-    return native.Around(math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :]))
+    return loops.Around(math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :]))
 
 
 def channels_first(tensor: Tensor, layout: str) -> Region:
@@ -32,7 +34,8 @@ def padding_of(task: Task, sizes: Sequence[int], window: Sequence[int], counts: 
     given = explicit_padding(sizes, window, stride, dilation, task.attrs["pad"], False)
     axes = zip(given, sizes, extents_of(task, window), stride, counts, strict=True)
     return [
-        (before, max(0, step * (count - 1) + extent - size - before)) for (before, _), size, extent, step, count in axes
+        (before, larger(0, step * (count - 1) + extent - size - before))
+        for (before, _), size, extent, step, count in axes
     ]
 
 

@@ -3,6 +3,7 @@
 import math
 
 from opgraph.dtypes import FLOAT32, INT64
+from opgraph.kernels.cpu import loops
 from opgraph.kernels.cpu.device import CpuDevice
 from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.cpu.floats import float32_kernel
@@ -13,7 +14,7 @@ from opgraph.kernels.tasks import NativeKernel, Step, Task, Unsupported
 @NativeKernel
 def gather(task: Task, device: CpuDevice) -> list[Step]:
     x = task.input(0)
-    kernel = native.gather(_picking(task, x.shape, x.dtype.itemsize), device.threads)
+    kernel = loops.gather(_picking(task, x.shape, x.dtype.itemsize), device.threads)
     return [native_step("gather", kernel, [x, task.input(1)], task.outputs)]
 
 
@@ -22,18 +23,18 @@ def gather_grad(task: Task, device: CpuDevice) -> list[Step]:
     (dx,) = task.outputs
     if dx.dtype != FLOAT32:
         raise Unsupported(f"the native kernel has no {dx.dtype}")
-    kernel = native.gather_grad(_picking(task, dx.shape, 1), device.threads)
+    kernel = loops.gather_grad(_picking(task, dx.shape, 1), device.threads)
     return [native_step("gather gradient", kernel, [task.input(0), task.input(1)], [dx])]
 
 
 def _picking(task: Task, shape: tuple[int, ...], unit: int) -> native.Picking:
     indexes, axis, paired = task.input(1), task.attrs["axis"] % len(shape), task.attrs["batch_dims"]
-    table = native.Around(math.prod(shape[paired:axis]), shape[axis], math.prod(shape[axis + 1 :]) * unit)
-    return native.Picking(math.prod(shape[:paired]), table, math.prod(indexes.shape[paired:]), indexes.dtype == INT64)
+    table = loops.Around(math.prod(shape[paired:axis]), shape[axis], math.prod(shape[axis + 1 :]) * unit)
+    return loops.Picking(math.prod(shape[:paired]), table, math.prod(indexes.shape[paired:]), indexes.dtype == INT64)
 
 
 @NativeKernel
 def set_row(task: Task, device: CpuDevice) -> list[Step]:
     x, index, row = map(task.input, range(3))
-    kernel = native.set_row(x.shape[0], row.nbytes, index.dtype == INT64)
+    kernel = loops.set_row(x.shape[0], row.nbytes, index.dtype == INT64)
     return [native_step("set row", kernel, [x, index, row], task.outputs)]

@@ -4,8 +4,8 @@ import itertools
 import math
 
 from opgraph.dtypes import BOOL, FLOAT32, INT32, INT64
+from opgraph.kernels.cpu import loops
 from opgraph.kernels.cpu.device import CpuDevice
-from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.cpu.floats import float32_kernel
 from opgraph.kernels.cpu.geometry import around
 from opgraph.kernels.cpu.regions import Region, copy_steps, view_or_copy
@@ -31,7 +31,7 @@ def reduce(task: Task, device: CpuDevice) -> list[Step]:
         return view_or_copy(Region.of(x), y, device.threads)
     steps = []
     for position in reversed(passes):
-        kernel = native.reduce(_ON_TRUTH_VALUES.get(how, how), x.dtype.name, around(sizes, position), device.threads)
+        kernel = loops.reduce(_ON_TRUTH_VALUES.get(how, how), x.dtype.name, around(sizes, position), device.threads)
         sizes[position] = 1
         partial = y if position == passes[0] else Tensor(x.dtype, tuple(sizes))
         steps.append(native_step(f"reduce {how}", kernel, [x], [partial]))
@@ -43,7 +43,7 @@ def reduce(task: Task, device: CpuDevice) -> list[Step]:
 def find_extreme(task: Task, device: CpuDevice) -> list[Step]:
     x, (y,) = _native_input(task), task.outputs
     shape = around(x.shape, task.attrs["axis"])
-    kernel = native.find_extreme(task.op == "argmax", x.dtype.name, shape, y.dtype == INT64, device.threads)
+    kernel = loops.find_extreme(task.op == "argmax", x.dtype.name, shape, y.dtype == INT64, device.threads)
     return [native_step(task.op, kernel, [x], [y])]
 
 
@@ -52,7 +52,7 @@ def softmax(task: Task, device: CpuDevice) -> list[Step]:
     """Serves log_softmax too. oneDNN's exponential turns NaN into a number, so the kernel is ours."""
     x, (y,) = task.input(0), task.outputs
     axis = task.attrs["axis"] % len(x.shape)
-    kernel = native.softmax(x.size // x.shape[axis], x.shape[axis], task.op == "log_softmax", device.threads)
+    kernel = loops.softmax(x.size // x.shape[axis], x.shape[axis], task.op == "log_softmax", device.threads)
     axis_last = [*range(axis), *range(axis + 1, len(x.shape)), axis]
     source = Region.of(x).permuted(axis_last)
     if source.is_dense:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from opgraph.kernels.cpu.extension import native
+from opgraph.kernels.cpu import loops
 from opgraph.kernels.cpu.steps import native_step
 from opgraph.kernels.device import locate
 from opgraph.kernels.tasks import Step, Tensor
@@ -72,9 +72,9 @@ def copy_steps(pairs: Sequence[tuple[Region, Region]], threads: int) -> list[Ste
     pieces = []
     for source, part in pairs:
         axes = zip(part.shape, source.strides, part.strides, strict=True)
-        in_bytes = [native.CopyAxis(size, read * item, write * item) for size, read, write in axes]
-        pieces.append(native.CopyPiece(positions[source.tensor], source.start * item, part.start * item, in_bytes))
-    return [native_step("copy", native.copy(pieces, len(reads), item, threads), reads, [target])] if pieces else []
+        in_bytes = [loops.CopyAxis(size, read * item, write * item) for size, read, write in axes]
+        pieces.append(loops.CopyPiece(positions[source.tensor], source.start * item, part.start * item, in_bytes))
+    return [native_step("copy", loops.copy(pieces, len(reads), item, threads), reads, [target])] if pieces else []
 
 
 def _is_in_place(source: Region, part: Region) -> bool:

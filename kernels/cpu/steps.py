@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from operator import attrgetter
 
 import numpy as np
 
@@ -9,8 +10,11 @@ from opgraph.dtypes import FLOAT32, Array, DType
 from opgraph.kernels.constants import Constant
 from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.tasks import Step, Tensor
+from opgraph.shape_inference.tracing import traceable
 
 BYTE = np.dtype("uint8")
+
+_scratch_bytes = traceable(attrgetter("scratch_bytes"))
 
 
 def native_step(
@@ -21,7 +25,7 @@ def native_step(
     may_overwrite: Mapping[Tensor, Tensor] | None = None,
 ) -> Step:
     """Return the step that runs a kernel on the addresses of `reads` and then `writes`."""
-    scratch = Tensor(BYTE, (kernel.scratch_bytes,)) if kernel.scratch_bytes else None
+    scratch = Tensor(BYTE, (nbytes,)) if (nbytes := _scratch_bytes(kernel)) else None
     return Step(name, kernel, reads, writes, scratch, may_overwrite or {})
 
 

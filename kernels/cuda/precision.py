@@ -11,17 +11,14 @@ from opgraph.kernels.fusion import readers_by_root
 from opgraph.kernels.tasks import Task, Tensor
 from opgraph.options import Options
 
-_PRODUCTS = {"conv", "deconv", "conv_filter_grad", "matmul", "attention"}
 
-# Results that are about as large as the operands, and so fit wherever those did.
-_KEEPS_RANGE = {
-    *("add", "subtract", "negative", "relu", "leaky_relu", "clip", "swish", "hard_swish", "gelu", "where", "greater"),
-    *("max_pool", "max_pool_with_indexes", "max_pool_grad", "avg_pool", "avg_pool_grad"),
-    *("normalize_batch", "normalize_batch_grad", "layer_norm", "layer_norm_grad", "transpose", "concat", "slice"),
-}
+def _keeps_range(task: Task) -> bool:
+    return task.has("keeps_range") or task.has("product")
 
-# These kernels take each tensor's type from the tensor, and never leave a task to the host.
-_TAKES_ANY_FLOAT = {*_PRODUCTS, *_KEEPS_RANGE, *FORMULAS, "reduce_sum", "reduce_mean", "broadcast_to"}
+
+def _takes_any_float(task: Task) -> bool:
+    """Whether its kernel takes each tensor's type from the tensor, and never leaves a task to the host."""
+    return _keeps_range(task) or task.op in FORMULAS or task.op in ("reduce_sum", "reduce_mean", "broadcast_to")
 
 
 def product_type(task: Task, options: Options) -> DType:
@@ -40,15 +37,15 @@ def narrow_activations(tasks: Sequence[Task], options: Options) -> None:
             views[tensor.root].add(tensor)
     narrowed: set[Tensor] = set()
     for task in tasks:
-        if task.op not in _TAKES_ANY_FLOAT:
+        if not _takes_any_float(task):
             continue
         follows = _is_narrow_product(task, options) or not narrowed.isdisjoint(task.operands)
-        keeps_range = all(member.op in _KEEPS_RANGE or member.op in _PRODUCTS for member in task.members)
+        keeps_range = all(map(_keeps_range, task.members))
         for result in task.results:
             forms = {result, *views[result]}
             if result.dtype != FLOAT32 or any(len(form.shape) < 2 for form in forms) or result.external or result.base:
                 continue
-            if any(reader.op not in _TAKES_ANY_FLOAT for reader in readers[result]):
+            if not all(map(_takes_any_float, readers[result])):
                 continue
             rounders = [_rounds(reader, result, options) for reader in readers[result]]
             if all(rounders) or (follows and (keeps_range or any(rounders))):
@@ -80,7 +77,7 @@ def _factors(product: Task) -> list[Tensor]:
 
 
 def _is_narrow_product(task: Task, options: Options) -> bool:
-    return task.op in _PRODUCTS and product_type(task, options) == BY_NAME[options.precision]
+    return task.has("product") and product_type(task, options) == BY_NAME[options.precision]
 
 
 def _rounds(reader: Task, root: Tensor, options: Options) -> bool:

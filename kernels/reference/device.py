@@ -31,8 +31,9 @@ class _NumpyExecutable(Executable):
             pass
         return results
 
-    def time_steps(self, inputs: Sequence[Any]) -> list[float]:
-        return list(self._steps(inputs, [np.empty(tensor.shape, tensor.dtype) for tensor in self._schedule.results]))
+    def time_steps(self, inputs: Sequence[Any]) -> list[tuple[int, float]]:
+        results = [np.empty(tensor.shape, tensor.dtype) for tensor in self._schedule.results]
+        return list(enumerate(self._steps(inputs, results)))
 
     def _steps(self, inputs: Sequence[Any], results: Sequence[Array]) -> Iterator[float]:
         schedule = self._schedule

@@ -8,6 +8,7 @@ import numpy as np
 
 from opgraph.dtypes import Array
 from opgraph.errors import Error
+from opgraph.shape_inference.tracing import larger
 
 Ints = tuple[int, ...]
 Pairs = tuple[tuple[int, int], ...]
@@ -40,7 +41,7 @@ def explicit_padding(
     for axis, (size, k, s, d) in enumerate(zip(sizes, window, stride, dilation, strict=True)):
         extent = d * (k - 1) + 1
         if isinstance(pad, str):
-            total = max((-(-size // s) - 1) * s + extent - size, 0)
+            total = larger((-(-size // s) - 1) * s + extent - size, 0)
             pairs.append((total // 2, total - total // 2))
         else:
             before, after = pad[axis]

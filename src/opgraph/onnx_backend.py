@@ -12,7 +12,7 @@ from opgraph.dtypes import STRING, Array
 from opgraph.errors import Error
 from opgraph.importers.onnx.top_level import import_model
 from opgraph.options import Limits, Options
-from opgraph.runtime.context import open_device
+from opgraph.runtime.resources import open_device
 from opgraph.runtime.session import Session
 
 __all__ = ["Backend"]

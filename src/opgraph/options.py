@@ -31,6 +31,11 @@ class Limits:
             _settle_count(self, limit.name, least=1)
 
 
+def too_many_turns(loop: str, limits: Limits) -> str:
+    advice = "Pass limits=opgraph.Limits(loop_steps=...) to allow more"
+    return f"{loop}: past the limit of {limits.loop_steps:,} loop steps. {advice}"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Options:
     """The switches of a session or of eager calls. `Session` documents them."""

@@ -12,7 +12,7 @@ import pytest
 
 import opgraph as og
 from opgraph import ops
-from opgraph.runtime import program
+from opgraph.runtime import function
 from opgraph.runtime.state import State
 
 
@@ -55,7 +55,7 @@ def test_a_reader_sees_the_values_of_one_step(counters, monkeypatch):
 def test_a_child_forked_while_another_thread_plans_a_step_can_train(counters, monkeypatch):
     graph, updates = counters
     trainer = og.Session(graph, outputs=[], updates=updates, device="reference")
-    is_planning, has_forked, simplify = threading.Event(), threading.Event(), program.simplify
+    is_planning, has_forked, simplify = threading.Event(), threading.Event(), function.prepare
 
     def held_up(*arguments):
         if not is_planning.is_set():
@@ -63,7 +63,7 @@ def test_a_child_forked_while_another_thread_plans_a_step_can_train(counters, mo
             has_forked.wait()
         return simplify(*arguments)
 
-    monkeypatch.setattr(program, "simplify", held_up)
+    monkeypatch.setattr(function, "prepare", held_up)
     thread = threading.Thread(target=trainer.run)
     thread.start()
     assert is_planning.wait(60)

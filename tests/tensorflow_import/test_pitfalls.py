@@ -28,12 +28,11 @@ def test_gives_tensorflows_result(folder, device):
 
 
 @pytest.mark.parametrize("name", ["keras_lstm_functional", "keras_lstm_lowered", "while_dynamic_lstm"])
-def test_recurrent_network_needs_no_loop_or_list(name):
+def test_recurrent_network_needs_no_python(name):
     folder = CASES[0].with_name(name)
     case, data = json.loads((folder / "case.json").read_text()), np.load(folder / "data.npz")
     lengths = {name: data[f"in{place}"] for place, name in enumerate(case["inputs"]) if place}
     session = og.Session(og.load(folder / "graph.pb", constants=lengths), case["inputs"][:1], case["outputs"])
     plan = session.explain({case["inputs"][0]: data["in0"]})
     assert plan.count("segment:") == 1
-    assert "list_" not in plan
-    assert "while_loop" not in plan
+    assert "numpy" not in plan

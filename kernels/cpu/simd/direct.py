@@ -23,6 +23,7 @@ from opgraph.kernels.cpu.simd.stages import (
     share_out,
 )
 from opgraph.kernels.tasks import Tensor
+from opgraph.shape_inference.tracing import larger
 
 _DEPTH_AT_ONCE = 512  # a panel of this depth and the next, which is being prefetched, take a quarter of the cache
 _SHORT_BLOCK = 96  # pixels
@@ -98,7 +99,7 @@ def _block_pixels(layer: Layer, units: int, is_staged: bool, weight_bytes: float
     # Weights that overflow the cache are read again for each block. Other layers do best with a block's results in it.
     block = min(fitting, 1024) if weight_bytes > CACHE_BYTES / 2 else min(fitting, _SHORT_BLOCK)
     if is_staged:  # each block copies the rows below its own too
-        block = max(block, 2 * (vertical.taps - 1) * vertical.dilation * horizontal.outputs // vertical.stride)
+        block = larger(block, 2 * (vertical.taps - 1) * vertical.dilation * horizontal.outputs // vertical.stride)
     return block
 
 

@@ -12,10 +12,11 @@ import numpy as np
 
 from opgraph.dtypes import FLOAT32, Array
 from opgraph.kernels.constants import Constant
-from opgraph.kernels.cpu.simd.pitched import pitch_of
+from opgraph.kernels.cpu.pitches import pitch_of
 from opgraph.kernels.cpu.steps import constant_tensor
 from opgraph.kernels.reference.windows import explicit_padding
 from opgraph.kernels.tasks import Task, Tensor, Unsupported
+from opgraph.shape_inference.truth import NotKnownYet
 
 UNBOUNDED = (-math.inf, math.inf)
 POOLS = ("max_pool", "avg_pool")
@@ -36,7 +37,7 @@ class Axis(NamedTuple):
 
     @property
     def is_pointwise(self) -> bool:
-        return self.taps == self.stride == 1 and not self.before and not self.after
+        return self.taps == self.stride == 1 and self.before == self.after == 0
 
     @property
     def padded(self) -> int:
@@ -112,7 +113,7 @@ class Layer:
 
     @property
     def is_padded(self) -> bool:
-        return any(axis.padded > axis.size for axis in (self.vertical, self.horizontal))
+        return any(axis.before + axis.after != 0 for axis in (self.vertical, self.horizontal))
 
     @property
     def is_channelwise(self) -> bool:
@@ -125,7 +126,7 @@ class Layer:
 
 def describe(task: Task) -> Layer:
     """Return the layer that does a task with its `before` and `after`, or raise `Unsupported`."""
-    if any(tensor.dtype != FLOAT32 or not tensor.size for tensor in (*task.operands, *task.outputs)):
+    if any(tensor.dtype != FLOAT32 or tensor.size == 0 for tensor in (*task.operands, *task.outputs)):
         raise Unsupported("a tensor is empty, or is not float32")
     layer = _product(task) if task.op == "matmul" else _sliding_window(task)
     if task.before:
@@ -141,7 +142,7 @@ def try_describe(task: Task) -> Layer | None:
     """Return the layer that does a task, if there is one."""
     try:
         return describe(task) if task.op in ("conv", "matmul", *POOLS) else None
-    except Unsupported:
+    except (Unsupported, NotKnownYet):
         return None
 
 
@@ -174,7 +175,8 @@ def _sliding_window(task: Task) -> Layer:
     ]
     vertical, horizontal = (Axis(), *axes)[-2:]
     layer = Layer(x, y, x.shape[0], vertical, horizontal, x.shape[-1], y.shape[-1])
-    if vertical.padded * horizontal.padded > _MOST_PADDING * (math.prod(sizes) + layer.pixels // layer.images + 64):
+    most = _MOST_PADDING * (math.prod(sizes) + vertical.outputs * horizontal.outputs + 64)
+    if layer.is_padded and (vertical.padded * horizontal.padded > most) is True:
         raise Unsupported("the padding dwarfs the picture")
     if task.op == "conv":
         w, layer.bias, layer.groups = task.input(1), task.inputs[2], attrs["groups"]
@@ -223,9 +225,13 @@ def _add_prologue(layer: Layer, tasks: Sequence[Task]) -> None:
             return _filled(channels, neutral)
         task = left.pop()
         layer.x, operand = task.input(0), task.input(1)
-        if op != "subtract" and (operand in inner or operand.size > layer.x.size):
+        if op != "subtract" and (operand in inner or (layer.x.shape != shape and operand.shape == shape)):
             layer.x, operand = operand, layer.x
-        if op == "multiply" and layer.images > 1 and operand.shape == (layer.images, *[1] * (len(shape) - 2), channels):
+        if (
+            op == "multiply"
+            and layer.images != 1
+            and operand.shape == (layer.images, *[1] * (len(shape) - 2), channels)
+        ):
             vector, layer.scale_pitch = operand, pitch_of(operand)
         elif (found := _per_channel(operand, channels)) is not None:
             vector = found
@@ -259,13 +265,24 @@ def _add_to_epilogue(layer: Layer, task: Task) -> None:
         layer.activation, layer.slope = Activation.PRELU, _filled(layer.filters, task.attrs["alpha"])
     elif op == "prelu" and can_activate and task.input(0) is y and (slope := _channel_operand(task, layer)):
         layer.activation, layer.slope = Activation.PRELU, slope
-    elif op == "add" and is_sum and not layer.bias and (bias := _channel_operand(task, layer)):
+    elif op == "add" and is_sum and not layer.bias and (bias := _bias(task, layer)):
         layer.bias = bias
-    elif op == "add" and not layer.residual_pitch and (residual := _other_operand(task, y)).shape == y.shape:
+    elif (
+        op == "add"
+        and not (layer.residual or layer.late_residual)
+        and (residual := _other_operand(task, y)).shape == y.shape
+    ):
         layer.residual, layer.late_residual = (residual, None) if is_sum else (None, residual)
     else:
         raise Unsupported(f"the layer cannot end with this {op}")
     layer.y = task.outputs[0]
+
+
+def _bias(task: Task, layer: Layer) -> Tensor | None:
+    """Beside a single row, a residual looks like a bias too, and must leave that place to the real one."""
+    operand = _other_operand(task, layer.y)
+    is_residual = operand.constant is None and operand.shape == layer.y.shape and not layer.residual
+    return None if is_residual else _per_channel(operand, layer.filters)
 
 
 def _channel_operand(task: Task, layer: Layer) -> Tensor | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
 from opgraph.kernels.cpu.simd.layers import Layer
 from opgraph.kernels.cpu.steps import aligned_empty, native_step, packed
 from opgraph.kernels.tasks import Step, Tensor
+from opgraph.shape_inference.tracing import larger, smaller, traceable
 
 LEAST_SHARED_CYCLES = 6000  # less work than this is over before a second thread has joined in
 CACHE_BYTES = native.simd.cache_bytes()  # of one core's second-level cache
@@ -69,7 +71,7 @@ def even_ranges(count: int, pieces: int) -> list[tuple[int, int]]:
 
 def even_block(count: int, largest: int) -> int:
     """Return the size of the fewest equal blocks that cover `count`."""
-    return ceil_div(count, ceil_div(count, max(largest, 1)))
+    return ceil_div(count, ceil_div(count, larger(largest, 1)))
 
 
 def cut_into_panels(layer: Layer, depth: int) -> list[Panel]:
@@ -116,7 +118,7 @@ def product_cycles(rows: int, depth: float, columns: float) -> float:
     """Estimate one thread's matrix product, whose weights arrive from memory while it computes."""
     arithmetic = rows * (depth + 4) * columns / (2 * instruction_set().lanes)
     loading = 4 * depth * columns / _WEIGHT_BYTES_PER_CYCLE
-    return max(arithmetic, loading) + min(arithmetic, loading) / 8
+    return larger(arithmetic, loading) + smaller(arithmetic, loading) / 8
 
 
 def share_out(
@@ -126,7 +128,8 @@ def share_out(
     if (alone := cycles(positions, columns)) < LEAST_SHARED_CYCLES or threads == 1:
         return [Part(0, positions, 0, columns)], alone
     grids = [(threads // across, across) for across in range(1, threads + 1) if threads % across == 0]
-    best, across, down = min((cycles(ceil_div(positions, d), ceil_div(columns, a)), a, d) for d, a in grids)
+    estimates = [(cycles(ceil_div(positions, d), ceil_div(columns, a)), a, d) for d, a in grids]
+    best, across, down = min(estimates, key=itemgetter(0))
     return [Part(*rows, *span) for rows in even_ranges(positions, down) for span in even_ranges(columns, across)], best
 
 
@@ -150,5 +153,5 @@ def step_of(stage: Stage) -> Step:
     """Return the step that runs one stage."""
     (bound,), reads = bind([stage])
     y, residual = stage.layer.y, stage.layer.residual
-    kernel = instruction_set().layer(bound, stage.parts)
+    kernel = traceable(instruction_set().layer)(bound, stage.parts)
     return native_step(stage.name, kernel, reads, [y], overwritable(y, [residual] if residual else [], reads))

@@ -29,6 +29,7 @@ from opgraph.kernels.cpu.simd.stages import (
     whole_vectors,
 )
 from opgraph.kernels.weights import any_is_whole
+from opgraph.shape_inference.tracing import smaller
 
 _FEWEST_CHANNELS = 8
 _LARGEST_WEIGHT = 2.0**32  # with the largest input that the kernel transforms, no sum overflows
@@ -52,7 +53,7 @@ class _Tile(NamedTuple):
     def count(self, axis: Axis) -> int:
         """Return how many tiles cover an axis, in all of the interleaved pictures that dilation makes."""
         whole, rest = divmod(axis.outputs, self.outputs * axis.dilation)
-        return whole * axis.dilation + min(rest, axis.dilation)
+        return whole * axis.dilation + smaller(rest, axis.dilation)
 
     def weight_transform(self) -> Array:
         """Return [point, tap]: the powers of each point, over the product of its distances to the others."""
@@ -113,7 +114,7 @@ def _plan(layer: Layer, variant: int, threads: int) -> Stage:
     weight_bytes, tile_bytes = 4 * points * depth * layer.filters, 4 * points * (channels + int(width))
     short_block = 12 if width > 3 * isa.lanes or isa.lanes < 16 else 16  # two register blocks
     block = short_block if weight_bytes < CACHE_BYTES * 0.6 else max(CACHE_BYTES * 2 // 3 // tile_bytes, 30)
-    block = even_block(max(part.end - part.begin for part in parts), block)
+    block = even_block(parts[-1].end - parts[-1].begin, block)
     fill = partial(native.simd.winograd_weights, _weight_transform(variant))
     weights = partial(pack_panels, layer, ("winograd", variant), panels, points * depth, fill)
     name = f"simd winograd F({down.outputs}x{across.outputs}, {down.taps}x{across.taps})"

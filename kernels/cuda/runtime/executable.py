@@ -53,11 +53,11 @@ class CudaExecutable(Executable):
             self._has_run = True
             return [frame.arrays[tensor] for tensor in self.schedule.results]
 
-    def time_steps(self, inputs: Sequence[Any]) -> list[float]:
+    def time_steps(self, inputs: Sequence[Any]) -> list[tuple[int, float]]:
         self.run(inputs)  # so that no time below is that of compiling or of uploading
         with self._frame() as (frame, _):
             self._place(inputs, frame)
-            return seconds_taken([work for stage in self._stages for work in stage.works(frame)])
+            return list(enumerate(seconds_taken([work for stage in self._stages for work in stage.works(frame)])))
 
     @contextmanager
     def _frame(self) -> Iterator[tuple[Frame, Any]]:

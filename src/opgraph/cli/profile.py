@@ -17,7 +17,7 @@ from opgraph.cli.pictures import Preparation, picture_options
 from opgraph.cli.terminal import counted, note, print_table, say
 from opgraph.cli.trial import prepare_trial
 from opgraph.graph.roles import find_outputs
-from opgraph.runtime.context import Timing
+from opgraph.runtime.resources import Timing
 from opgraph.storage.atomic import replacing
 
 

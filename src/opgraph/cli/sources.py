@@ -18,8 +18,8 @@ from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Value
 from opgraph.options import Options
 from opgraph.passes.specialize import refuse_untranslated
-from opgraph.runtime.context import open_device
 from opgraph.runtime.feeds import as_feed, listed
+from opgraph.runtime.resources import open_device
 
 
 @dataclass

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from opgraph.drawing.boxes import Arrow, Box, end_box
 from opgraph.drawing.text import short_name, shown_type
 from opgraph.kernels.device import locate
-from opgraph.kernels.tasks import Tensor
-from opgraph.runtime.context import Part
+from opgraph.kernels.tasks import Control, Tensor
 from opgraph.runtime.control_flow import Branch, Loop
+from opgraph.runtime.function import Function
 from opgraph.runtime.host_call import HostCall
-from opgraph.runtime.plan import Plan
-from opgraph.runtime.program import Program
-from opgraph.runtime.segment import Segment
+from opgraph.runtime.plan import BoundPlan
+from opgraph.runtime.resources import Runnable
+from opgraph.runtime.segment import BoundSegment
 from opgraph.runtime.session import Session
 from opgraph.shape_inference.tensor_type import TensorType
 
@@ -24,7 +24,7 @@ def plan_boxes(session: Session) -> list[Box]:
     fed = [
         [Arrow(tracer.add(end_box(short_name(value), "input", [])), shown_type(value.type))] for value in session._fed
     ]
-    for value, origin in zip(session.outputs, tracer.part(session._program(), fed), strict=False):
+    for value, origin in zip(session.outputs, tracer.part(session._function(), fed), strict=False):
         tracer.add(end_box(short_name(value), "output", origin))
     return tracer.boxes
 
@@ -37,11 +37,11 @@ class _Tracer:
         self.boxes.append(box)
         return box
 
-    def part(self, part: Part, given: Sequence[Origin]) -> list[Origin]:
+    def part(self, part: Runnable, given: Sequence[Origin]) -> list[Origin]:
         """Return the origins of the part's results, as far as it has a plan: a branch that never ran has none."""
-        if isinstance(part, Program):
+        if isinstance(part, Function):
             return [] if part.latest is None else self._plan(part.latest, given)
-        if isinstance(part, Segment):
+        if isinstance(part, BoundSegment):
             return self._segment(part, given)
         if isinstance(part, HostCall):
             node = part._node
@@ -56,16 +56,16 @@ class _Tracer:
             op, arrows, count = "while_loop", _joined(turn), part.carried
         return [[Arrow(self.add(Box(part.name, Counter([op]), arrows, "control")), "")]] * count
 
-    def _plan(self, plan: Plan, given: Sequence[Origin]) -> list[Origin]:
+    def _plan(self, plan: BoundPlan, given: Sequence[Origin]) -> list[Origin]:
         slots = defaultdict(list, enumerate(given))
-        for part, reads, writes, _ in plan._wiring:
+        for part, (reads, writes, _) in zip(plan.stages, plan.plan.wiring, strict=True):
             slots.update(zip(writes, self.part(part, [slots[slot] for slot in reads]), strict=False))
-        return [slots[slot] for slot in plan._outputs]
+        return [slots[slot] for slot in plan.plan.outputs]
 
-    def _segment(self, segment: Segment, given: Sequence[Origin]) -> list[Origin]:
+    def _segment(self, segment: BoundSegment, given: Sequence[Origin]) -> list[Origin]:
         schedule = segment.schedule
         written: dict[Tensor, list[tuple[range, Box]]] = defaultdict(list)
-        for tensor, origin in zip(schedule.inputs, given, strict=True):
+        for tensor, origin in zip(schedule.inputs, given, strict=False):
             written[tensor.root] += [(_bytes_of(tensor), arrow.source) for arrow in origin]
 
         def origin_of(tensor: Tensor) -> Origin:
@@ -75,6 +75,8 @@ class _Tracer:
 
         for step in schedule.steps:
             assert step.task is not None
+            if isinstance(step.launch, Control) and step.launch not in (Control.IF, Control.WHILE):
+                continue
             ops = Counter(member.op for member in step.task.members)
             box = self.add(Box(step.task.name, ops, _joined(list(map(origin_of, step.reads))), note=step.kernel))
             for tensor in step.writes:

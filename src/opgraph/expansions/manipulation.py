@@ -8,7 +8,7 @@ from opgraph.dtypes import DType
 from opgraph.graph.value import Value
 from opgraph.shape_inference.functions import manipulation as shapes
 from opgraph.shape_inference.functions.subscript import cuts
-from opgraph.shape_inference.sizes import Shape
+from opgraph.shape_inference.sizes import Shape, Size, equal
 
 
 def unchanged(x: Value, **_: Any) -> Value:
@@ -16,7 +16,7 @@ def unchanged(x: Value, **_: Any) -> Value:
 
 
 def shape_of(x: Value, *, dtype: DType) -> Value:
-    return x.graph.constant(x.type.dims, dtype)
+    return ops.cast(x.graph.size_value(x.type.sizes), dtype)
 
 
 def squeeze(x: Value, *, axis: Shape | None) -> Value:
@@ -54,7 +54,13 @@ def tile(x: Value, *, repeats: Shape) -> Value:
     return ops.reshape(repeated, [count * length for count, length in pairs])
 
 
+def _is_summed(have: Size, want: Size) -> bool:
+    """Summing over a size of 1 does no harm, so that case needs no answer from a symbolic size."""
+    return (isinstance(want, int) and want == 1 and not isinstance(have, int)) or not equal(have, want)
+
+
 def sum_to(x: Value, *, shape: Shape) -> Value:
     aligned = (1,) * (len(x.type.sizes) - len(shape)) + shape
-    axes = [axis for axis, (have, want) in enumerate(zip(x.type.sizes, aligned, strict=True)) if have != want]
+    pairs = enumerate(zip(x.type.sizes, aligned, strict=True))
+    axes = [axis for axis, (have, want) in pairs if _is_summed(have, want)]
     return ops.reshape(ops.reduce_sum(x, axes) if axes else x, shape)

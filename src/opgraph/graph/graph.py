@@ -142,7 +142,7 @@ class Graph(NodeOwner):
         if any(value is not None and not isinstance(value, Value) for value in given):
             inputs = [graph._as_value(*pair, near) for pair in zip(given, literal_dtypes(op, given), strict=True)]
         late = {
-            key: size_value(graph, value, near)
+            key: graph.size_value(value, near)
             for key, value in attrs.items()
             if key in op.attr and op.attr[key].type in SIZE_TYPES and not isinstance(value, Value) and is_late(value)
         }
@@ -246,6 +246,10 @@ class Graph(NodeOwner):
                 self.captures[outer] = self.typed_input(outer.type)
         return self.captures[outer]
 
+    def size_value(self, given: Any, near: Sequence[Value] = ()) -> Value:
+        """Return an int64 Value for a size or a nested sequence of them."""
+        return size_value(self, given, near)
+
     def source_of(self, symbol: Symbol) -> tuple[Value, int] | None:
         """Return the first value, and its axis, whose size is the symbol."""
         return next((g._symbol_sources[symbol] for g in self._enclosing() if symbol in g._symbol_sources), None)
@@ -274,7 +278,7 @@ class Graph(NodeOwner):
         if given is None or isinstance(given, Value):
             return given
         if is_late(given):
-            sizes = size_value(self, given, near)
+            sizes = self.size_value(given, near)
             return sizes if dtype is None or dtype == INT64 else self.apply("cast", [sizes], {"dtype": dtype})
         return self.constant(given, dtype if is_literal(given) else None)
 

@@ -24,7 +24,7 @@ def size_value(graph: Graph, given: Any, near: Sequence[Value] = ()) -> Value:
     if not is_late(given):
         return graph.constant(given, INT64)
     if isinstance(given, tuple | list):
-        parts = [size_value(graph, entry, near) for entry in given]
+        parts = [graph.size_value(entry, near) for entry in given]
         return graph.apply("stack", [parts])
     if isinstance(given, Value):
         if given.dtype is not None and given.dtype.kind not in "iu":

@@ -1,17 +1,18 @@
 """Rules that move the work around a convolution or a pooling into it."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64
 from opgraph.graph.value import Node, Value
-from opgraph.kernels.reference.windows import Pairs, explicit_padding
+from opgraph.kernels.reference.windows import explicit_padding
 from opgraph.kernels.weights import has_whole_filter
 from opgraph.passes.plan_graph import constant_of
 from opgraph.passes.redundant import is_never_negative
-from opgraph.passes.rewriting import Uses, again, producer, scalar_of
+from opgraph.passes.rewriting import Uses, clone, operand_orders, producer, scalar_of
 
 _LONGEST_EPILOGUE = 4
 
@@ -20,11 +21,12 @@ def _spatial(sizes: tuple[object, ...], layout: str) -> slice:
     return slice(1, len(sizes) - 1) if layout == "channels_last" else slice(2, len(sizes))
 
 
-def _padding(node: Node) -> Pairs:
+def padding_of(node: Node) -> Any:
     """Return the pairs that a conv or a pooling adds to its input."""
-    x, attrs = node.input(0).type.dims, node.attrs
+    x: Any = node.input(0).type.sizes
+    attrs = node.attrs
     if node.op.name == "conv":
-        filter_sizes = node.input(1).type.dims
+        filter_sizes: Any = node.input(1).type.sizes
         window = filter_sizes[_spatial(filter_sizes, attrs["filter_layout"])]
     else:
         window = attrs["size"]
@@ -34,9 +36,9 @@ def _padding(node: Node) -> Pairs:
 
 def _per_channel(operand: Value, conv: Node) -> Value | None:
     """Return a constant as a vector over the convolution's channels, if it varies along no other axis."""
-    shape = conv.outputs[0].type.dims
+    shape = conv.outputs[0].type.sizes
     axis = -1 if conv.attrs["layout"] == "channels_last" else 1 - len(shape)
-    sizes = operand.type.dims
+    sizes = operand.type.sizes
     if constant_of(operand) is None or len(sizes) > len(shape):
         return None
     if any(size not in (1, shape[axis] if place == axis else 1) for place, size in enumerate(sizes, -len(sizes))):
@@ -46,10 +48,9 @@ def _per_channel(operand: Value, conv: Node) -> Value | None:
 
 def fold_scale_or_shift(node: Node, uses: Uses) -> tuple[Value, ...] | None:
     """Fold a constant for each channel into the weights and the bias. A batch norm is three of these."""
-    commutes = node.op.name in ("add", "multiply")
-    for result, operand in (node.operands, node.operands[::-1]) if commutes else (node.operands,):
+    for result, operand in operand_orders(node):
         conv = producer(result, "conv", "deconv")
-        if conv is None or uses[result] > 1 or result.dtype not in (FLOAT32, FLOAT64) or 0 in result.type.dims:
+        if conv is None or uses[result] > 1 or result.dtype not in (FLOAT32, FLOAT64) or 0 in result.type.sizes:
             continue
         x, w, bias = conv.input(0), conv.input(1), conv.inputs[2]
         vector = _per_channel(operand, conv)
@@ -61,10 +62,10 @@ def fold_scale_or_shift(node: Node, uses: Uses) -> tuple[Value, ...] | None:
         with conv.graph.labelled(conv.name):
             if is_shift:
                 shift = vector if node.op.name == "add" else -vector
-                return again(conv, [x, w, shift if bias is None else bias + shift])
+                return clone(conv, [x, w, shift if bias is None else bias + shift])
             scale = vector if node.op.name == "multiply" else 1 / vector
             if (scaled := _scaled_filter(conv, scale)) is not None:
-                return again(conv, [x, scaled, None if bias is None else bias * scale])
+                return clone(conv, [x, scaled, None if bias is None else bias * scale])
     return None
 
 
@@ -74,7 +75,7 @@ def _filter_axis(conv: Node) -> int | None:
         return 0
     if conv.attrs["groups"] > 1:
         return None
-    return len(conv.input(1).type.dims) - 1 if conv.attrs["filter_layout"] == "channels_last" else 1
+    return len(conv.input(1).type.sizes) - 1 if conv.attrs["filter_layout"] == "channels_last" else 1
 
 
 def _sums_exactly(conv: Node) -> bool:
@@ -89,7 +90,7 @@ def _scaled_filter(conv: Node, scale: Value) -> Value | None:
         return None
     if (axis := _filter_axis(conv)) is None:
         return None
-    return w * ops.reshape(scale, [-1 if place == axis else 1 for place in range(len(w.type.dims))])
+    return w * ops.reshape(scale, [-1 if place == axis else 1 for place in range(len(w.type.sizes))])
 
 
 def absorb_padding(node: Node, _: Uses) -> tuple[Value, ...] | None:
@@ -97,21 +98,21 @@ def absorb_padding(node: Node, _: Uses) -> tuple[Value, ...] | None:
     pad = producer(node.input(0), "pad")
     if pad is None or pad.attrs["mode"] != "constant" or (pad.inputs[1] is not None and scalar_of(pad.inputs[1]) != 0):
         return None
-    x, widths, own = pad.input(0), pad.attrs["widths"], _padding(node)
+    x, widths, own = pad.input(0), pad.attrs["widths"], padding_of(node)
     spatial = widths[_spatial(widths, node.attrs["layout"])]
-    if sum(map(sum, spatial)) != sum(map(sum, widths)) or 0 in x.type.dims:
+    if sum(map(sum, spatial)) != sum(map(sum, widths)) or 0 in x.type.sizes:
         return None
     pairs = tuple((a + c, b + d) for (a, b), (c, d) in zip(spatial, own, strict=True))
     if node.op.name == "avg_pool":
-        if not node.attrs["count_pad"] and any(map(any, own)):
+        if not node.attrs["count_pad"] and any(pair != (0, 0) for pair in own):
             return None
-        return again(node, [x], pad=pairs, count_pad=True)
+        return clone(node, [x], pad=pairs, count_pad=True)
     if node.op.name == "max_pool":
         # Zeros can stand for minus infinity only where they never beat an element, and each window holds one.
         holds_element = all(max(pair) < size for pair, size in zip(pairs, node.attrs["size"], strict=True))
         if not holds_element or not is_never_negative(x):
             return None
-    return again(node, [x, *node.inputs[1:]], pad=pairs, cover_all=False)
+    return clone(node, [x, *node.inputs[1:]], pad=pairs, cover_all=False)
 
 
 def reshape_last(node: Node, uses: Uses) -> Value | None:
@@ -120,13 +121,13 @@ def reshape_last(node: Node, uses: Uses) -> Value | None:
     reshape = producer(varying[0], "reshape") if len(varying) == 1 else None
     if reshape is None or uses[varying[0]] > 1 or uses[x := reshape.input(0)] > 1 or not _follows_layer(x):
         return None
-    shape = node.outputs[0].type.dims
-    others = [value.type.dims for value in node.operands if value is not varying[0]]
-    along_last = shape[-1:] == x.type.dims[-1:] and all(math.prod(sizes[:-1]) == 1 for sizes in others)
+    shape = node.outputs[0].type.sizes
+    others = [value.type.sizes for value in node.operands if value is not varying[0]]
+    along_last = shape[-1:] == x.type.sizes[-1:] and all(math.prod(sizes[:-1]) == 1 for sizes in others)
     if shape != varying[0].shape or not (along_last or all(math.prod(sizes) == 1 for sizes in others)):
         return None
     inputs = [x if value is varying[0] else ops.reshape(value, -1) for value in node.operands]
-    return ops.reshape(again(node, inputs)[0], shape)
+    return ops.reshape(clone(node, inputs)[0], shape)
 
 
 def _follows_layer(value: Value) -> bool:
@@ -135,7 +136,7 @@ def _follows_layer(value: Value) -> bool:
         if not value.node.op.elementwise:
             break
         value = value.node.input(0)
-    return value.node.op.name in ("conv", "deconv", "matmul")
+    return value.node.op.has("product")
 
 
 def dilate(node: Node, uses: Uses) -> tuple[Value, ...] | None:
@@ -146,12 +147,12 @@ def dilate(node: Node, uses: Uses) -> tuple[Value, ...] | None:
     block, attrs = node.attrs["block"], conv.attrs
     if dealt.attrs["block"] != block or attrs["layout"] != "channels_last" or len(block) != len(attrs["stride"]):
         return None
-    if any(step != 1 for step in attrs["stride"]) or 0 in node.outputs[0].type.dims:
+    if any(step != 1 for step in attrs["stride"]) or 0 in node.outputs[0].type.sizes:
         return None
-    axes = zip(dealt.attrs["widths"], node.attrs["widths"], _padding(conv), block, strict=True)
+    axes = zip(dealt.attrs["widths"], node.attrs["widths"], padding_of(conv), block, strict=True)
     pairs = [[added[end] - cropped[end] + own[end] * by for end in (0, 1)] for added, cropped, own, by in axes]
     if min(map(min, pairs)) < 0:
         return None
     dilation = [a * b for a, b in zip(attrs["dilation"], block, strict=True)]
     with conv.graph.labelled(conv.name):
-        return again(conv, [dealt.input(0), *conv.inputs[1:]], pad=pairs, dilation=dilation, cover_all=False)
+        return clone(conv, [dealt.input(0), *conv.inputs[1:]], pad=pairs, dilation=dilation, cover_all=False)

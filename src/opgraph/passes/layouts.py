@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from opgraph import ops
 from opgraph.graph.value import Node, Value
 from opgraph.passes.plan_graph import constant_of
-from opgraph.passes.rewriting import Uses, again, producer
+from opgraph.passes.rewriting import Uses, clone, producer
 from opgraph.shape_inference.helpers import positions
 
 Order = tuple[int, ...]
@@ -21,7 +21,7 @@ def _inverse(order: Sequence[int]) -> Order:
 
 
 def order_of(transpose: Node) -> Order:
-    rank, axes = len(transpose.outputs[0].type.dims), transpose.attrs["axes"]
+    rank, axes = len(transpose.outputs[0].type.sizes), transpose.attrs["axes"]
     return tuple(reversed(range(rank)) if axes is None else positions(axes, rank))
 
 
@@ -52,22 +52,22 @@ def use_layout(node: Node, _: Uses, layout: str) -> list[Value] | None:
     if not switched:
         return None
     inputs = [
-        transposed(value, _into(layout, len(value.type.dims)))
+        transposed(value, _into(layout, len(value.type.sizes)))
         if value is not None and port.follows in switched
         else value
         for port, value in ports
     ]
     return [
-        transposed(value, _inverse(_into(layout, len(value.type.dims))))
+        transposed(value, _inverse(_into(layout, len(value.type.sizes))))
         if node.op.output_port(place).follows in switched
         else value
-        for place, value in enumerate(again(node, inputs, **dict.fromkeys(switched, layout)))
+        for place, value in enumerate(clone(node, inputs, **dict.fromkeys(switched, layout)))
     ]
 
 
 def sink_transpose(node: Node, _: Uses, layout: str) -> Value | None:
     """Work in the device's layout, and transpose the result in place of the operands."""
-    rank = max(len(value.type.dims) for value in node.operands)
+    rank = max(len(value.type.sizes) for value in node.operands)
     if rank < 3:
         return None
     into = _into(layout, rank)
@@ -77,7 +77,7 @@ def sink_transpose(node: Node, _: Uses, layout: str) -> Value | None:
         return None
 
     def moved(value: Value | None) -> Value | None:
-        if value is None or not (sizes := value.type.dims):
+        if value is None or not (sizes := value.type.sizes):
             return value
         return transposed(ops.reshape(value, (1,) * (rank - len(sizes)) + sizes) if len(sizes) < rank else value, into)
 
@@ -86,8 +86,8 @@ def sink_transpose(node: Node, _: Uses, layout: str) -> Value | None:
     }
     if node.attrs.get("axis") is not None:
         attrs["axis"] = [back[axis] for axis in positions(node.attrs["axis"], rank)]
-    (y,) = again(node, [moved(value) for value in node.inputs], **attrs)
-    if len(y.type.dims) < rank:  # a reduction, whose remaining axes keep their order
+    (y,) = clone(node, [moved(value) for value in node.inputs], **attrs)
+    if len(y.type.sizes) < rank:  # a reduction, whose remaining axes keep their order
         gone = range(rank) if node.attrs["axis"] is None else positions(node.attrs["axis"], rank)
         return transposed(y, _inverse([axis for axis in into if axis not in gone]))
     return transposed(y, back)
@@ -98,6 +98,6 @@ def transpose_before_broadcast(node: Node, _: Uses) -> Value | None:
     source = producer(node.input(0), "broadcast_to")
     if source is None:
         return None
-    x, rank = source.input(0), len(node.outputs[0].type.dims)
-    aligned = ops.reshape(x, (1,) * (rank - len(x.type.dims)) + x.type.dims)
-    return ops.broadcast_to(transposed(aligned, order_of(node)), node.outputs[0].type.dims)
+    x, rank = source.input(0), len(node.outputs[0].type.sizes)
+    aligned = ops.reshape(x, (1,) * (rank - len(x.type.sizes)) + x.type.sizes)
+    return ops.broadcast_to(transposed(aligned, order_of(node)), node.outputs[0].type.sizes)

@@ -1,25 +1,30 @@
 """The graph that a plan is made from. It expands, folds and merges nodes as they are added."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
 
-from opgraph.dtypes import STRING, Array
+from opgraph.dtypes import INT64, STRING, Array
 from opgraph.errors import Error
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Node, Value
 from opgraph.kernels.constants import Constant, ConstantPool
 from opgraph.options import Limits, Options
+from opgraph.passes.conditions import Conditions
 from opgraph.registry import dispatch
 from opgraph.registry.calls import call_kernel
-from opgraph.registry.inference import infer, node_title
+from opgraph.registry.inference import Inferred, infer, node_title
 from opgraph.registry.schema import Op
 from opgraph.registry.table import find_op
+from opgraph.shape_inference.plan_symbols import has_plan_symbols, is_known, is_sized
 from opgraph.shape_inference.tensor_type import TensorType
+from opgraph.shape_inference.truth import NotKnownYet, refereed_by
 
-_CHANGE_ONLY_TYPE = ("identity", "cast", "reshape", "broadcast_to")  # with the same type, the values are the same
 _FREE_GROWTH = 64  # elements by which any folded result may outgrow its largest operand
 _GROWTH_BUDGET = 1 << 22  # elements by which all the others together may
 
@@ -29,9 +34,14 @@ def constant_of(value: Value | None) -> Constant | None:
     return value.node.attrs["array"] if value is not None and value.node.op.name == "constant" else None
 
 
+def is_sizes(value: Value) -> bool:
+    """Whether a value of a PlanGraph holds only sizes, which its type spells and the plan's numbers tell."""
+    return value.node.op.name == "input" and value.type.values is not None
+
+
 def is_ready(type_: TensorType) -> bool:
     """Whether enough is known of an operand to choose kernels for the node that reads it."""
-    return type_.is_concrete or type_.is_list
+    return type_.is_list or is_sized(type_)
 
 
 def refuse_if_too_large(op: Op, name: str, type_: TensorType, limits: Limits) -> None:
@@ -42,12 +52,22 @@ def refuse_if_too_large(op: Op, name: str, type_: TensorType, limits: Limits) ->
 
 
 class PlanGraph(Graph):
-    def __init__(self, pool: ConstantPool, options: Options, device: str = "reference") -> None:
+    """With `conditions`, its sizes may hold the plan's symbols. `add` raises NotKnownYet for a node that needs more."""
+
+    def __init__(
+        self, pool: ConstantPool, options: Options, device: str = "reference", conditions: Conditions | None = None
+    ) -> None:
         super().__init__()
-        self.pool, self.options, self._device = pool, options, device
+        self.pool, self.options, self._device, self.conditions = pool, options, device, conditions
         self._merged: dict[Hashable, tuple[Value, ...]] = {}
         self._growth_left = _GROWTH_BUDGET
         self.warnings: list[str] = []
+
+    def sibling(self) -> PlanGraph:
+        """Return an empty graph of the same plan, for a branch or a loop's body."""
+        graph = PlanGraph(self.pool, self.options, self._device, self.conditions)
+        graph.warnings = self.warnings
+        return graph
 
     def warn(self, op: str, message: str) -> None:
         """Keep it for every run of the plan, since a plan is made only once."""
@@ -61,7 +81,36 @@ class PlanGraph(Graph):
         """Forget the nodes, for a pass that adds them again."""
         self.nodes, self.inputs, self.effects, self._merged = [], [], [], {}
 
-    def held(self, given: Constant | Array) -> Value:
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Leave no effect, warning or condition behind if the block raises. Its nodes stay, but nothing reads them."""
+        lists: list[list[Any]] = [self.effects, self.warnings]
+        dicts: list[dict[Any, Any]] = [self.conditions.guards, self.conditions.calls] if self.conditions else []
+        lengths = [len(each) for each in (*lists, *dicts)]
+        try:
+            yield
+        except Exception:
+            for each, length in zip(lists, lengths, strict=False):
+                del each[length:]
+            for entries, length in zip(dicts, lengths[len(lists) :], strict=True):
+                while len(entries) > length:
+                    entries.popitem()
+            raise
+
+    @contextmanager
+    def apart(self) -> Iterator[None]:
+        """Keep later nodes from merging with those of the block, which may not run."""
+        known = len(self._merged)
+        try:
+            yield
+        finally:
+            while len(self._merged) > known:
+                self._merged.popitem()
+
+    def new_input(self, type_: TensorType) -> Value:
+        return self.append(find_op("input"), self._label, (), {}, [type_])[0]
+
+    def as_constant(self, given: Constant | Array) -> Value:
         """Return the value of a constant, or of an array that nobody will change."""
         constant = given if isinstance(given, Constant) else self.pool.wrap(given)
         if constant not in self._merged:
@@ -70,6 +119,20 @@ class PlanGraph(Graph):
                 type_ = TensorType.of(constant.array(), with_values=True)
             self._merged[constant] = self.append(find_op("constant"), self._label, (), {"array": constant}, [type_])
         return self._merged[constant][0]
+
+    def as_sizes(self, type_: TensorType) -> Value:
+        """Return the value that holds a type's `values`."""
+        if not has_plan_symbols(type_.values):
+            return self.as_constant(np.array(type_.values, type_.dtype).reshape(type_.dims))
+        if type_ not in self._merged:
+            self._merged[type_] = (self.new_input(type_),)
+        return self._merged[type_][0]
+
+    def size_value(self, given: Any, near: Sequence[Value] = ()) -> Value:
+        sizes = None if _holds_value(given) else np.array(given, object)
+        if sizes is None or not is_known(tuple(sizes.flat)):
+            return super().size_value(given, near)
+        return self.as_sizes(TensorType(INT64, sizes.shape, tuple(sizes.flat)))
 
     def add(
         self,
@@ -80,19 +143,39 @@ class PlanGraph(Graph):
         control: Sequence[Node] = (),
     ) -> tuple[Value, ...]:
         if op.name == "constant":
-            return (self.held(attrs["array"]),)
-        attrs = {key: _settled(value) for key, value in attrs.items()}
+            return (self.as_constant(attrs["array"]),)
+        if self.conditions is None:
+            return self._add(op, inputs, attrs)
+        with refereed_by(None):  # The caller may be an expansion, whose comparisons become guards.
+            return self._add(op, inputs, attrs)
+
+    def _add(self, op: Op, inputs: Sequence[Value | None], attrs: Mapping[str, Any]) -> tuple[Value, ...]:
+        attrs = {key: settled(value) for key, value in attrs.items()}
         late = {key: value for key, value in attrs.items() if isinstance(value, Value)}
         types = [None if value is None else value.type for value in inputs]
-        inferred = infer(op, types, {**attrs, **{key: value.type for key, value in late.items()}}, self._label)
-        if op.expand and not late and all(type_ is None or is_ready(type_) for type_ in types):
-            every = [type_ for type_ in (*types, *inferred.types) if type_ is not None]
-            fits_arena = all(type_.is_concrete and type_.dtype != STRING for type_ in every)
+        given = [type_ for type_ in types if type_ is not None]
+        mentioned = (*(part for type_ in given for part in (type_.shape, type_.values)), *attrs.values())
+        conditions = self.conditions if self.conditions and has_plan_symbols(mentioned) else None
+        if conditions is None:
+            inferred = infer(op, types, {**attrs, **{key: value.type for key, value in late.items()}}, self._label)
+        elif late or not all(map(is_sized, given)):
+            raise NotKnownYet
+        else:
+            inferred = conditions.infer(op, types, attrs, self._label)
+            if self.options.optimize and all(
+                type_.values is not None and is_known(type_.values) for type_ in inferred.types
+            ):
+                return tuple(map(self.as_sizes, inferred.types))
+        if op.expand and not late and all(map(is_ready, given)):
+            fits_arena = all(is_sized(type_) and type_.dtype != STRING for type_ in (*given, *inferred.types))
             if not (fits_arena and self.has_fused_kernel(op)):
-                return self._expanded(op, inputs, inferred.attrs, inferred.types)
-        if op.name in _CHANGE_ONLY_TYPE and self.options.optimize and inputs[0] is not None:
-            (result,) = inferred.types
-            if result.is_concrete and (result.dtype, result.shape) == (inputs[0].dtype, inputs[0].shape):
+                return self._expanded(op, inputs, inferred, conditions)
+        if conditions and not all(map(is_sized, inferred.types)):
+            raise NotKnownYet
+        if op.has("changes_type_only") and self.options.optimize and not late and inputs[0] is not None:
+            (result,), steps = inferred.types, inferred.attrs.get("step", ())
+            is_same = is_sized(result) and (result.dtype, result.shape) == (inputs[0].dtype, inputs[0].shape)
+            if is_same and all((step > 0) is True for step in steps):
                 return (inputs[0],)
         return self.emit(op, inputs, {**inferred.attrs, **late}, inferred.types)
 
@@ -100,11 +183,11 @@ class PlanGraph(Graph):
         self, op: Op, inputs: Sequence[Value | None], attrs: Mapping[str, Any], types: Sequence[TensorType]
     ) -> tuple[Value, ...]:
         """Add a node whose types are known, unless its results are constant or another node has them."""
-        for type_ in types:
-            refuse_if_too_large(op, self._label, type_, self.options.limits)
+        self._refuse_if_too_large(op, types)
         if op.effect or op.structural or not self.options.optimize:
             outputs = self.append(op, self._label, inputs, attrs, types)
-            self.effects += [outputs[0].node] * outputs[0].node.has_effect
+            if outputs[0].node.has_effect:
+                self.effects.append(outputs[0].node)
             return outputs
         key = (op, *inputs, *attrs.items())
         if key not in self._merged:
@@ -112,12 +195,22 @@ class PlanGraph(Graph):
             self._merged[key] = folded or self.append(op, self._label, inputs, attrs, types)
         return self._merged[key]
 
-    def _expanded(
-        self, op: Op, inputs: Sequence[Value | None], attrs: Mapping[str, Any], types: Sequence[TensorType]
-    ) -> tuple[Value, ...]:
+    def _refuse_if_too_large(self, op: Op, types: Sequence[TensorType]) -> None:
         for type_ in types:
-            refuse_if_too_large(op, self._label, type_, self.options.limits)
-        returned = dispatch.expansion(op)(*inputs, **attrs)
+            if self.conditions and is_sized(type_) and not type_.is_concrete:
+                self.conditions.limit(type_, self.options.limits.tensor_bytes)
+            else:
+                refuse_if_too_large(op, self._label, type_, self.options.limits)
+
+    def _expanded(
+        self, op: Op, inputs: Sequence[Value | None], inferred: Inferred, conditions: Conditions | None
+    ) -> tuple[Value, ...]:
+        if conditions and op.file is not None:
+            raise NotKnownYet  # A user's expansion is promised numbers.
+        types = inferred.types
+        self._refuse_if_too_large(op, types)
+        with conditions.guarding() if conditions else nullcontext():
+            returned = dispatch.expansion(op)(*inputs, **inferred.attrs)
         results = tuple(returned) if isinstance(returned, tuple | list) else (returned,)
         got = [result.type.without_values() for result in results]
         if len(got) != len(types) or any(
@@ -134,7 +227,7 @@ class PlanGraph(Graph):
         operands = [constant for constant in constants if constant is not None]
         if len(operands) != len(inputs) - inputs.count(None) or "reference" not in op.kernels:
             return None
-        is_late = any(isinstance(value, Value) for value in attrs.values())
+        is_late = any(isinstance(value, Value) for value in attrs.values()) or has_plan_symbols(tuple(attrs.values()))
         if is_late or not all(type_.is_concrete and type_.dtype != STRING for type_ in types):
             return None
         growth = max(math.prod(type_.dims) for type_ in types) - max((operand.size for operand in operands), default=0)
@@ -151,17 +244,25 @@ class PlanGraph(Graph):
 
             assert type_.dtype is not None
             recipe = (op, place, tuple(constant is None for constant in constants), *attrs.items())
-            return self.held(self.pool.derive(recipe, operands, type_.dtype, type_.dims, compute))
+            return self.as_constant(self.pool.derive(recipe, operands, type_.dtype, type_.dims, compute))
 
         return tuple(fold(*pair) for pair in enumerate(types))
 
 
-def _settled(attr: Any) -> Any:
-    """Return the numbers that a Value gives to an attribute, if they are known by now."""
-    if not isinstance(attr, Value):
-        return attr
-    if (constant := constant_of(attr)) is not None:
-        return constant.array()
-    if attr.type.values is not None and all(isinstance(value, int) for value in attr.type.values):
-        return np.array(attr.type.values, dtype=object).reshape(attr.type.dims)
-    return attr
+def settled(attr: Any) -> Any:
+    """Return the sizes that a Value gives to an attribute, if they are known by now, and any sequence as a tuple."""
+    if isinstance(attr, Value):
+        if (constant := constant_of(attr)) is not None:
+            attr = constant.array()
+        elif attr.type.values is not None and is_known(attr.type.values):
+            attr = np.array(attr.type.values, dtype=object).reshape(attr.type.dims)
+        else:
+            return attr
+        return settled(attr.tolist())
+    if isinstance(attr, np.ndarray) and attr.dtype.kind in "iu":
+        return settled(attr.tolist())
+    return tuple(map(settled, attr)) if type(attr) in (list, tuple) else attr
+
+
+def _holds_value(given: Any) -> bool:
+    return any(map(_holds_value, given)) if isinstance(given, tuple | list) else isinstance(given, Value)

@@ -9,13 +9,13 @@ from opgraph.dtypes import FLOAT32, FLOAT64
 from opgraph.graph.value import Node, Value
 from opgraph.kernels.weights import has_whole_filter
 from opgraph.passes.plan_graph import constant_of
-from opgraph.passes.rewriting import Uses, again, producer
+from opgraph.passes.rewriting import Uses, clone, producer
 
 
 def _dense_layer(value: Value, uses: Uses) -> Node | None:
     """Return the product with a constant matrix that gives a value which one node reads."""
     node = producer(value, "matmul")
-    if node is None or uses[value] > 1 or constant_of(node.input(1)) is None or len(node.input(1).type.dims) != 2:
+    if node is None or uses[value] > 1 or constant_of(node.input(1)) is None or len(node.input(1).type.sizes) != 2:
         return None
     return node
 
@@ -23,12 +23,12 @@ def _dense_layer(value: Value, uses: Uses) -> Node | None:
 def keep_leading_axes(node: Node, uses: Uses) -> tuple[Value, ...] | None:
     """Drop the reshapes to a matrix and back, which would keep later work from fusing into the product."""
     layer = _dense_layer(node.input(0), uses)
-    shape = node.outputs[0].type.dims
-    if layer is None or layer.attrs["transpose_a"] or len(shape) < 2 or shape[-1] != node.input(0).type.dims[-1]:
+    shape = node.outputs[0].type.sizes
+    if layer is None or layer.attrs["transpose_a"] or len(shape) < 2 or shape[-1] != node.input(0).type.sizes[-1]:
         return None
     a = layer.input(0)
     with layer.graph.labelled(layer.name):
-        return again(layer, [ops.reshape(a, (*shape[:-1], a.type.dims[-1])), layer.input(1)])
+        return clone(layer, [ops.reshape(a, (*shape[:-1], a.type.sizes[-1])), layer.input(1)])
 
 
 def fold_scale(node: Node, uses: Uses) -> Value | None:
@@ -47,6 +47,6 @@ def fold_scale(node: Node, uses: Uses) -> Value | None:
             continue
         with layer.graph.labelled(layer.name):
             weights = layer.input(1) * ops.reshape(scale, (-1, 1) if layer.attrs["transpose_b"] else -1)
-            (product,) = again(layer, [layer.input(0), weights])
-        return again(shift, [product, shift.input(1) * scale])[0] if shift is not None and is_biased else product
+            (product,) = clone(layer, [layer.input(0), weights])
+        return clone(shift, [product, shift.input(1) * scale])[0] if shift is not None and is_biased else product
     return None

@@ -2,19 +2,12 @@
 
 from opgraph import ops
 from opgraph.graph.value import Node, Value
-from opgraph.passes.rewriting import Uses, again, producer, scalar_of
-
-
-def same_type_is_same_value(node: Node, _: Uses) -> Value | None:
-    """For ops that must change the shape or the dtype to change anything."""
-    x = node.input(0)
-    is_reversed = any(step < 0 for step in node.attrs.get("step", ()))
-    return x if x.type.without_values() == node.outputs[0].type.without_values() and not is_reversed else None
+from opgraph.passes.rewriting import Uses, clone, operand_orders, producer, scalar_of
 
 
 def reshape_once(node: Node, _: Uses) -> Value | None:
     inner = producer(node.input(0), "reshape")
-    return None if inner is None else ops.reshape(inner.input(0), node.outputs[0].type.dims)
+    return None if inner is None else ops.reshape(inner.input(0), node.outputs[0].type.sizes)
 
 
 def is_never_negative(value: Value) -> bool:
@@ -26,8 +19,8 @@ def relu_once(node: Node, _: Uses) -> Value | None:
 
 
 def times_one(node: Node, _: Uses) -> Value | None:
-    for x, factor in (node.inputs, node.inputs[::-1]) if node.op.name == "multiply" else (node.inputs,):
-        if x is not None and scalar_of(factor) == 1 and x.shape == node.outputs[0].shape:
+    for x, factor in operand_orders(node):
+        if scalar_of(factor) == 1 and x.shape == node.outputs[0].shape:
             return x
     return None
 
@@ -37,4 +30,4 @@ def broadcast_implicitly(node: Node, _: Uses) -> tuple[Value, ...] | None:
     inputs = [source.input(0) if (source := producer(x, "broadcast_to")) else x for x in node.operands]
     if inputs == node.operands or not any(value.shape == node.outputs[0].shape for value in inputs):
         return None
-    return again(node, inputs)
+    return clone(node, inputs)

@@ -2,18 +2,25 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
+from functools import cache
+from typing import Any, TypeAlias
 
+from opgraph.graph.copying import Inputs, copy_nodes
+from opgraph.graph.graph import Graph
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Node, Value
-from opgraph.passes.plan_graph import PlanGraph, constant_of
+from opgraph.passes.plan_graph import PlanGraph, constant_of, is_sizes
 from opgraph.registry.schema import Op
+from opgraph.registry.table import find_op
+from opgraph.shape_inference.plan_symbols import is_sized
+from opgraph.shape_inference.truth import NotKnownYet
 
 _MOST_SWEEPS = 4
 
 # How many nodes read each value. A count may be too high, which costs a rule its chance until the next sweep.
 Uses: TypeAlias = Mapping[Value, int]
 # Returns values equal to the node's results, built with `opgraph.ops`, or None if it does not apply.
+# Sizes may be symbolic. Those that `==` finds equal are so in every run, but others may be too, and any may be 0 or 1.
 Rule: TypeAlias = Callable[[Node, Uses], Value | Sequence[Value] | None]
 Rules: TypeAlias = Callable[[Op], Sequence[Rule]]
 
@@ -29,25 +36,47 @@ def rewrite(graph: PlanGraph, outputs: Sequence[Value], rules_for: Rules) -> lis
 
 
 def producer(value: Value | None, *op_names: str) -> Node | None:
-    """Return the node that gives a value, if it is one of these ops and is fully known."""
-    if value is None or value.node.op.name not in op_names:
+    """Return the node that gives a value, if it is one of these ops and its sizes are known."""
+    if value is None or value.node.op.name not in _checked(op_names):
         return None
     return value.node if _is_settled(value.node) else None
 
 
+@cache
+def _checked(op_names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(find_op(name).name for name in op_names)
+
+
 def scalar_of(value: Value | None) -> float | None:
-    """Return the number that a constant of one element holds."""
+    """Return the number that a real constant of one element holds."""
     constant = constant_of(value)
-    return None if constant is None or constant.size != 1 else float(constant.array().item())
+    if constant is None or constant.size != 1 or constant.dtype.kind in "cO":
+        return None
+    return float(constant.array().item())
 
 
-def again(node: Node, inputs: Sequence[Value | None], **attrs: object) -> tuple[Value, ...]:
+def operand_orders(node: Node) -> Sequence[Sequence[Value]]:
+    """Return a node's operands in each order that gives its result."""
+    return (node.operands, node.operands[::-1]) if node.op.has("commutative") else (node.operands,)
+
+
+def clone(node: Node, inputs: Sequence[Value | None], **attrs: object) -> tuple[Value, ...]:
     """Add a node like this one, on other inputs and with some attributes changed."""
     return node.graph.add(node.op, inputs, {**node.attrs, **attrs})
 
 
+def emit_as_it_is(graph: Graph, node: Node, inputs: Inputs, attrs: dict[str, Any]) -> Sequence[Value]:
+    """Add a node of one PlanGraph to another, or again to its own, with the types that it has."""
+    assert isinstance(graph, PlanGraph)
+    if (constant := constant_of(node.outputs[0])) is not None:
+        return [graph.as_constant(constant)]
+    if is_sizes(node.outputs[0]):
+        return [graph.as_sizes(node.outputs[0].type)]
+    return graph.emit(node.op, inputs, attrs, [value.type for value in node.outputs])
+
+
 def _is_settled(node: Node) -> bool:
-    return not node.late_attrs and all(value.type.is_concrete for value in (*node.operands, *node.outputs))
+    return not node.late_attrs and all(is_sized(value.type) for value in (*node.operands, *node.outputs))
 
 
 def _sweep(graph: PlanGraph, outputs: Sequence[Value], rules_for: Rules) -> tuple[list[Value], bool]:
@@ -55,29 +84,31 @@ def _sweep(graph: PlanGraph, outputs: Sequence[Value], rules_for: Rules) -> tupl
     nodes = needed_nodes(outputs, set(inputs), graph.effects)
     old_uses = Counter([*outputs, *(value for node in nodes for value in node.operands)])
     graph.restart()
-    copies = {value: graph.append(value.node.op, value.node.name, (), {}, [value.type])[0] for value in inputs}
+    copies = {value: graph.new_input(value.type) for value in inputs}
     graph.inputs = list(copies.values())
     uses = Counter({copy: old_uses[value] for value, copy in copies.items()})
     changed = False
-    for old in nodes:
-        with graph.labelled(old.name):
-            if (constant := constant_of(old.outputs[0])) is not None:
-                results: Sequence[Value] = [graph.held(constant)]
-            else:
-                attrs = {**old.attrs, **{key: copies[value] for key, value in old.late_attrs.items()}}
-                operands = [None if value is None else copies[value] for value in old.inputs]
-                results = graph.emit(old.op, operands, attrs, [value.type for value in old.outputs])
-                if (better := _first_match(results[0].node, uses, rules_for)) is not None:
-                    results, changed = better, True
+
+    def emit(_: object, old: Node, operands: Inputs, attrs: dict[str, Any]) -> Sequence[Value]:
+        nonlocal changed
+        results = emit_as_it_is(graph, old, operands, attrs)
+        if (better := _first_match(results[0].node, uses, rules_for)) is not None:
+            results, changed = better, True
         for value, copy in zip(old.outputs, results, strict=True):
-            copies[value] = copy
             uses[copy] += old_uses[value]
+        return results
+
+    copy_nodes(nodes, graph, copies, emit)
     return [copies[value] for value in outputs], changed
 
 
 def _first_match(node: Node, uses: Uses, rules_for: Rules) -> Sequence[Value] | None:
     if (rules := rules_for(node.op)) and _is_settled(node):
         for rule in rules:
-            if (found := rule(node, uses)) is not None:
+            try:
+                found = rule(node, uses)
+            except NotKnownYet:
+                continue
+            if found is not None:
                 return [found] if isinstance(found, Value) else found
     return None

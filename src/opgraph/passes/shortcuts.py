@@ -47,7 +47,7 @@ def _check(graph: PlanGraph, condition: Value, *, message: str) -> Sequence[Valu
 
 def _length(graph: PlanGraph, items: Value) -> Sequence[Value] | None:
     known = _replayed(items)
-    return None if known is None else [graph.held(lists.length(known))]
+    return None if known is None else [graph.as_constant(lists.length(known))]
 
 
 def _get(graph: PlanGraph, items: Value, element_shape: Value, index: Value) -> Sequence[Value] | None:

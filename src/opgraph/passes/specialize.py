@@ -1,16 +1,21 @@
-"""Copies a graph for inputs of known shapes, taking each branch and unrolling each loop that those decide."""
+"""Copies nodes into a plan's graph, where their sizes are known, and decides the control flow that it can."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
 
 from opgraph.errors import Error
+from opgraph.graph.copying import Inputs, copy_nodes
 from opgraph.graph.graph import Graph
-from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Node, Value
-from opgraph.passes.plan_graph import PlanGraph, constant_of, is_ready
+from opgraph.passes.loops.indexing import gathered
+from opgraph.passes.loops.native import NativeLoops
+from opgraph.passes.loops.unrolling import Unroller, truth_of
+from opgraph.passes.plan_graph import PlanGraph, is_ready
 from opgraph.passes.shortcuts import SHORTCUTS
-
-_MOST_TURNS = 512
-_UNROLLING_BUDGET = 20_000  # nodes, for all the loops of a plan
+from opgraph.registry.schema import Op
+from opgraph.shape_inference.truth import NotKnownYet
 
 
 def refuse_untranslated(nodes: Sequence[Node]) -> None:
@@ -29,87 +34,66 @@ def refuse_untranslated(nodes: Sequence[Node]) -> None:
 
 
 class Specializer:
-    def __init__(self, graph: PlanGraph) -> None:
+    def __init__(self, graph: PlanGraph, native_loops: bool = False) -> None:
         self.graph = graph
-        self._unrolling_left = _UNROLLING_BUDGET
+        self._loops = NativeLoops(graph) if native_loops and graph.options.optimize else None
+        self._unroller = Unroller(graph)
 
     def copy(self, nodes: Sequence[Node], given: Mapping[Value, Value], outputs: Sequence[Value]) -> list[Value]:
         """Add the nodes to the plan's graph, and return what stands for `outputs` there."""
         refuse_untranslated(nodes)
         copies = dict(given)
-        for node in nodes:
-            with self.graph.labelled(node.name):
-                for value, copy in zip(node.outputs, self._copy_node(node, copies), strict=True):
-                    copies.setdefault(value, copy)
+        copy_nodes(nodes, self.graph, copies, self._emit)
         return [copies[value] for value in outputs]
-
-    def _copy_node(self, node: Node, copies: Mapping[Value, Value]) -> Sequence[Value]:
-        inputs = [None if value is None else copies[value] for value in node.inputs]
-        attrs = {key: copies[value] if isinstance(value, Value) else value for key, value in node.attrs.items()}
-        operands = [copies[value] for value in node.operands]
-        ready = all(is_ready(value.type) for value in operands)
-        if ready and not node.subgraphs:
-            shortcut = SHORTCUTS.get(node.op.name) if self.graph.options.optimize else None
-            results = shortcut(self.graph, *inputs, **attrs) if shortcut else None
-            return results or self.graph.add(node.op, inputs, attrs)
-        if self.graph.options.optimize:
-            if node.op.name == "identity":
-                return operands
-            if node.op.name == "cond" and (taken := _truth(operands[0])) is not None:
-                return self._inline(node.attrs["then_branch" if taken else "else_branch"], operands[1:])
-            if node.op.name == "while_loop" and ready and (results := self._unrolled(node, operands)):
-                return results
-        # The shapes that the user's graph declares may rest on a constant that is now fed.
-        return self.graph.emit(node.op, inputs, attrs, [value.type.without_shape() for value in node.outputs])
 
     def _inline(self, subgraph: Graph, operands: Sequence[Value]) -> list[Value]:
         return self.copy(subgraph.running_nodes(), dict(zip(subgraph.inputs, operands, strict=True)), subgraph.outputs)
 
-    def _unrolled(self, loop: Node, operands: list[Value]) -> list[Value] | None:
-        """Return the results of a short loop whose turns can be counted now, so that it can run without Python."""
-        body: Graph = loop.attrs["body"]
-        nodes = body.running_nodes()
-        if loop.attrs["condition"].has_effects or any(node.op.name == "while_loop" for node in nodes):
+    def _emit(self, _: Graph, node: Node, inputs: Inputs, attrs: dict[str, Any]) -> Sequence[Value]:
+        operands = [value for value in (*inputs, *attrs.values()) if isinstance(value, Value)]
+        optimize = self.graph.options.optimize
+        results: Sequence[Value] | None = None
+        if optimize and node.op.name == "identity":
+            return operands
+        if node.subgraphs:
+            results = self._control_flow(node, operands) if optimize else None
+        elif all(is_ready(value.type) for value in operands):
+            try:
+                with self.graph.attempt() if self.graph.conditions else nullcontext():
+                    results = (optimize and self._shortcut(node.op, inputs, attrs)) or self.graph.add(
+                        node.op, inputs, attrs
+                    )
+            except NotKnownYet:
+                if self.graph.conditions is None:
+                    raise
+        if results is None:
+            # The shapes that the user's graph declares may rest on a constant that is now fed.
+            results = self.graph.emit(node.op, inputs, attrs, [value.type.without_shape() for value in node.outputs])
+        if self._loops and results[0].type.is_list:
+            self._loops.lists.note(results[0])
+        return results
+
+    def _shortcut(self, op: Op, inputs: Sequence[Any], attrs: Mapping[str, Any]) -> Sequence[Value] | None:
+        if op.name in SHORTCUTS and (results := SHORTCUTS[op.name](self.graph, *inputs, **attrs)):
+            return results
+        if (loops := self._loops) is None:
             return None
-        most = min(_MOST_TURNS, self._unrolling_left // (len(nodes) + 1), self.graph.options.limits.loop_steps)
-        turns = self._count_turns(loop, operands, most)
-        if turns is None:
+        if loops.depth and op.name == "list_set":
+            result = loops.lists.written(*inputs, **attrs)
+        elif loops.depth and op.name in ("subscript", "slice"):
+            result = gathered(op.name, inputs[0], attrs, loops.lists.reads)
+        else:
+            result = loops.lists.read(op.name, inputs)
+        return None if result is None else [result]
+
+    def _control_flow(self, node: Node, operands: list[Value]) -> Sequence[Value] | None:
+        if node.op.name == "cond" and (taken := truth_of(operands[0])) is not None:
+            return self._inline(node.attrs["then_branch" if taken else "else_branch"], operands[1:])
+        if not all(is_ready(value.type) for value in operands):
             return None
-        self._unrolling_left -= turns * len(nodes)
-        for _ in range(turns):
-            operands[: len(loop.outputs)] = self.copy(
-                nodes, dict(zip(body.inputs, operands, strict=True)), body.outputs
-            )
-        return operands[: len(loop.outputs)]
-
-    def _count_turns(self, loop: Node, operands: Sequence[Value], most: int) -> int | None:
-        """Run the part of the loop that its condition depends on, for as long as that is constant."""
-        condition, body = loop.attrs["condition"], loop.attrs["body"]
-        read = _inputs_read(condition, condition.outputs)
-        while True:
-            carried = [place for place in sorted(read) if place < len(loop.outputs)]
-            results = [body.outputs[place] for place in carried]
-            if (more := _inputs_read(body, results)) <= read:
-                break
-            read |= more
-        nodes, state = needed_nodes(results, set(body.inputs)), list(operands)
-        if any(node.has_effect for node in nodes):
-            return None
-        for turns in range(most + 1):
-            if not (goes_on := _truth(self._inline(condition, state)[0])):
-                return None if goes_on is None else turns
-            for place, value in zip(
-                carried, self.copy(nodes, dict(zip(body.inputs, state, strict=True)), results), strict=True
-            ):
-                state[place] = value
-        return None
-
-
-def _truth(value: Value) -> bool | None:
-    constant = constant_of(value)
-    return None if constant is None or constant.shape else bool(constant.array())
-
-
-def _inputs_read(subgraph: Graph, outputs: Sequence[Value]) -> set[int]:
-    read = {*outputs, *(value for node in needed_nodes(outputs, set(subgraph.inputs)) for value in node.operands)}
-    return {place for place, value in enumerate(subgraph.inputs) if value in read}
+        ways = [partial(self._loops.prepare, node, operands, self._inline)] if self._loops else []
+        if node.op.name == "while_loop":
+            # Unrolling folds the work on a counter, which may have no native kernel.
+            place = 0 if self.graph.options.strict else len(ways)
+            ways.insert(place, partial(self._unroller.unrolled, node, operands, self.copy))
+        return next(filter(None, (way() for way in ways)), None)

@@ -5,18 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from opgraph.errors import Error
+from opgraph.options import too_many_turns
 from opgraph.registry.inference import node_title
-from opgraph.runtime.context import Context, Part, Run
+from opgraph.runtime.resources import Resources, Run, Runnable
 from opgraph.shape_inference.tensor_type import TensorType
 
 
-def _is_true(value: Any, context: Context, op: str, name: str) -> bool:
+def _is_true(value: Any, resources: Resources, op: str, name: str) -> bool:
     if value.shape != () or value.dtype != bool:
         raise Error(f"{node_title(op, name)}: its condition must be one bool, not {TensorType.of(value)}")
-    return bool(context.device.to_host(value))
+    return bool(resources.device.to_host(value))
 
 
-def _nested(title: str, **parts: Part) -> list[str]:
+def _nested(title: str, **parts: Runnable) -> list[str]:
     lines = [title]
     for label, part in parts.items():
         lines += [f"  {label}:", *(f"    {line}" for line in part.describe())]
@@ -24,16 +25,16 @@ def _nested(title: str, **parts: Part) -> list[str]:
 
 
 @dataclass
-class Branch(Part):
+class Branch(Runnable):
     """Takes the predicate, and then the branches' inputs."""
 
     name: str
-    if_true: Part
-    if_false: Part
-    context: Context
+    if_true: Runnable
+    if_false: Runnable
+    resources: Resources
 
     def run(self, values: Sequence[Any], run: Run) -> Sequence[Any]:
-        taken = self.if_true if _is_true(values[0], self.context, "cond", self.name) else self.if_false
+        taken = self.if_true if _is_true(values[0], self.resources, "cond", self.name) else self.if_false
         return taken.run(values[1:], run)
 
     def describe(self) -> list[str]:
@@ -41,21 +42,19 @@ class Branch(Part):
 
 
 @dataclass
-class Loop(Part):
+class Loop(Runnable):
     name: str
-    condition: Part
-    body: Part
+    condition: Runnable
+    body: Runnable
     carried: int
-    context: Context
+    resources: Resources
 
     def run(self, values: Sequence[Any], run: Run) -> Sequence[Any]:
         state = list(values)
-        while _is_true(self.condition.run(state, run)[0], self.context, "while_loop", self.name):
+        while _is_true(self.condition.run(state, run)[0], self.resources, "while_loop", self.name):
             run.loop_steps_left -= 1
             if run.loop_steps_left < 0:
-                limit = self.context.options.limits.loop_steps
-                advice = "Pass limits=opgraph.Limits(loop_steps=...) to allow more"
-                raise Error(f"{node_title('while_loop', self.name)}: past the limit of {limit:,} loop steps. {advice}")
+                raise Error(too_many_turns(node_title("while_loop", self.name), self.resources.options.limits))
             state[: self.carried] = self.body.run(state, run)
         return state[: self.carried]
 

@@ -14,9 +14,9 @@ from opgraph.graph.size_values import is_late
 from opgraph.options import Options
 from opgraph.registry.inference import infer, node_title
 from opgraph.registry.schema import Op
-from opgraph.runtime.context import Context, Run, open_device
 from opgraph.runtime.feeds import is_on_gpu
-from opgraph.runtime.program import Program
+from opgraph.runtime.function import Function
+from opgraph.runtime.resources import Resources, Run, open_device
 from opgraph.shape_inference.sizes import Expression
 from opgraph.shape_inference.tensor_type import TensorType
 
@@ -48,8 +48,8 @@ def run_now(op: Op, inputs: Sequence[Any], attrs: Mapping[str, Any], name: str |
         raise Error(f"{node_title(op.name, name or '')}: a symbolic size has no value in a call on arrays alone")
     chosen, options = _settings.get()
     on_gpu = any(map(is_on_gpu, inputs))
-    context = _context("cuda" if on_gpu else chosen or "cpu", options)
-    device = context.device
+    resources = _resources("cuda" if on_gpu else chosen or "cpu", options)
+    device = resources.device
     arrays = [device.to_device(given) if is_on_gpu(given) else given for given in inputs]
     arrays = [
         given if given is None or is_on_gpu(given) else as_array(given, dtype)
@@ -58,7 +58,7 @@ def run_now(op: Op, inputs: Sequence[Any], attrs: Mapping[str, Any], name: str |
     types = tuple(None if array is None else TensorType.of(array) for array in arrays)
     checked = infer(op, types, attrs, name or "").attrs
     values = [array for array in arrays if array is not None]
-    plan = _program(context, op, types, tuple(checked.items()), name or "").plan_for(values)
+    plan = _function(resources, op, types, tuple(checked.items()), name or "").plan_for(values)
     results = plan.run(values, Run(options.limits.loop_steps))
     for place in plan.borrowed:
         results[place] = results[place].copy()
@@ -66,16 +66,20 @@ def run_now(op: Op, inputs: Sequence[Any], attrs: Mapping[str, Any], name: str |
 
 
 @lru_cache(maxsize=8)
-def _context(device: str, options: Options) -> Context:
-    return Context(open_device(device, options))
+def _resources(device: str, options: Options) -> Resources:
+    return Resources(open_device(device, options))
 
 
 @lru_cache(maxsize=256)
-def _program(
-    context: Context, op: Op, types: tuple[TensorType | None, ...], attrs: tuple[tuple[str, Hashable], ...], name: str
-) -> Program:
+def _function(
+    resources: Resources,
+    op: Op,
+    types: tuple[TensorType | None, ...],
+    attrs: tuple[tuple[str, Hashable], ...],
+    name: str,
+) -> Function:
     graph = Graph()
     inputs = [None if type_ is None else graph.typed_input(type_) for type_ in types]
     outputs = graph.add(op, inputs, dict(attrs))
     outputs[0].node.name = name
-    return Program(context, [outputs[0].node], graph.inputs, outputs)
+    return Function(resources, [outputs[0].node], graph.inputs, outputs)

@@ -1,8 +1,8 @@
 """A node that runs by itself on NumPy, because no plan can know the sizes of its results."""
 
+import copy
 import time
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from opgraph.dtypes import STRING
@@ -11,19 +11,21 @@ from opgraph.passes.plan_graph import refuse_if_too_large
 from opgraph.registry import dispatch
 from opgraph.registry.calls import call_kernel
 from opgraph.registry.inference import Inferred, infer
-from opgraph.runtime.context import Context, Part, Run, Timing
 from opgraph.runtime.lowering import refuse_fallback
+from opgraph.runtime.resources import Resources, Run, Runnable, Timing
+from opgraph.shape_inference.plan_symbols import Numbers, evaluated, has_plan_symbols
 from opgraph.shape_inference.tensor_type import TensorType
 
 _MOST_CHECKS = 64
 
 
-class HostCall(Part):
+class HostCall(Runnable):
     """Takes the values of `node.operands`."""
 
-    def __init__(self, node: Node, context: Context) -> None:
-        self._node, self._context = node, context
-        self._checked = lru_cache(_MOST_CHECKS)(self._check)  # checking takes longer than most of these kernels
+    def __init__(self, node: Node, resources: Resources) -> None:
+        self._attrs = node.attrs
+        self._node, self._resources = node, resources
+        self._checked: dict[Hashable, Inferred] = {}  # checking takes longer than most of these kernels
         self._kernel = dispatch.kernel(node.op, "reference")
         if any(value.type.is_list for value in (*node.operands, *node.outputs)):
             self._reason = "lists live on the host"
@@ -31,15 +33,25 @@ class HostCall(Part):
             self._reason = "strings live on the host"
         else:
             self._reason = "its sizes depend on the data"
-        refuse_fallback(context.device, node.op.name, node.name, self._reason)
+        refuse_fallback(resources.device, node.op.name, node.name, self._reason)
+
+    def bind(self, numbers: Numbers) -> Runnable:
+        if not has_plan_symbols(tuple(self._attrs.values())):
+            return self
+        bound = copy.copy(self)
+        bound._attrs, bound._checked = {name: evaluated(value, numbers) for name, value in self._attrs.items()}, {}
+        return bound
 
     def run(self, values: Sequence[Any], run: Run) -> Sequence[Any]:
         node, started = self._node, time.perf_counter()
-        given = iter(value if value.shape is None else self._context.device.to_host(value) for value in values)
+        given = iter(value if value.shape is None else self._resources.device.to_host(value) for value in values)
         arrays = [None if value is None else next(given) for value in node.inputs]
         late = tuple(_hashable(array.tolist()) for array in given)
         types = tuple(None if array is None else TensorType.of(array, with_values=node.op.dynamic) for array in arrays)
-        inferred = self._checked(types, late)
+        if (inferred := self._checked.get((types, late))) is None:
+            if len(self._checked) >= _MOST_CHECKS:
+                self._checked.clear()
+            inferred = self._checked[types, late] = self._check(types, late)
         results = call_kernel(self._kernel, node.op, node.name, arrays, inferred.attrs, inferred.types)
         if run.timings is not None:
             run.timings.append(Timing(node.name, "numpy", time.perf_counter() - started))
@@ -47,9 +59,9 @@ class HostCall(Part):
 
     def _check(self, types: Sequence[TensorType | None], late: Sequence[Any]) -> Inferred:
         node = self._node
-        inferred = infer(node.op, types, {**node.attrs, **dict(zip(node.late_attrs, late, strict=True))}, node.name)
+        inferred = infer(node.op, types, {**self._attrs, **dict(zip(node.late_attrs, late, strict=True))}, node.name)
         for type_ in inferred.types:
-            refuse_if_too_large(node.op, node.name, type_, self._context.options.limits)
+            refuse_if_too_large(node.op, node.name, type_, self._resources.options.limits)
         return inferred
 
     def describe(self) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from opgraph.errors import Error
 from opgraph.kernels.device import Device
-from opgraph.kernels.tasks import ArrayCall, NativeKernel, Step, Task, Unsupported
+from opgraph.kernels.tasks import ArrayCall, NativeKernel, Step, Task, Tensor, Unsupported
 from opgraph.registry import dispatch
 from opgraph.registry.calls import call_kernel
 from opgraph.registry.inference import node_title
@@ -25,24 +25,54 @@ def _op_of(task: Task) -> Op:
 
 
 def lower(task: Task, device: Device) -> list[Step]:
-    op = _op_of(task)
+    """Return a task's steps. This is the one place where a kernel is chosen."""
+    if control := task.attrs.get("control") if task.op in ("cond", "while_loop") else None:
+        return [Step(control.name.lower().replace("_", " "), control, task.operands, (), task=task)]
+    op, is_fused = _op_of(task), len(task.members) > 1
     kernel = dispatch.kernel(op, device.name)
+    has_pitch = any(tensor.pitch for tensor in (*task.operands, *task.results))
     try:
+        if any(all(tensor.size == 0 for tensor in member.outputs) for member in task.members) and not op.effect:
+            if not is_fused:
+                return []
+            raise Unsupported("a result is empty")
+        if has_pitch and not (isinstance(kernel, NativeKernel) and kernel.takes_pitch):
+            raise Unsupported("a tensor is not dense")
         if isinstance(kernel, NativeKernel):
-            return [replace(step, task=task) for step in kernel.prepare(task, device)]
-        if kernel is None or len(task.members) > 1:
+            steps = list(kernel.prepare(task, device))
+            for step in steps:
+                step.task = step.task or task
+            return steps
+        if kernel is None or is_fused:
             raise Unsupported(f"{op.name} has no {device.name} kernel")
     except Unsupported as refusal:
-        if len(task.members) > 1:
-            alone = [replace(member, before=(), after=()) for member in task.members]
-            return [step for member in alone for step in lower(member, device)]
-        refuse_fallback(device, task.op, task.name, str(refusal))
+        if is_fused or has_pitch:
+            parts = [replace(member, before=(), after=()) for member in task.members] if is_fused else _dense(task)
+            return [step for part in parts for step in lower(part, device)]
+        if not task.is_from_sizes:
+            refuse_fallback(device, task.op, task.name, str(refusal))
         return [_array_step(task, dispatch.kernel(op, "reference"), "numpy", on_host=True, fallback=str(refusal))]
     except Error as error:
         raise Error(f"{node_title(task.op, task.name)}: {error}") from error
     on_host = device.name != "cuda"
     library = "numpy" if on_host else "cupy"
     return [_array_step(task, kernel, library if op.file is None else op.kernels[device.name], on_host)]
+
+
+def _dense(task: Task) -> list[Task]:
+    """Return the task on dense tensors, between the tasks that copy to and from those that have a pitch."""
+    dense = {x: Tensor(x.dtype, x.shape) for x in (*task.operands, *task.outputs) if x.pitch}
+
+    def copy(source: Tensor, target: Tensor) -> Task:
+        return Task("cast", task.name, (source,), (target,), {"dtype": target.dtype}, elementwise=True)
+
+    inputs, outputs = tuple(x and dense.get(x, x) for x in task.inputs), tuple(dense.get(y, y) for y in task.outputs)
+    loads = [copy(x, dense[x]) for x in task.operands if x in dense and x.size]
+    return [
+        *loads,
+        replace(task, inputs=inputs, outputs=outputs),
+        *(copy(dense[y], y) for y in task.outputs if y in dense),
+    ]
 
 
 def _array_step(task: Task, kernel: Callable[..., Any], label: str, on_host: bool, fallback: str = "") -> Step:

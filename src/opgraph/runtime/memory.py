@@ -1,68 +1,92 @@
 """Places a segment's tensors in one arena, so that those which are never alive together share memory."""
 
 import bisect
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Sequence
 
-from opgraph.kernels.tasks import Step, Tensor
+from opgraph.kernels.tasks import Control, Step, Tensor
 
 
 class _Arena:
     """A best-fit allocator of offsets."""
 
-    def __init__(self, alignment: int) -> None:
-        self.size, self._alignment = 0, alignment
+    def __init__(self) -> None:
+        self.size = 0
         self._free: list[tuple[int, int]] = []  # (start, end), in order and never adjacent
 
     def take(self, nbytes: int) -> int:
-        nbytes = self._rounded(nbytes)
-        fitting = [block for block in self._free if block[1] - block[0] >= nbytes]
-        if fitting:
-            start, end = block = min(fitting, key=lambda block: block[1] - block[0])
-            place = self._free.index(block)
-            self._free[place : place + 1] = [(start + nbytes, end)] * (start + nbytes < end)
-            return start
-        start = self._free.pop()[0] if self._free and self._free[-1][1] == self.size else self.size
-        self.size = start + nbytes
+        free, best, least = self._free, -1, math.inf
+        for place, (start, end) in enumerate(free):
+            if nbytes <= end - start < least:
+                best, least = place, end - start
+        if best < 0:
+            start = free.pop()[0] if free and free[-1][1] == self.size else self.size
+            self.size = start + nbytes
+        elif least == nbytes:
+            start = free.pop(best)[0]
+        else:
+            start, end = free[best]
+            free[best] = start + nbytes, end
         return start
 
     def give_back(self, start: int, nbytes: int) -> None:
-        end = start + self._rounded(nbytes)
-        place = bisect.bisect(self._free, (start, end))
-        if place < len(self._free) and self._free[place][0] == end:
-            end = self._free.pop(place)[1]
-        if place and self._free[place - 1][1] == start:
+        free, end = self._free, start + nbytes
+        place = bisect.bisect(free, (start, end))
+        if place < len(free) and free[place][0] == end:
+            end = free.pop(place)[1]
+        if place and free[place - 1][1] == start:
             place -= 1
-            start = self._free.pop(place)[0]
-        self._free.insert(place, (start, end))
-
-    def _rounded(self, nbytes: int) -> int:
-        return max(-(-nbytes // self._alignment), 1) * self._alignment
+            start = free.pop(place)[0]
+        free.insert(place, (start, end))
 
 
-def _placed_roots(step: Step) -> list[Tensor]:
-    touched = (*step.reads, *step.writes, *([step.scratch] if step.scratch else []))
-    roots = dict.fromkeys(tensor.root for tensor in touched)
-    return [root for root in roots if root.constant is None and not root.external]
-
-
-def place(steps: Sequence[Step], alignment: int) -> tuple[dict[Tensor, int], int]:
-    """Return the offset of each tensor that owns memory, and the size of the arena."""
-    last_step = {root: number for number, step in enumerate(steps) for root in _placed_roots(step)}
-    arena = _Arena(alignment)
-    offsets: dict[Tensor, int] = {}
+def _lifetimes(steps: Sequence[Step], outside: Collection[Tensor]) -> tuple[list[list[Tensor]], dict[Tensor, int]]:
+    """Return the tensors that each step is the first to touch, and the last step that needs each."""
+    births: list[list[Tensor]] = []
+    last: dict[Tensor, int] = {}
+    loops: list[tuple[int, set[Tensor]]] = []  # the start of each open loop, and the tensors that are older
     for number, step in enumerate(steps):
-        roots = _placed_roots(step)
-        dying = [root for root in roots if last_step[root] == number]
+        born = []
+        for root in (*step.reads, *step.writes, step.scratch) if step.scratch else (*step.reads, *step.writes):
+            while root.base is not None:
+                root = root.base
+            if root.constant is None and root not in outside:
+                if root not in last:
+                    born.append(root)
+                last[root] = number
+        births.append(born)
+        if step.launch is Control.WHILE:
+            loops.append((number, set(last)))
+        elif step.launch is Control.END_WHILE:
+            start, older = loops.pop()
+            last.update({root: number for root in older if last[root] >= start})  # The next turn needs them again.
+    return births, last
+
+
+def place(steps: Sequence[Step], alignment: int, outside: Collection[Tensor] = ()) -> tuple[dict[Tensor, int], int]:
+    """Return the offset of each tensor that owns memory and is not `outside`, and the size of the arena."""
+    births, last = _lifetimes(steps, outside)
+    deaths: list[list[Tensor]] = [[] for _ in steps]
+    for root, number in last.items():
+        deaths[number].append(root)
+    arena = _Arena()
+    offsets: dict[Tensor, int] = {}
+    rounded: dict[Tensor, int] = {}
+    for step, born, dying in zip(steps, births, deaths, strict=True):
         for written, read in step.may_overwrite.items():
-            is_new = written in roots and written not in offsets
-            is_read_once = sum(tensor.root is read.root for tensor in step.reads) == 1
-            same_size = written.nbytes == read.nbytes == read.root.nbytes
-            if is_new and read.root in dying and read.root in offsets and is_read_once and same_size:
-                offsets[written] = offsets[read.root]
-                dying.remove(read.root)
-        for root in roots:
-            if root not in offsets:
-                offsets[root] = arena.take(root.nbytes)
+            root = read.root
+            is_free = written in born and root in dying and root in offsets
+            if (
+                is_free
+                and written.nbytes == read.nbytes == root.nbytes
+                and [x.root for x in step.reads].count(root) == 1
+            ):
+                offsets[written], rounded[written] = offsets[root], rounded[root]
+                born.remove(written)
+                dying.remove(root)
+        for root in born:
+            nbytes = rounded[root] = (-(-root.nbytes // alignment) or 1) * alignment
+            offsets[root] = arena.take(nbytes)
         for root in dying:
-            arena.give_back(offsets[root], root.nbytes)
+            arena.give_back(offsets[root], rounded[root])
     return offsets, arena.size

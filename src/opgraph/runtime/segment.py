@@ -1,88 +1,124 @@
-"""A run of nodes whose shapes are all known, prepared as one executable of a device."""
+"""A run of nodes whose sizes the plan knows, which a device runs as one executable."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import Any
 
-from opgraph.dtypes import name_of
+import numpy as np
+
+from opgraph.dtypes import INT64, name_of
 from opgraph.graph.value import Node, Value
 from opgraph.kernels.device import Device, Schedule
-from opgraph.kernels.tasks import ArrayCall, Step, Task, Tensor
-from opgraph.passes.layouts import order_of
-from opgraph.passes.plan_graph import constant_of
-from opgraph.runtime.context import Part, Run, Timing
+from opgraph.kernels.tasks import ArrayCall, Control, Step, Tensor
+from opgraph.passes.plan_graph import is_sizes
+from opgraph.runtime.binding import Binder
+from opgraph.runtime.blocks import TaskList, tensor_for
 from opgraph.runtime.lowering import lower
 from opgraph.runtime.memory import place
-from opgraph.runtime.ordering import in_running_order
+from opgraph.runtime.resources import Run, Runnable, Timing
+from opgraph.shape_inference.plan_symbols import Numbers, compiled
+
+_BYTES_PER_STEP = 2048  # about what a bound step keeps
 
 
-class Segment(Part):
+class Segment:
+    """Its tasks are fused once. With `numbers`, which are those of its first run, it can be bound to any others."""
+
+    def __init__(
+        self, nodes: Sequence[Node], inputs: Sequence[Value], outputs: Sequence[Value], numbers: Numbers, device: Device
+    ) -> None:
+        self._device, task_list = device, TaskList(device)
+        tensors = {value: tensor_for(value, external=True) for value in inputs}
+        self._tasks, results = task_list.block(nodes, tensors, outputs, list(filter(is_sizes, inputs)))
+        self._counts_turns = task_list.turns_left is not None
+        self._ends = [*map(tensors.__getitem__, inputs), *filter(None, [task_list.turns_left]), *results]
+        self._binder = Binder(self._tasks, self._ends, numbers, device) if numbers else None
+        self._result_count = len(results)
+        self._reshaped = [at for at, value in enumerate(outputs) if value.shape != results[at].shape]
+        self._new_shapes = compiled([outputs[at].shape for at in self._reshaped], numbers)
+
+    def bind(self, numbers: Numbers) -> BoundSegment:
+        reshaped = list(zip(self._reshaped, self._new_shapes(numbers), strict=True))
+        schedule = self._schedule(numbers, replay=True)
+        in_full = partial(self._schedule, numbers, replay=False) if self._binder else lambda: schedule
+        return BoundSegment(schedule, in_full, reshaped, self._counts_turns, self._device)
+
+    def _schedule(self, numbers: Numbers, replay: bool) -> Schedule:
+        if self._binder is None:
+            steps, ends = [step for task in self._tasks for step in lower(task, self._device)], self._ends
+        else:
+            steps, ends = self._binder.bind(numbers, replay=replay)
+        first_result = len(ends) - self._result_count
+        inputs, results = ends[:first_result], ends[first_result:]
+        assert all(result.base is None for result in results), "a kernel made a result a view"
+        return Schedule(steps, inputs, results, *place(steps, self._device.alignment, set(ends)))
+
+
+class BoundSegment(Runnable):
     results_are_new = True
 
     def __init__(
-        self, nodes: Sequence[Node], inputs: Sequence[Value], outputs: Sequence[Value], device: Device
+        self,
+        schedule: Schedule,
+        in_full: Callable[[], Schedule],
+        reshaped: Sequence[tuple[int, tuple[int, ...]]],
+        counts_turns: bool,
+        device: Device,
     ) -> None:
-        tensors = {value: _tensor(value, external=True) for value in inputs}
-        tasks = [task for node in in_running_order(nodes) if (task := _task(node, tensors, device.options.optimize))]
-        results = []
-        for value in outputs:
-            result = tensors[value].root
-            if result.external or result.constant is not None:  # a view of memory that the caller may not own
-                result = _tensor(value)
-                tasks += [Task("identity", value.node.name, (tensors[value],), (result,), {})] * bool(result.size)
-            result.external = True
-            results.append(result)
-        if device.options.optimize:
-            tasks = device.fuse(tasks)
-        steps = [step for task in tasks for step in lower(task, device)]
-        assert all(result.base is None for result in results), "a kernel made a result a view"
-        self.schedule = Schedule(steps, [tensors[value] for value in inputs], results, *place(steps, device.alignment))
-        self._executable = device.link(self.schedule)
-        shapes = (value.type.dims for value in outputs)
-        self._reshaped = [(at, shape) for at, shape in enumerate(shapes) if shape != results[at].shape]
+        self._in_full, self._reshaped, self._counts_turns = in_full, reshaped, counts_turns
+        self._executable = device.link(schedule)
+        self.nbytes = _BYTES_PER_STEP * len(schedule.steps)
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        """The steps, each with its own task and the sizes of this run."""
+        return self._in_full()
 
     def run(self, values: Sequence[Any], run: Run) -> Sequence[Any]:
         if run.timings is not None:
-            for step, seconds in zip(self.schedule.steps, self._executable.time_steps(values), strict=True):
-                run.timings.append(Timing(step.task.name if step.task else "", step.kernel, seconds, step.task))
-        results = self._executable.run(values)
+            run.timings += self._timed(
+                [*values, np.array(run.loop_steps_left, INT64)] if self._counts_turns else values
+            )
+        if self._counts_turns:
+            turns_left = np.array(min(run.loop_steps_left, np.iinfo(INT64).max), INT64)
+            results = self._executable.run([*values, turns_left])
+            run.loop_steps_left = int(turns_left)
+        else:
+            results = self._executable.run(values)
         for at, shape in self._reshaped:
             results[at] = results[at].reshape(shape)
         return results
 
+    def _timed(self, values: Sequence[Any]) -> list[Timing]:
+        steps = ((self.schedule.steps[number], seconds) for number, seconds in self._executable.time_steps(values))
+        return [
+            Timing(step.task.name if step.task else "", step.kernel, seconds, step.task)
+            for step, seconds in steps
+            if not isinstance(step.launch, Control)
+        ]
+
     def describe(self) -> list[str]:
         steps = self.schedule.steps
-        return [f"segment: {len(steps)} steps, arena of {self.schedule.arena_bytes:,} bytes", *map(_describe, steps)]
-
-
-def _tensor(value: Value, *, external: bool = False) -> Tensor:
-    assert value.dtype is not None
-    return Tensor(value.dtype, value.type.dims, constant_of(value), external=external)
-
-
-def _task(node: Node, tensors: dict[Value, Tensor], optimize: bool) -> Task | None:
-    """Give a node's results their tensors, and return its task if there is work to do."""
-    outputs = tuple(map(_tensor, node.outputs))
-    for value, tensor in zip(node.outputs, outputs, strict=True):
-        tensors[value] = tensor
-    if node.op.name == "constant" or not (node.op.effect or any(tensor.size for tensor in outputs)):
-        return None
-    inputs = tuple(None if value is None else tensors[value] for value in node.inputs)
-    if node.op.name == "reshape" or (optimize and node.op.name == "transpose" and _moves_nothing(node)):
-        outputs[0].base = inputs[0]
-        return None
-    if node.op.file is not None:
-        return Task(node.op.name, node.name, inputs, outputs, node.attrs, users_op=node.op)
-    return Task(node.op.name, node.name, inputs, outputs, node.attrs, node.op.elementwise)
-
-
-def _moves_nothing(transpose: Node) -> bool:
-    longer = [axis for axis in order_of(transpose) if transpose.input(0).type.dims[axis] != 1]
-    return longer == sorted(longer)
+        lines, depth = [f"segment: {len(steps)} steps, arena of {self.schedule.arena_bytes:,} bytes"], 1
+        for step in steps:
+            depth -= step.launch in (Control.ELSE, Control.END_IF, Control.END_WHILE)
+            if step.launch not in (Control.END_IF, Control.END_WHILE):
+                lines.append("  " * depth + _describe(step))
+            depth += step.launch in (Control.IF, Control.ELSE, Control.WHILE)
+        return lines
 
 
 def _describe(step: Step) -> str:
     assert step.task is not None
+    if isinstance(step.launch, Control):
+        return "otherwise:" if step.launch is Control.ELSE else f'{step.task.op} "{step.task.name}":'
     work = " + ".join(member.op for member in step.task.members)
-    results = ", ".join(f"{name_of(tensor.dtype)}{list(tensor.shape)}" for tensor in step.writes)
     fallback = step.launch.fallback if isinstance(step.launch, ArrayCall) else ""
-    return f'  {work} "{step.task.name}" -> {results}  [{step.kernel}{f": {fallback}" if fallback else ""}]'
+    results = ", ".join(map(_shown, step.writes))
+    return f'{work} "{step.task.name}" -> {results}  [{step.kernel}{f": {fallback}" if fallback else ""}]'
+
+
+def _shown(tensor: Tensor) -> str:
+    return f"{name_of(tensor.dtype)}{list(tensor.shape)}"

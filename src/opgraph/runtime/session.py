@@ -19,9 +19,9 @@ from opgraph.graph.value import Value
 from opgraph.options import Limits, Options
 from opgraph.passes.narrowing import narrowed_nodes
 from opgraph.passes.specialize import refuse_untranslated
-from opgraph.runtime.context import Context, Run, Timing, open_device
 from opgraph.runtime.feeds import Feeds, is_on_gpu, listed
-from opgraph.runtime.program import Program
+from opgraph.runtime.function import Function
+from opgraph.runtime.resources import Resources, Run, Timing, open_device
 from opgraph.runtime.state import State
 
 _AT_ONCE = contextlib.nullcontext()
@@ -92,18 +92,18 @@ class Session:
             cudnn=cudnn,
             limits=Limits() if limits is None else limits,
         )
-        self._context = Context(open_device(device, options))
-        self.state = State(graph, self._context.device) if state is None else state
+        self._resources = Resources(open_device(device, options), is_repeatable=deterministic or bool(self._updates))
+        self.state = State(graph, self._resources.device) if state is None else state
         self._check_state()
 
         read = {*self.outputs, *self._updates.values(), *(value for node in self._nodes for value in node.operands)}
         self._fed = [value for value in self.inputs if value in read]
-        self._feeds = Feeds(graph, self.inputs, self._fed, self._context.device)
+        self._feeds = Feeds(graph, self.inputs, self._fed, self._resources.device)
         parameters = [node.outputs[0] for node in self._nodes if node.op.name == "parameter"]
         self._changing = [value for value in parameters if value in self._updates]
         self._fixed = [value for value in parameters if value not in self._updates]
         self._nodes = [node for node in self._nodes if node.op.name not in ("input", "parameter")]
-        self._program_for: tuple[int, list[Any], Program] | None = None
+        self._function_for: tuple[int, list[Any], Function] | None = None
 
     def run(self, feeds: Mapping[Any, Any] | None = None) -> list[Any]:
         """Return the outputs in order. The caller owns them. They are CuPy arrays if a feed is on the GPU."""
@@ -121,11 +121,11 @@ class Session:
 
         It is the plan for `feeds`, or else that of the latest run, or else one for a batch of 1.
         """
-        program = self._program()
-        if feeds is not None or program.latest is None:
+        function = self._function()
+        if feeds is not None or function.latest is None:
             arrays = self._feeds.arrays(feeds) if feeds is not None else [_stand_in(value) for value in self._fed]
-            program.plan_for(arrays + self._changing_arrays())
-        return "\n".join([self._context.device.describe(), *program.describe()])
+            function.plan_for(arrays + self._changing_arrays())
+        return "\n".join([self._resources.device.describe(), *function.describe()])
 
     def __del__(self) -> None:
         # A graph frees its arrays as it is dropped only if none of its values is held by then, so it goes last.
@@ -137,11 +137,11 @@ class Session:
         return importlib.import_module("opgraph.storage.pickling").reduce_session(self)
 
     def _run(self, feeds: Mapping[Any, Any], timings: list[Timing] | None) -> list[Any]:
-        device, arrays = self._context.device, self._feeds.arrays(feeds)
+        device, arrays = self._resources.device, self._feeds.arrays(feeds)
         try:
             with self.state.write_lock.current if self._updates else _AT_ONCE:
                 values = arrays + self._changing_arrays()
-                plan = self._program().plan_for(values)
+                plan = self._function().plan_for(values)
                 results = plan.run(values, Run(device.options.limits.loop_steps, timings))
                 for place in plan.borrowed:
                     results[place] = results[place].copy()
@@ -161,29 +161,29 @@ class Session:
         for parameter, array in new.items():
             if (array.dtype, array.shape) != (parameter.dtype, parameter.shape):
                 raise Error(f"{parameter.name} is {parameter.type}, but its update is {array.dtype}{list(array.shape)}")
-        self.state.commit(new, self._context.device)
+        self.state.commit(new, self._resources.device)
 
     def _changing_arrays(self) -> list[Any]:
         self.state.await_writes()
-        return [self.state.on_device(value, self._context.device) for value in self._changing]
+        return [self.state.on_device(value, self._resources.device) for value in self._changing]
 
-    def _program(self) -> Program:
-        """Return the program in which the parameters that this session does not update are constants."""
-        version, current = self.state.version, self._program_for
+    def _function(self) -> Function:
+        """Return the function in which the parameters that this session does not update are constants."""
+        version, current = self.state.version, self._function_for
         if current is not None and current[0] == version:
             return current[2]
         state = self.state.snapshot()
         stored = [state.stored(value) for value in self._fixed]
         if current is not None and all(a is b for a, b in zip(stored, current[1], strict=True)):
-            program = current[2]
+            function = current[2]
         else:
             known = {value: state.on_host(value) for value in self._fixed}
             # A switch such as is_training has two values, and each is worth a plan without branches.
             switches = [value for value in self._fed if value.dtype == BOOL and value.shape == ()]
             inputs, outputs = [*self._fed, *self._changing], [*self.outputs, *self._updates.values()]
-            program = Program(self._context, self._nodes, inputs, outputs, known, switches)
-        self._program_for = version, stored, program
-        return program
+            function = Function(self._resources, self._nodes, inputs, outputs, known, switches)
+        self._function_for = version, stored, function
+        return function
 
     def _all_inputs(self, fed: list[Value], *, were_named: bool) -> list[Value]:
         needed = [node.outputs[0] for node in self._nodes if node.op.name == "input"]

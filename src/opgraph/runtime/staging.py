@@ -1,18 +1,23 @@
 """Splits a plan's nodes into stages, each of which can be planned once those before it have run."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from opgraph.dtypes import STRING
 from opgraph.graph.value import Node, Value
+from opgraph.passes.loops.native import fits_a_segment
+from opgraph.passes.plan_graph import is_sizes
+from opgraph.shape_inference.plan_symbols import is_sized
 
 
 class Kind(Enum):
-    READY = auto()  # nodes whose shapes are known now
-    WAITING = auto()  # nodes whose shapes follow from those of the stage's inputs
-    ALONE = auto()  # one node that needs the values of its operands to know its shapes, or that no arena can hold
+    SIZED = auto()  # nodes whose sizes the plan knows
+    WAITING = auto()  # nodes whose sizes follow from those of the stage's inputs
+    HOST = auto()  # one node on lists or strings, or whose sizes depend on its data
+    CONTROL = auto()  # a branch or a loop that is planned as a run enters it
+    UNSIZED = auto()  # one node whose sizes need the values of its attributes, or numbers in place of symbols
 
 
 @dataclass(frozen=True)
@@ -23,48 +28,64 @@ class Stage:
     outputs: Sequence[Value]
 
 
-def on_host(node: Node) -> bool:
-    """Whether it handles lists or strings, or has sizes that depend on its data."""
+def _kind(node: Node, from_shapes: Collection[Node]) -> Kind:
+    if fits_a_segment(node):
+        return Kind.SIZED
+    if node.subgraphs:
+        return Kind.CONTROL
+    alone = Kind.UNSIZED if node.op.expand else Kind.HOST
     if any(value.type.is_list or value.dtype == STRING for value in (*node.operands, *node.outputs)):
-        return True
-    if all(value.type.is_concrete for value in node.outputs):
-        return False
-    return node.op.dynamic or (not node.late_attrs and all(value.type.is_concrete for value in node.operands))
+        return alone
+    if node.op.dynamic and not all(value.type.is_concrete for value in node.outputs):
+        return alone
+    if all(is_sized(value.type) for value in node.operands):
+        return alone if all(value.type.is_concrete for value in node.operands) and not node.late_attrs else Kind.UNSIZED
+    is_told = all(value.node in from_shapes or is_sizes(value) for value in node.late_attrs.values())
+    return Kind.WAITING if is_told else Kind.UNSIZED
 
 
 def split_stages(nodes: Sequence[Node], outputs: Sequence[Value], effects: Sequence[Node]) -> list[Stage]:
-    """Return the stages in running order. `nodes` are all that the outputs and the effects need, but no inputs."""
-    levels: dict[Value, int] = {}  # the first level that can read each value
-    together: dict[int, list[Node]] = defaultdict(list)
-    alone: dict[int, list[Node]] = defaultdict(list)
-    # What follows from shapes alone is computed again in each stage, where it becomes a constant.
-    from_shapes: set[Node] = set()
+    """Return the stages in running order. `nodes` are all that the outputs and the effects need, but no inputs.
+
+    Each level has a stage of sized nodes, then one of waiting nodes, and then the nodes that run alone.
+    """
+    levels: dict[Value, int] = {}  # the first level whose waiting stage can read each value
+    together: dict[tuple[int, Kind], list[Node]] = defaultdict(list)
+    alone: dict[int, list[tuple[Kind, Node]]] = defaultdict(list)
+    waiting: set[Node] = set()
+    # What follows from shapes alone is computed again in each waiting stage, where its plan knows it.
+    constants = {node for node in nodes if node.op.name == "constant"}
+    from_shapes = set(constants)
     for node in nodes:
-        if node.op.name == "constant":
-            from_shapes.add(node)
+        if node in constants:
             continue
-        level = max((levels.get(value, 0) for value in node.operands), default=0)
-        late = node.late_attrs.values()
-        if node.subgraphs or on_host(node) or (late and (not level or any(v.node not in from_shapes for v in late))):
-            alone[level].append(node)
-            level += 1
+        kind = _kind(node, from_shapes)
+        delayed = waiting if kind is Kind.SIZED else ()
+        level = max((levels.get(value, 0) + (value.node in delayed) for value in node.operands), default=0)
+        if kind in (Kind.SIZED, Kind.WAITING):
+            together[level, kind].append(node)
         else:
-            together[level].append(node)
-            is_derived = node.op.name == "shape_of" or all(value.node in from_shapes for value in node.operands)
-            if level and is_derived and not node.op.effect:
+            alone[level].append((kind, node))
+            level += 1
+        if kind is Kind.WAITING:
+            waiting.add(node)
+            is_derived = node.op.name == "shape_of" or all(x.node in from_shapes or is_sizes(x) for x in node.operands)
+            if is_derived and not node.op.effect:
                 from_shapes.add(node)
         levels.update(dict.fromkeys(node.outputs, level))
 
     wanted = {*outputs, *(node.outputs[0] for node in effects)}
     stages: list[Stage] = []
-    for level in sorted({*together, *alone}, reverse=True):
-        for node in reversed(alone[level]):
-            stages.append(Stage(Kind.ALONE, [node], node.operands, node.outputs))
+    for level in sorted({*alone, *(level for level, _ in together)}, reverse=True):
+        for kind, node in reversed(alone[level]):
+            stages.append(Stage(kind, [node], node.operands, node.outputs))
             wanted.update(node.operands)
-        if results := [value for node in together[level] for value in node.outputs if value in wanted]:
-            members, inputs = _gather(results, set(together[level]), from_shapes)
-            stages.append(Stage(Kind.WAITING if level else Kind.READY, members, inputs, results))
-            wanted.update(inputs)
+        for kind, shared in (Kind.WAITING, from_shapes), (Kind.SIZED, constants):
+            own = together[level, kind]
+            if results := [value for node in own for value in node.outputs if value in wanted]:
+                members, inputs = _gather(results, set(own), shared)
+                stages.append(Stage(kind, members, inputs, results))
+                wanted.update(inputs)
     return stages[::-1]
 
 

@@ -9,7 +9,7 @@ from opgraph.dtypes import Array
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Value
 from opgraph.options import Options
-from opgraph.runtime.context import open_device
+from opgraph.runtime.resources import open_device
 from opgraph.runtime.session import Session
 from opgraph.runtime.state import State
 from opgraph.storage.decoding import NO_LIMITS, Decoder
@@ -28,7 +28,7 @@ def reduce_value(value: Value) -> Reduced:
 
 def reduce_session(session: Session) -> Reduced:
     """Plans are left behind: the machine that unpickles the session makes its own."""
-    device = session._context.device
+    device = session._resources.device
     settings = {field.name: getattr(device.options, field.name) for field in fields(Options)} | {"device": device.name}
     lists = (session.inputs, session.outputs, session._updates, session._updates.values())
     return _session, (session.state, [list(map(reference, values)) for values in lists], settings)

@@ -11,7 +11,7 @@ from opgraph.errors import Error, RuleError
 from opgraph.options import Options
 from opgraph.registry.inference import infer
 from opgraph.registry.schema import Op, Rule
-from opgraph.runtime.context import open_device
+from opgraph.runtime.resources import open_device
 from opgraph.testing.call import Call
 from opgraph.testing.generation import as_op, breaking_calls, valid_calls
 from opgraph.testing.properties import Fault, NothingToCheck

@@ -1,26 +1,29 @@
-"""Rules that recognise a fused op in the several ops that a framework wrote for it. Each op has its own file."""
+"""Rules that recognise a fused op in the several ops that a framework wrote for it.
 
+Each module here that has the name of an op holds that op's `RULES`, by the op at which they start.
+"""
+
+import importlib
+import pkgutil
 from collections.abc import Mapping, Sequence
+from functools import cache
 
-from opgraph.passes.fusions import attention, gelu, layer_norm
 from opgraph.passes.plan_graph import PlanGraph
 from opgraph.passes.rewriting import Rule
 from opgraph.registry.schema import Op
 from opgraph.registry.table import find_op
 
-# For each fused op, its rules by the op at which they start.
-_RULES: Mapping[str, Mapping[str, Sequence[Rule]]] = {
-    "attention": attention.RULES,
-    "gelu": gelu.RULES,
-    "layer_norm": layer_norm.RULES,
-}
+
+@cache
+def _rules() -> Mapping[Op, Mapping[Op, Sequence[Rule]]]:
+    modules = {name: importlib.import_module(f"{__name__}.{name}") for _, name, _ in pkgutil.iter_modules(__path__)}
+    return {
+        find_op(fused): {find_op(start): rules for start, rules in module.RULES.items()}
+        for fused, module in modules.items()
+        if hasattr(module, "RULES")
+    }
 
 
 def fusions_from(op: Op, graph: PlanGraph) -> list[Rule]:
     """Return the rules that start at an op, for the fused ops that the device would not just expand again."""
-    return [
-        rule
-        for fused, rules in _RULES.items()
-        if graph.has_fused_kernel(find_op(fused))
-        for rule in rules.get(op.name, ())
-    ]
+    return [rule for fused, rules in _rules().items() if graph.has_fused_kernel(fused) for rule in rules.get(op, ())]

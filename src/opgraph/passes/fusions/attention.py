@@ -12,7 +12,7 @@ from typing import NamedTuple
 from opgraph import ops
 from opgraph.graph.value import Node, Value
 from opgraph.passes.layouts import transposed
-from opgraph.passes.rewriting import Uses, producer, scalar_of
+from opgraph.passes.rewriting import Uses, operand_orders, producer, scalar_of
 
 _MOST_STEPS = 6  # between the first product and the softmax
 
@@ -32,7 +32,7 @@ def _scores(value: Value, uses: Uses, steps: int) -> _Scores | None:
     op = node.op.name
     if op == "matmul":
         return _Scores(node)
-    for earlier, other in (node.operands, node.operands[::-1]) if op in ("add", "multiply") else (node.operands,):
+    for earlier, other in operand_orders(node):
         number = scalar_of(other)
         is_finite = number is not None and math.isfinite(number)
         if earlier.shape != value.shape or (found := _scores(earlier, uses, steps - 1)) is None:
@@ -50,23 +50,23 @@ def _scores(value: Value, uses: Uses, steps: int) -> _Scores | None:
 
 
 def _as_heads(x: Value, flipped: bool) -> Value:
-    x = ops.reshape(x, (1,) * (4 - len(x.type.dims)) + x.type.dims)
+    x = ops.reshape(x, (1,) * (4 - len(x.type.sizes)) + x.type.sizes)
     return transposed(x, (0, 1, 3, 2)) if flipped else x
 
 
 def attention(node: Node, uses: Uses) -> Value | None:
     weights, value = node.operands
-    softmax, rank = producer(weights, "softmax"), len(weights.type.dims)
+    softmax, rank = producer(weights, "softmax"), len(weights.type.sizes)
     if softmax is None or uses[weights] > 1 or node.attrs["transpose_a"] or softmax.attrs["axis"] not in (-1, rank - 1):
         return None
     if rank not in (3, 4) or (scores := _scores(softmax.input(0), uses, _MOST_STEPS)) is None:
         return None
     product, (query, key) = scores.product, scores.product.operands
-    if any(x.type.dims[:-2] != weights.type.dims[:-2] or 0 in x.type.dims for x in (query, key, value)):
+    if any(x.type.sizes[:-2] != weights.type.sizes[:-2] or 0 in x.type.sizes for x in (query, key, value)):
         return None
     query, key = _as_heads(query, product.attrs["transpose_a"]), _as_heads(key, not product.attrs["transpose_b"])
     y = ops.attention(query, key, _as_heads(value, node.attrs["transpose_b"]), scores.mask, scale=scores.scale)
-    return ops.reshape(y, node.outputs[0].type.dims)
+    return ops.reshape(y, node.outputs[0].type.sizes)
 
 
 RULES = {"matmul": (attention,)}

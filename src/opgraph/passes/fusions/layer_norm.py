@@ -12,7 +12,7 @@ from opgraph import ops
 from opgraph.graph.value import Node, Value
 from opgraph.passes.fusions.polynomials import is_formula, multiplied_out, sources, term
 from opgraph.passes.plan_graph import constant_of
-from opgraph.passes.rewriting import Uses, again, producer, scalar_of
+from opgraph.passes.rewriting import Uses, clone, producer, scalar_of
 from opgraph.shape_inference.helpers import positions
 
 
@@ -28,7 +28,7 @@ def _averaged_rows(value: Value) -> Value | None:
     mean = producer(value if reshape is None else reshape.input(0), "reduce_mean")
     if mean is None or mean.attrs["axis"] is None:
         return None
-    *rows, _ = sizes = mean.input(0).type.dims or (1,)
+    *rows, _ = sizes = mean.input(0).type.sizes or (1,)
     return (
         mean.input(0)
         if positions(mean.attrs["axis"], len(sizes)) == [len(rows)] and value.shape == (*rows, 1)
@@ -52,8 +52,8 @@ def _deviation(root: Node) -> _Deviation | None:
 
 def _along_rows(value: Value, x: Value) -> Value | None:
     """Return a value as a vector, if it has one element for each place along x's last axis."""
-    sizes, length = value.type.dims, x.type.dims[-1]
-    is_vector = sizes[-1:] == (length,) and math.prod(sizes) == length and len(sizes) <= len(x.type.dims)
+    sizes, length = value.type.sizes, x.type.sizes[-1]
+    is_vector = sizes[-1:] == (length,) and math.prod(sizes) == length and len(sizes) <= len(x.type.sizes)
     return ops.reshape(value, [length]) if is_vector else None
 
 
@@ -76,15 +76,19 @@ def from_moments(node: Node, _: Uses) -> Value | None:
     return None
 
 
+def _is_all(value: Value, number: int) -> bool:
+    filled = producer(value, "broadcast_to")
+    constant = constant_of(value if filled is None else filled.input(0))
+    return constant is not None and bool((constant.array() == number).all())
+
+
 def from_batch_norm(node: Node, _: Uses) -> tuple[Value, ...] | None:
     x, gamma, beta = node.operands
-    (items, rows, *others), factors, shifts = x.type.dims, constant_of(gamma), constant_of(beta)
-    if node.attrs["layout"] != "channels_first" or items != 1 or factors is None or shifts is None:
-        return None
-    if (factors.array() != 1).any() or shifts.array().any():
+    items, rows, *others = x.type.sizes
+    if node.attrs["layout"] != "channels_first" or items != 1 or not (_is_all(gamma, 1) and _is_all(beta, 0)):
         return None
     matrix = ops.reshape(x, [rows, math.prod(others)])
-    y = ops.reshape(ops.layer_norm(matrix, epsilon=node.attrs["epsilon"]), x.type.dims)
+    y = ops.reshape(ops.layer_norm(matrix, epsilon=node.attrs["epsilon"]), x.type.sizes)
     # These two run only if something reads them.
     wide = ops.cast(matrix, "float64")
     mean = ops.reduce_mean(wide, 1)
@@ -103,9 +107,9 @@ def absorb_vector(node: Node, uses: Uses) -> Value | None:
             continue
         _, gamma, beta = norm.inputs
         is_free = beta is None and (gamma is None or (node.op.name == "add" and gamma.dtype == y.dtype))
-        if is_free and inner.type.dims[-1:] == y.type.dims[-1:] and (vector := _along_rows(operand, y)) is not None:
+        if is_free and inner.type.sizes[-1:] == y.type.sizes[-1:] and (vector := _along_rows(operand, y)) is not None:
             vectors = (gamma, vector) if node.op.name == "add" else (vector, None)
-            return again(norm, [ops.reshape(norm.input(0), y.type.dims), *vectors])[0]
+            return clone(norm, [ops.reshape(norm.input(0), y.type.sizes), *vectors])[0]
     return None
 
 

@@ -1,20 +1,11 @@
 """Tensors that are a range of the last axis of a wider one, so that joining them takes no copy."""
 
-from dataclasses import dataclass
-
 from opgraph.kernels.tasks import Tensor
-
-
-@dataclass(eq=False)
-class Pitched(Tensor):
-    """A view that is not dense. `fuse` gives one only to kernels that ask for its `pitch_of`."""
-
-    pitch: int = 0
 
 
 def pitch_of(tensor: Tensor) -> int:
     """Return how many elements apart the rows of the last axis start."""
-    return tensor.pitch if isinstance(tensor, Pitched) else tensor.shape[-1]
+    return tensor.pitch or tensor.shape[-1]
 
 
 def strides_of(tensor: Tensor, rank: int) -> list[int]:

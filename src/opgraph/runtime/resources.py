@@ -1,4 +1,4 @@
-"""What the plans of one session share, and what the parts of one run share."""
+"""What the plans of one session share, and what the stages of one run share."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from opgraph.kernels.tasks import Task
 from opgraph.options import Options
 from opgraph.registry.dispatch import DEVICES
 from opgraph.runtime.locks import ForkSafeLock
+from opgraph.shape_inference.plan_symbols import Numbers
 
 
 def open_device(name: str, options: Options) -> Device:
@@ -25,8 +26,9 @@ def open_device(name: str, options: Options) -> Device:
 
 
 @dataclass(eq=False)
-class Context:
+class Resources:
     device: Device
+    is_repeatable: bool = False  # whether a run's bits must not depend on the shapes of earlier runs
     pool: ConstantPool = field(default_factory=ConstantPool)
     planning_lock: ForkSafeLock = field(default_factory=ForkSafeLock)
 
@@ -54,10 +56,15 @@ class Run:
     timings: list[Timing] | None = None  # collected only for a profile
 
 
-class Part(ABC):
+class Runnable(ABC):
     """Something that a plan runs as a whole."""
 
     results_are_new = False  # whether they share memory with nothing else
+    nbytes = 0  # about how much memory it keeps for one binding
+
+    def bind(self, numbers: Numbers) -> Runnable:
+        """Return what runs it when its plan's symbols have these values."""
+        return self
 
     @abstractmethod
     def run(self, values: Sequence[Any], run: Run) -> Sequence[Any]: ...

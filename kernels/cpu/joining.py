@@ -6,9 +6,9 @@ from functools import cache
 
 from opgraph.dtypes import FLOAT32
 from opgraph.kernels.cpu.elementwise import has_operation
+from opgraph.kernels.cpu.pitches import pitch_of
 from opgraph.kernels.cpu.simd import bands
 from opgraph.kernels.cpu.simd.layers import try_describe
-from opgraph.kernels.cpu.simd.pitched import Pitched, pitch_of
 from opgraph.kernels.fusion import readers_by_root, viewed_roots
 from opgraph.kernels.tasks import Task, Tensor
 
@@ -33,7 +33,7 @@ def join_in_place(tasks: list[Task]) -> list[Task]:
     for join in reversed(joins):  # so that a result which is itself a part has its place first
         whole, offset, copies[join] = places.get(join.outputs[0], join.outputs[0]), 0, []
         for part in map(join.input, range(len(join.inputs))):
-            place = Pitched(FLOAT32, part.shape, base=whole, offset=offset, pitch=pitch_of(whole))
+            place = Tensor(FLOAT32, part.shape, base=whole, offset=offset, pitch=pitch_of(whole))
             offset += part.shape[-1] * FLOAT32.itemsize
             if can_move(part):
                 places[part] = place
@@ -46,13 +46,15 @@ def join_in_place(tasks: list[Task]) -> list[Task]:
 
 
 def _is_join(task: Task) -> bool:
-    if task.op != "concat" or not all(tensor.dtype == FLOAT32 and tensor.size for tensor in task.operands):
+    if task.op != "concat" or not all(tensor.dtype == FLOAT32 and tensor.size != 0 for tensor in task.operands):
+        return False
+    if not task.outputs[0].shape or not isinstance(task.outputs[0].shape[-1], int):
         return False
     return task.attrs["axis"] in (-1, len(task.outputs[0].shape) - 1)
 
 
 def _follows_pitch(task: Task) -> bool:
-    """Return whether the task is sure to get a kernel that asks for `pitch_of`."""
+    """Return whether the task is likely to get a kernel that takes a pitch. Any other would cost a copy."""
     if task.elementwise:
         return has_operation(task)
     return _is_join(task) or bands.is_several_layers(task) or try_describe(task) is not None
