@@ -1,5 +1,6 @@
 """Decides what each initializer is: a weight, a running statistic, or a constant such as a shape or a scale."""
 
+import re
 from collections import defaultdict
 
 import numpy as np
@@ -18,7 +19,7 @@ from opgraph.shape_inference.tensor_type import TensorType
 
 # Only the first input of these is data, though their schemas do not say so in every opset.
 _TAKE_SETTINGS = {"Resize", "Upsample", "Clip", "Pad", "Pow", "OneHot", "NonMaxSuppression", "QuantizeLinear"}
-_TAKE_SETTINGS |= {"DequantizeLinear", "QLinearConv", "QLinearMatMul"}
+_QUANTISED = re.compile(r"Dequantize.*|QLinear.*|QGemm|DynamicQuantize(MatMul|LSTM)|MatMul(IntegerToFloat|NBits)")
 _WIDEN = {"DequantizeLinear", "Cast"}
 _FIRST_STATISTIC = 3  # among the inputs of BatchNormalization
 
@@ -48,15 +49,17 @@ class Initializers:
     def _usable(self, name: str, array: Array) -> Array:
         """Hold integers of 4 bits and floats of 8 in a wider type, where every reader widens them anyway."""
         is_narrow = array.itemsize == 1 and array.dtype not in BY_NAME.values()
-        if is_narrow and all(node.op in _WIDEN for node, _ in self._readers[name]):
+        if is_narrow and all(node.op_type in _WIDEN for node, _ in self._readers[name]):
             array = array.astype(np.int8 if "int" in array.dtype.name else FLOAT32)
             array.flags.writeable = False
         supported(array.dtype)
         return array
 
     def _is_setting(self, node: SourceNode, place: int) -> bool:
-        if node.op in _TAKE_SETTINGS:
-            return place > 0 or node.op == "DequantizeLinear"
+        if _QUANTISED.fullmatch(node.op_type):
+            return True
+        if node.op_type in _TAKE_SETTINGS:
+            return place > 0
         schema = find_schema(node.op_type, node.domain, self._top.opsets.get(node.domain, 0))
         if schema is None or place >= len(schema.inputs):
             return False

@@ -80,6 +80,10 @@ class OnnxNode(ImportedNode):
             return self._decoded(attr, self.scope)
         return super().attr(name, default)
 
+    def stand_in_for(self, op: str, opset: int) -> None:
+        """Take the name and the defaults of an op of the default domain, to use its translation."""
+        self.op, self.opset, self.schema = op, opset, schemas.find_schema(op, "", opset)
+
     def choice(self, name: str, choices: Mapping[Any, Any], default: Any = REQUIRED) -> Any:
         """Return what `choices` holds for an attribute's value."""
         if (value := self.attr(name, default)) not in choices:
@@ -138,6 +142,13 @@ class OnnxNode(ImportedNode):
             attr.array = self.importer.tensors.decode(value, self.name)
             return attr.array
         return tuple(map(_as_text, value)) if isinstance(value, list) else _as_text(value)
+
+
+def filled_up(inputs: Sequence[Value | None], count: int) -> list[Any]:
+    """Return so many inputs, with None for the optional ones that a node leaves out."""
+    if len(inputs) > count:
+        raise Untranslatable(f"its last {len(inputs) - count} inputs are not supported")
+    return [*inputs, *[None] * (count - len(inputs))]
 
 
 def _as_text(entry: Any) -> Any:

@@ -7,15 +7,20 @@ from opgraph import ops
 from opgraph.dtypes import BOOL, accumulator
 from opgraph.graph.value import Value
 from opgraph.importers.onnx.axes import known_rank, size_at, sizes_of
-from opgraph.importers.onnx.translation import OnnxNode, translates
+from opgraph.importers.onnx.translation import OnnxNode, filled_up, translates
 from opgraph.importers.operands import as_dtype, counting, dtype_of, scalar_like, size_of
 
 _PLAIN = {"softcap": 0, "left_window_size": -1, "right_window_size": -1}
 
 
-def _by_head(x: Value, heads: int) -> Value:
+def by_head(x: Value, heads: int) -> Value:
     items, length, width = sizes_of(x)
     return ops.transpose(ops.reshape(x, [items, length, heads, width // heads]), [0, 2, 1, 3])
+
+
+def merge_heads(x: Value) -> Value:
+    items, heads, length, width = sizes_of(x)
+    return ops.reshape(ops.transpose(x, [0, 2, 1, 3]), [items, length, heads * width])
 
 
 def _additive(node: OnnxNode, mask: Value, key: Value) -> Value:
@@ -29,7 +34,7 @@ def _additive(node: OnnxNode, mask: Value, key: Value) -> Value:
 
 @translates("Attention")
 def attention(node: OnnxNode, query: Value, key: Value, value: Value, *others: Value | None) -> Sequence[Value]:
-    mask, past_key, past_value, lengths = (*others, None, None, None, None)[:4]
+    mask, past_key, past_value, lengths = filled_up(others, 4)
     is_plain = all(node.attr(name, default) == default for name, default in _PLAIN.items())
     is_precise = node.dtype("softmax_precision", dtype_of(query)).itemsize <= accumulator(dtype_of(query)).itemsize
     if not is_plain or not is_precise or node.gives(3) or lengths is not None or value.dtype != query.dtype:
@@ -37,8 +42,8 @@ def attention(node: OnnxNode, query: Value, key: Value, value: Value, *others: V
     node.ignore("qk_matmul_output_mode", "q_num_heads", "kv_num_heads")
     is_merged, is_causal = known_rank(query) == 3, bool(node.attr("is_causal"))
     if is_merged:
-        query = _by_head(query, node.attr("q_num_heads"))
-        key, value = (_by_head(each, node.attr("kv_num_heads")) for each in (key, value))
+        query = by_head(query, node.attr("q_num_heads"))
+        key, value = (by_head(each, node.attr("kv_num_heads")) for each in (key, value))
     if past_key is not None and past_value is not None:
         key, value = ops.concat([past_key, key], 2), ops.concat([past_value, value], 2)
     mask = None if mask is None else _additive(node, mask, key)
@@ -54,7 +59,4 @@ def attention(node: OnnxNode, query: Value, key: Value, value: Value, *others: V
         # A query that sees no key gives zeros.
         is_blind = ops.reduce_all(ops.equal(mask, -math.inf), -1, keepdims=True)
         y = ops.where(is_blind, 0, ops.attention(query, key, value, ops.where(is_blind, 0, mask), scale=scale))
-    if is_merged:
-        items, heads, length, width = sizes_of(y)
-        y = ops.reshape(ops.transpose(y, [0, 2, 1, 3]), [items, length, heads * width])
-    return [y, key, value]
+    return [merge_heads(y) if is_merged else y, key, value]

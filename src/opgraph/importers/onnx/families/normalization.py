@@ -26,6 +26,7 @@ def batch_norm(node: OnnxNode, x: Value, *parameters: Value) -> Sequence[Value]:
 
 @translates("LayerNormalization")
 def layer_norm(node: OnnxNode, x: Value, scale: Value, bias: Value | None = None) -> Sequence[Value]:
+    node.stand_in_for(node.op, max(node.opset, 17))  # ONNX Runtime wrote it before the standard had it
     axis, epsilon, stash = node.attr("axis"), node.attr("epsilon"), node.dtype("stash_type")
     axes = list(range(axis - known_rank(x) if axis >= 0 else axis, 0))
     are_vectors = all(each is None or (x.shape and each.shape == x.shape[-1:]) for each in (scale, bias))
