@@ -3,7 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from opgraph import ops
+from opgraph.dtypes import INT64
 from opgraph.graph.value import Value
 from opgraph.importers.onnx.translation import Integer, OnnxNode
 from opgraph.importers.operands import as_int64, counting, joined, rank_of
@@ -83,6 +86,9 @@ def from_start(node: OnnxNode, indexes: Value, size: Integer) -> Value:
     if is_never_negative(node, indexes):
         return indexes
     indexes = as_int64(indexes)
+    if (known := node.known(indexes)) is not None and all(isinstance(index, int) for index in known.flat):
+        # Unlike `where`, arithmetic keeps the values that inference follows.
+        return indexes + node.graph.constant(np.asarray(known < 0, INT64)) * size
     return ops.where(indexes < 0, indexes + size, indexes)
 
 

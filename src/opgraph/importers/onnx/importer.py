@@ -92,13 +92,15 @@ class Importer:
         if node.schema and not source.domain:
             schemas.refuse_other_version(source, node.opset)
             type_untranslated(node.schema, inputs)
-        # An op of the standard may come with a function of its name, for runtimes that lack it.
-        translation = translations().get(source.op)
+        own = translations().get(source.op)
+        users = users_translation(source.op) or users_translation(source.op_type)
         function = self._functions.get((source.domain, source.op_type, source.overload))
         returned: Value | Sequence[Value]
-        if function and not (translation and node.schema):
+        if own and node.schema:  # even if it comes with a function of its name, for runtimes that lack it
+            returned = own(node, *inputs)
+        elif function:
             returned = self.call(function, node, inputs)
-        elif translation := translation or users_translation(source.op) or users_translation(source.op_type):
+        elif translation := users or own:
             returned = translation(node, *inputs)
         elif node.schema and schemas.is_composite(node.schema):
             returned = node.expanded(*inputs)

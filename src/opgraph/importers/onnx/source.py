@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import onnx
 
@@ -93,6 +92,7 @@ def read_graph(graph: onnx.GraphProto) -> SourceGraph:
     inputs = [port.name for port in graph.input if port.name not in initializers]
     declared = {port.name: port.type for port in (*graph.value_info, *graph.output, *graph.input)}
     outputs = [port.name for port in graph.output]
+    _require_text([*initializers, *declared])
     return _ordered(SourceGraph(inputs, outputs, list(map(_read_node, graph.node)), initializers, declared))
 
 
@@ -134,15 +134,19 @@ def _domain(name: str) -> str:
 
 def _read_node(node: onnx.NodeProto) -> SourceNode:
     inputs, outputs = _without_last_blanks(node.input), _without_last_blanks(node.output)
+    _require_text([node.name, node.op_type, node.domain, *inputs, *outputs, *(attr.name for attr in node.attribute)])
     name = node.name or next(filter(None, outputs), node.op_type)
     attrs = read_attributes(node.attribute)
     return SourceNode(name, node.op_type, _domain(node.domain), node.overload, inputs, outputs, attrs)
 
 
-def _without_last_blanks(given: Iterable[Any]) -> list[str]:
-    names = list(given)
+def _require_text(names: Iterable[object]) -> None:
     if not all(isinstance(name, str) for name in names):
-        raise Error("the name of a tensor is not UTF-8 text. The model is damaged: download or export it again")
+        raise Error("a name in the model is not UTF-8 text. It is damaged: download or export it again")
+
+
+def _without_last_blanks(given: Iterable[str]) -> list[str]:
+    names = list(given)
     while names and not names[-1]:
         names.pop()
     return names
