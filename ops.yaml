@@ -2190,6 +2190,22 @@ ops:
       y: {type: T, shape: "*shape"}
     kernels: {reference: random.random_uniform}
 
+  dropout:
+    doc: >-
+      Zeroes each element with the probability `rate`, anew on each run, and divides the others by 1 - rate.
+      `kept` marks those.
+    effect: true
+    types: {T: float}
+    attrs:
+      rate: {type: float, min: 0, max: 1, default: 0.5}
+    inputs:
+      x: {type: T, shape: "*S"}
+    outputs:
+      y: {type: T, shape: "*S"}
+      kept: {type: bool, shape: "*S"}
+    expand: random.dropout
+    gradient: random.dropout
+
   philox:
     doc: >-
       Random bits that the inputs decide: the Philox 4x32-10 block of each of `count` successive counters.

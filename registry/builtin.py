@@ -2822,6 +2822,17 @@ BUILTIN_OPS: tuple[Op, ...] = (
         effect=True,
     ),
     Op(
+        name="dropout",
+        doc="Zeroes each element with the probability `rate`, anew on each run, and divides the others by 1 - rate. `kept` marks those.",
+        inputs=(Port(tag="x", type="T", shape="*S"),),
+        outputs=(Port(tag="y", type="T", shape="*S"), Port(tag="kept", type="bool", shape="*S")),
+        attrs=(Attr(name="rate", type="float", default=0.5, min=0, max=1),),
+        types={"T": ("float",)},
+        expand="random.dropout",
+        gradient="random.dropout",
+        effect=True,
+    ),
+    Op(
         name="philox",
         doc="Random bits that the inputs decide: the Philox 4x32-10 block of each of `count` successive counters. The low word of a key or a counter comes first.",
         inputs=(Port(tag="key", type="uint32", shape="2"), Port(tag="counter", type="uint32", shape="4")),

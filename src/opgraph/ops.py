@@ -3971,6 +3971,31 @@ def random_uniform(low: _Tensor, high: _Operand, shape: _Ints, *, name: str | No
     return _typing.cast(_Tensor, _builders.build("random_uniform", [low, high], {"shape": shape}, name)[0])
 
 
+class DropoutOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    y: _Tensor
+    kept: _Tensor
+
+
+def dropout(x: _Tensor, rate: float = 0.5, *, name: str | None = None) -> DropoutOutputs[_Tensor]:
+    """Zeroes each element with the probability `rate`, anew on each run, and divides the others by 1 - rate. `kept`
+    marks those.
+
+    Inputs:
+        x: T[*S]
+
+    Attributes:
+        rate: float, at least 0, at most 1, default 0.5
+
+    Outputs:
+        y: T[*S]
+        kept: bool[*S]
+
+    Where:
+        T: float
+    """
+    return DropoutOutputs(*_builders.build("dropout", [x], {"rate": rate}, name))
+
+
 def philox(key: _Tensor, counter: _Operand, count: _Int, *, name: str | None = None) -> _Tensor:
     """Random bits that the inputs decide: the Philox 4x32-10 block of each of `count` successive counters. The low
     word of a key or a counter comes first.

@@ -27,6 +27,15 @@ class _Batch(NamedTuple):
     def unbiased_variance(self) -> Value:
         return self.variance * self.samples / maximum(self.samples - 1, 1)
 
+    def unless_empty(self, statistic: Value, otherwise: Value) -> Value:
+        """The statistics of an empty batch are NaN, which would stay in a running one for ever."""
+        if (self.samples > 0) is True:
+            return statistic
+        return ops.where(ops.reduce_prod(ops.shape_of(self.y)) > 0, statistic, otherwise)
+
+    def blended(self, old: Value, statistic: Value, keep: float) -> Value:
+        return self.unless_empty(_typed(keep * _typed(old, statistic) + (1 - keep) * statistic, old), old)
+
 
 def _typed(x: Value, like: Value) -> Value:
     return x if x.dtype == like.dtype else ops.cast(x, like.dtype)
@@ -56,10 +65,6 @@ def _backward(x: Value, dy: Value, scale: Value, mean: Value, inv_std: Value, la
     gamma, mean, inv_std = _widened(x, scale, mean, inv_std)
     dx, dscale, dbias = ops.normalize_batch_grad(x, dy, gamma, mean, inv_std, layout=layout)
     return [dx, _typed(dscale, scale), _typed(dbias, scale)]
-
-
-def _blended(old: Value, batch: Value, keep: float) -> Value:
-    return _typed(keep * _typed(old, batch) + (1 - keep) * batch, old)
 
 
 def _filled(like: Value, number: float) -> Value:
@@ -115,13 +120,9 @@ def spatial_bn(
         accumulated = saved = batch.variance
     else:
         accumulated, saved = batch.unbiased_variance, ops.rsqrt(batch.variance + epsilon)
-    running = _blended(mean, batch.mean, momentum), _blended(var, accumulated, momentum)
-    statistics = [*running, _typed(batch.mean, mean), _typed(saved, var)]
-    if (batch.samples > 0) is not True:  # an empty batch keeps the estimates, and saves zeros
-        has_samples = ops.reduce_prod(ops.shape_of(x)) > 0
-        if_empty = mean, var, _filled(mean, 0), _filled(var, 0)
-        statistics = [ops.where(has_samples, *pair) for pair in zip(statistics, if_empty, strict=True)]
-    return [batch.y, *statistics]
+    running = batch.blended(mean, batch.mean, momentum), batch.blended(var, accumulated, momentum)
+    saved_pair = _typed(batch.mean, mean), _typed(saved, var)
+    return [batch.y, *running, *(batch.unless_empty(each, _filled(each, 0)) for each in saved_pair)]
 
 
 def spatial_bn_gradient(
@@ -183,7 +184,7 @@ def batch_norm(
     if running_mean is None or running_var is None:
         running_mean, running_var = _filled(gamma, 0), _filled(gamma, 1)
     mean, variance = (ops.reshape(value, gamma.type.sizes) for value in (batch.mean, batch.unbiased_variance))
-    return [restore(batch.y), _blended(running_mean, mean, decay), _blended(running_var, variance, decay)]
+    return [restore(batch.y), batch.blended(running_mean, mean, decay), batch.blended(running_var, variance, decay)]
 
 
 def _warn_of_one_sample(x: Value, reduced: list[int]) -> None:
@@ -205,7 +206,7 @@ def cudnn_batch_norm(
         y = _infer(x, [scale, bias, mean, var], epsilon, "channels_first")
         return [y, mean, var, mean, _typed(ops.rsqrt(_widened(x, var)[0] + epsilon), var)]
     batch = _train(x, scale, bias, epsilon, "channels_first")
-    running = _blended(mean, batch.mean, 1 - factor), _blended(var, batch.unbiased_variance, 1 - factor)
+    running = batch.blended(mean, batch.mean, 1 - factor), batch.blended(var, batch.unbiased_variance, 1 - factor)
     return [batch.y, *running, _typed(batch.mean, mean), _typed(ops.rsqrt(batch.variance + epsilon), var)]
 
 

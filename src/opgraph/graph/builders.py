@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from opgraph.dtypes import Array
 from opgraph.errors import Error, suggestion
-from opgraph.graph.graph import flattened_inputs, open_subgraph
+from opgraph.graph.graph import Graph, flattened_inputs, open_subgraph
+from opgraph.graph.size_owners import owner_among
 from opgraph.graph.value import Value
 from opgraph.registry.schema import Op
 from opgraph.registry.table import OPS, find_op
@@ -34,10 +35,17 @@ def build(name: str, arguments: Sequence[Any], attrs: Mapping[str, Any], node_na
     value = _first_value([*inputs, *attrs.values()])
     if value is not None:
         return value.graph.call(op, arguments, attrs, node_name)
+    if (owner := owner_among([*inputs, *attrs.values()])) is not None:
+        return _outermost(owner).call(op, arguments, attrs, node_name)
     if op.effect and (subgraph := open_subgraph()):  # run now, a random draw would be the same on every turn
         return subgraph.call(op, arguments, attrs, node_name)
     results: tuple[Any, ...] = importlib.import_module("opgraph.runtime.eager").run_now(op, inputs, attrs, node_name)
     return results
+
+
+def _outermost(graph: Graph) -> Graph:
+    """A size may have been read in a branch that has ended. A call goes on to the one that is open, if any."""
+    return graph if graph.parent is None else _outermost(graph.parent)
 
 
 def _first_value(things: Sequence[Any]) -> Value | None:

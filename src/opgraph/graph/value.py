@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from opgraph.dtypes import DType
 from opgraph.errors import Error
+from opgraph.graph.size_owners import note_owner
 from opgraph.registry.schema import Op
 from opgraph.shape_inference.sizes import Shape
 from opgraph.shape_inference.tensor_type import TensorType
@@ -111,6 +112,7 @@ class Value:
     @property
     def shape(self) -> Shape | None:
         """Ints and symbolic sizes, or None if even the rank is unknown."""
+        note_owner(self.type.shape, self.node.graph)
         return self.type.shape
 
     @property
