@@ -55,8 +55,8 @@ def test_containers_tell_values_apart(x):
         (lambda x: x.graph[["x"]], "found by name"),
         (lambda x: x.graph.constant(np.array([b"a"]), "float32"), "float32 values of string"),
         (lambda x: og.cond(x[0, 0] > 0, x, x), "must be functions"),
-        (lambda x: ops.reshape(X, (x.shape[0], 3)), "symbolic size has no value"),
-        (lambda x: ops.add(X, x.shape[0]), "symbolic size has no value"),
+        (lambda x: ops.reshape(X, og.infer("relu", [("M", 3)], {})[0].shape), "symbolic size has no value"),
+        (lambda x: ops.add(X, og.infer("relu", [("M",)], {})[0].shape[0]), "symbolic size has no value"),
         (lambda x: ops.relu(X, name=["a"]), "name that is text"),
     ],
 )

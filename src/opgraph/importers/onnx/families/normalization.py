@@ -20,7 +20,9 @@ def batch_norm(node: OnnxNode, x: Value, *parameters: Value) -> Sequence[Value]:
     if not node.attr("training_mode", len(node.source.outputs) > 1):
         return [ops.normalize(x, gamma, beta, estimates[0], estimates[1], epsilon)]
     y, *statistics = ops.normalize_batch(x, gamma, beta, epsilon=epsilon)
-    running = [old * momentum + new * (1 - momentum) for old, new in zip(estimates, statistics, strict=True)]
+    has_samples = ops.reduce_prod(ops.shape_of(x)) > 0  # the statistics of an empty batch are NaN
+    pairs = zip(estimates, statistics, strict=True)
+    running = [ops.where(has_samples, old * momentum + new * (1 - momentum), old) for old, new in pairs]
     return [y, *(as_dtype(each, dtype_of(parameters[-1])) for each in running)]
 
 
