@@ -15,7 +15,7 @@ def updated(page: str) -> str:
     others = [schema for schema in defs.get_all_schemas() if not schema.domain and schema.name not in standard]
     families = [
         *sorted(by_family(standard).items()),
-        ("domain `com.microsoft`", [op.rpartition(".")[2] for op in translations() if op not in standard]),
+        ("beyond the standard", [op.rpartition(".")[2] for op in translations() if op not in standard]),
         ("by their definitions", [schema.name for schema in others if is_composite(schema)]),
         ("not supported", [schema.name for schema in others if not is_composite(schema)]),
     ]

@@ -14,8 +14,8 @@ from opgraph.importers.ordering import sources_first
 from opgraph.shape_inference.sizes import Size
 from opgraph.shape_inference.tensor_type import MOST_TRACKED_VALUES
 
-# Floats compute exactly with sizes, and with constants of so few digits.
-_STEPS, _LARGEST, _DEEPEST = 256, 1024, 8
+# A constant is a whole number of steps. With so few digits, floats compute exactly on all but huge sizes.
+_STEPS, _LARGEST, _DEEPEST = 16, 1024, 8
 
 
 class _Ratio(NamedTuple):
@@ -68,7 +68,11 @@ def _constant(node: OnnxNode, x: Value) -> _Ratio | None:
         return None
     above = (array * _STEPS).astype("int64")
     common = int(np.gcd.reduce([_STEPS, *above.flat]))
-    return _Ratio(node.graph.constant(above // common), _STEPS // common)
+    return (
+        _Ratio(node.graph.constant(above // common), _STEPS // common)
+        if (abs(above) <= _LARGEST * common).all()
+        else None
+    )
 
 
 def _combined(node: OnnxNode, op: str, a: _Ratio, b: _Ratio) -> _Ratio | None:

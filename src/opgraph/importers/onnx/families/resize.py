@@ -140,7 +140,9 @@ def _by_scales(node: OnnxNode, x: Value, chosen: Sequence[int], scales: Value) -
             axes.append(_Axis(axis, length, as_int64(scale * _real(length)), scale, False))
         else:
             is_ratio = equal(x.type.sizes[axis] * above % int(below), 0) is True
-            axes.append(_Axis(axis, length, length * above // int(below), scale, is_ratio))
+            axes.append(
+                _Axis(axis, length, length if above == below else length * above // int(below), scale, is_ratio)
+            )
     return axes
 
 
