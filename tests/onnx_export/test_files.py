@@ -144,3 +144,23 @@ def test_a_graph_that_changes_its_own_state_is_refused_unless_the_state_is_passe
         og.export(graph, tmp_path / "model.onnx")
     runtime = exported(graph, ["total#update"], ["x", "total"]).runtime
     assert runtime.run(None, {"x": np.array(2, "float32"), "total": np.array(3, "float32")}) == [5]
+
+
+def test_a_users_expansion_never_guesses_at_a_free_size(exported, noise, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from opgraph import ops\n"
+        "def rows(x): return ops.reshape(x, (x.shape[0] * x.shape[1], 1)) * 2\n"
+        "def lone(x): return x if x.shape[0] == 1 else -x\n"
+    )
+    ports = 'inputs: {x: {type: float32, shape: "A B"}}, outputs: {y: {type: float32, shape: "%s"}}'
+    (tmp_path / "ops.yaml").write_text(
+        "ops:\n"
+        f'  rows: {{doc: Rows., let: {{C: A * B}}, {ports % "C 1"}, expand: "mine:rows"}}\n'
+        f'  lone: {{doc: Lone., {ports % "A B"}, expand: "mine:lone"}}\n'
+    )
+    og.load_ops(tmp_path / "ops.yaml")
+    graph = og.Graph()
+    free, fixed = graph.input("x", ("N", 2)), graph.input("z", (1, 2))
+    exported(graph, [ops.rows(free), ops.lone(fixed)]).agrees(x=noise(3, 2), z=noise(1, 2))
+    with pytest.raises(og.Error, match=r"lone .* only a run can tell"):
+        exported(graph, [ops.lone(free)])

@@ -58,3 +58,44 @@ def test_random_numbers_are_drawn_anew_by_each_node_and_run(exported):
     assert (first != second).any() and (first != again).any()
     assert 2 <= first.min() < 2.1 and 4.9 < first.max() < 5
     np.testing.assert_allclose(np.bincount(whole) / 4000, [0, 0, 1 / 3, 1 / 3, 1 / 3], atol=0.05)
+
+
+def spelled_layer_norm_and_gelu(x, noise):
+    centered = x - ops.reduce_mean(x, -1, keepdims=True)
+    y = centered * ops.rsqrt(ops.reduce_mean(ops.square(centered), -1, keepdims=True) + 1e-5) * noise(4) + noise(4)
+    return y * 0.5 * (1 + ops.erf(y / np.sqrt(2).item()))
+
+
+def batch_norm(x, noise):
+    return ops.normalize(x, noise(4), noise(4), noise(4), noise(4) ** 2 + 1, **LAST)
+
+
+def test_the_optimisers_rules_apply_with_free_sizes(exported, noise):
+    graph = og.Graph()
+    x = ops.pad(graph.input("x", ("N", "H", "W", 3)), widths=((0, 0), (1, 1), (1, 1), (0, 0)))
+    x = ops.relu(batch_norm(ops.conv(x, graph.parameter("w", noise(4, 3, 3, 3)), **LAST), noise))
+    graph.outputs = [spelled_layer_norm_and_gelu(batch_norm(x, noise), noise)]
+    file = exported(graph)
+    assert file.op_types == [
+        "Transpose",
+        "Conv",
+        "Relu",
+        "BatchNormalization",
+        "Transpose",
+        "LayerNormalization",
+        "Gelu",
+    ]
+    file.agrees(x=noise(2, 3, 5, 3))
+
+
+def test_they_apply_in_a_loop_and_after_it(exported, noise):
+    graph = og.Graph()
+    x = graph.input("x", ("N", 4))
+    _, x = og.while_loop(
+        lambda turn, _: turn < 3, lambda turn, x: (turn + 1, spelled_layer_norm_and_gelu(x, noise)), [0, x]
+    )
+    graph.outputs = [spelled_layer_norm_and_gelu(x, noise)]
+    file = exported(graph)
+    assert file.op_types == ["Loop", "LayerNormalization", "Gelu"]
+    assert str(file.model.graph.node[0]).count('op_type: "Gelu"') == 1
+    file.agrees(x=noise(2, 4))

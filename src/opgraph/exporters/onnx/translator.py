@@ -9,25 +9,27 @@ from typing import Any
 import numpy as np
 
 from opgraph.dtypes import BFLOAT16, FLOAT32, INT32, INT64, Array, DType
-from opgraph.errors import Error, RuleError
+from opgraph.errors import Error
 from opgraph.exporters.onnx.builder import Builder
+from opgraph.exporters.onnx.expanding import expansion_of
 from opgraph.exporters.onnx.mapping import Unexportable, mapping_of
-from opgraph.exporters.onnx.simplifying import simplified
+from opgraph.exporters.onnx.simplifying import Simplifier
 from opgraph.exporters.onnx.tensor import Operand, Tensor, TensorList
 from opgraph.graph.graph import Graph
 from opgraph.graph.literals import literal_dtypes
-from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Node, Value
+from opgraph.passes.plan_graph import is_sizes
 from opgraph.registry import dispatch
 from opgraph.registry.attributes import leaves
 from opgraph.registry.calls import call_kernel
 from opgraph.registry.inference import infer
 from opgraph.registry.schema import Op, Port
 from opgraph.registry.table import find_op
-from opgraph.shape_inference.sizes import Expression, Shape, fresh, symbol, symbols_of
+from opgraph.shape_inference.sizes import Expression, Shape, fresh, symbols_of
 from opgraph.shape_inference.tensor_type import TensorType
 from opgraph.shape_inference.truth import NotKnownYet
 
+_MOST_ROUNDS = 32  # of simplifying; each costs time for all the nodes that are left
 _FREE_GROWTH = 4096  # elements by which a constant may outgrow those that it is computed from
 _WIDER: Mapping[DType, DType] = {
     **{np.dtype(name): INT32 for name in ("int8", "int16", "uint8", "uint16")},
@@ -42,7 +44,10 @@ class Translator(Builder):
     Only the second checks its operands, gives its result a shape, and keeps the order of its operand's axes.
     """
 
-    expected: Sequence[TensorType] = ()  # the types of the results, as a mapping starts
+    def __init__(self) -> None:
+        super().__init__()
+        self.expected: Sequence[TensorType] = ()  # the types of the results, as a mapping starts
+        self._simplifier = Simplifier()
 
     def __getattr__(self, op: str) -> Callable[..., Tensor]:
         add = self.node if op[0].isupper() else self.apply
@@ -62,25 +67,49 @@ class Translator(Builder):
         return self.write(subgraph.running_nodes(), dict(zip(subgraph.inputs, operands, strict=True)), subgraph.outputs)
 
     def write(self, nodes: Sequence[Node], given: Mapping[Value, Operand], outputs: Sequence[Value]) -> list[Operand]:
-        """Write the nodes, and return what stands for the outputs."""
-        return self._walk(*simplified(nodes, given, outputs))
+        """Simplify and write the nodes, and return what stands for the outputs.
 
-    def _walk(self, nodes: Sequence[Node], given: Mapping[Value, Operand], outputs: Sequence[Value]) -> list[Operand]:
-        found = dict(given)
-        for node in nodes:
-            inputs = [None if value is None else found[value] for value in node.inputs]
-            attrs = {**node.attrs, **{key: found[value] for key, value in node.late_attrs.items()}}
-            with self.labelled(node.name):
-                try:
-                    results = self._written(node.op, inputs, attrs)
-                except Unexportable as finding:
-                    results = self._refused(node, [found[value] for value in node.operands], str(finding))
-            for value, result in zip(node.outputs, results, strict=True):
-                found.setdefault(value, result)
+        The optimiser stops at a result whose sizes a run decides. Once that is written its sizes have symbols, so
+        what follows waits for the next round.
+        """
+        for rounds_left in reversed(range(_MOST_ROUNDS)):
+            nodes, given, outputs = self._simplifier.simplified(nodes, given, outputs)
+            found, waiting, awaited = dict(given), [], set[Value]()
+            for node in nodes:
+                if awaited.isdisjoint(node.operands):
+                    self._write_node(node, found)
+                    unsized = (value for value in node.outputs if value.shape is None and not value.type.is_list)
+                    awaited.update(value for value in unsized if rounds_left and found[value].type.shape is not None)
+                else:
+                    waiting.append(node)
+                    awaited.update(node.outputs)
+            if not waiting:
+                break
+            nodes, given = waiting, found
         return [found[value] for value in outputs]
 
+    def _write_node(self, node: Node, found: dict[Value, Operand]) -> None:
+        inputs = [None if value is None else found[value] for value in node.inputs]
+        attrs = {
+            key: found[x] if isinstance(x, Value) else self._simplifier.restored(x) for key, x in node.attrs.items()
+        }
+        results: Sequence[Operand]
+        with self.labelled(node.name):
+            try:
+                if is_sizes(first := node.outputs[0]):
+                    results = [self._told_by(replace(first.type, values=self._simplifier.restored(first.type.values)))]
+                else:
+                    results = self._written(node.op, inputs, attrs)
+            except Unexportable as finding:
+                results = self._refused(node, [found[value] for value in node.operands], str(finding))
+        for value, result in zip(node.outputs, results, strict=True):
+            found.setdefault(value, result)
+
     def _refused(self, node: Node, operands: Sequence[Operand], reason: str) -> list[Operand]:
-        types = [replace(value.type, dtype=value.dtype or FLOAT32, values=None) for value in node.outputs]
+        types = [
+            TensorType(value.dtype or FLOAT32, self._simplifier.restored(value.shape), is_list=value.type.is_list)
+            for value in node.outputs
+        ]
         parts = [part for x in operands for part in ((x.written, x.slots) if isinstance(x, TensorList) else (x,))]
         return [
             TensorList(x.type, x, self.sizes.typed(x, TensorType(INT64, (fresh(),))), None, growable=True)
@@ -169,25 +198,11 @@ class Translator(Builder):
         return self._expanded(op, inputs, attrs)
 
     def _expanded(self, op: Op, inputs: Sequence[Tensor | None], attrs: Mapping[str, Any]) -> list[Any]:
-        if any(isinstance(value, Tensor) for value in attrs.values()):
-            raise NotKnownYet
-        graph = Graph()
-        values = [None if x is None else graph.typed_input(x.type) for x in inputs]
-        given = {value: x for value, x in zip(values, inputs, strict=True) if value is not None and x is not None}
-        # The expansion reads sizes off tensors. Those reads are never written, as their types tell their values.
-        sizes = [leaf for value in (*attrs.values(), *(x.type.shape for x in given.values())) for leaf in leaves(value)]
-        symbols = tuple(symbol(each.name, signed=each.signed) for each in symbols_of(sizes))
-        for size in symbols:
-            source = graph.typed_input(TensorType(INT64, (size,)))
-            given[source] = self.tensor(source.type)
-        try:
-            with graph.labelled(self.label):
-                outputs = _listed(dispatch.expansion(op)(*values, **attrs))
-        except (Error, TypeError) as error:
-            if isinstance(error, RuleError) or (not symbols and all(x.type.is_concrete for x in given.values())):
-                raise
-            raise NotKnownYet from error  # it was written for numbers
-        return self._walk(needed_nodes(outputs, given), given, outputs)
+        nodes, given, outputs = expansion_of(self, op, inputs, attrs)
+        found = dict(given)
+        for node in nodes:
+            self._write_node(node, found)
+        return [found[value] for value in outputs]
 
     def _typed(self, x: Tensor, type_: TensorType) -> Tensor:
         x = self.converted(x, type_.dtype or x.dtype)

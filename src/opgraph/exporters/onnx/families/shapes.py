@@ -39,21 +39,21 @@ def reshape(t: Translator, x: Tensor, *, shape: Shape | Tensor) -> Tensor:
         return t.Reshape(x, as_vector(t, shape), allowzero=1)
     if x.type.shape == result:
         return x
-    if x.order is not None and x.type.shape is not None and (kept := _through_ones(t, x, result)) is not None:
-        return kept
-    if (fixed := t.sizes.fixed_target(x, result)) is not None:
-        return t.Reshape(x, fixed)
-    return t.Reshape(x, shape, allowzero=1)
+    fixed = t.sizes.fixed_target(x, result)
+    if x.type.shape is not None and _without_ones(x.shape) == _without_ones(result):
+        # Unlike a Reshape, these keep the order of x's axes, and need no sizes.
+        bare = t.squeeze(x, axis=_ones(x.shape))
+        if bare.order is not None or fixed is None:
+            return t.expand_dims(bare, axis=_ones(result))
+    return t.Reshape(x, shape, allowzero=1) if fixed is None else t.Reshape(x, fixed)
 
 
-def _through_ones(t: Translator, x: Tensor, shape: Shape) -> Tensor | None:
-    """Keep the order of x through a reshape that only adds or drops axes of size one."""
-    if [size for size in x.shape if size != 1] != [size for size in shape if size != 1]:
-        return None
-    bare = t.squeeze(x, axis=[axis for axis, size in enumerate(x.shape) if size == 1])
-    if bare.order is None:
-        return None
-    return t.expand_dims(bare, axis=[axis for axis, size in enumerate(shape) if size == 1])
+def _ones(shape: Shape) -> list[int]:
+    return [axis for axis, size in enumerate(shape) if size == 1]
+
+
+def _without_ones(shape: Shape) -> Shape:
+    return tuple(size for size in shape if size != 1)
 
 
 @maps("squeeze", to="Squeeze", widens=False)
@@ -61,7 +61,7 @@ def squeeze(t: Translator, x: Tensor, *, axis: Shape | Tensor | None) -> Tensor:
     if axis is None:
         if not x.type.is_concrete:
             return t.Squeeze(x)
-        axis = tuple(place for place, size in enumerate(x.shape) if size == 1)
+        axis = tuple(_ones(x.shape))
     if symbols_of(axis):
         return t.Squeeze(x, axis)
     axes = [int(each) for each in axis]

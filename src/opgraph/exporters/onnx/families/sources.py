@@ -9,11 +9,13 @@ from opgraph.exporters.onnx.mapping import maps
 from opgraph.exporters.onnx.nodes import OnnxNode
 from opgraph.exporters.onnx.tensor import Tensor
 from opgraph.exporters.onnx.translator import Translator
+from opgraph.kernels.constants import Constant
 from opgraph.shape_inference.sizes import Shape
 
 
 @maps("constant", "parameter", to="An initialiser")
-def constant(t: Translator, *, array: Array, **_: Any) -> Tensor:
+def constant(t: Translator, *, array: Array | Constant, **_: Any) -> Tensor:
+    array = array.array() if isinstance(array, Constant) else array
     if array.size > 1 and not any(array.strides):
         return t.broadcast_to(t.constant(array[(0,) * array.ndim + (...,)]), shape=array.shape)
     return t.constant(array)
