@@ -1,7 +1,8 @@
-"""Plants one fault at a time in the declarations and in the shape helpers."""
+"""Plants one fault at a time in the declarations, the shape helpers, the gradient rules and the CPU's kernels."""
 
 import ast
 import copy
+import gc
 import inspect
 import itertools
 from collections.abc import Callable, Iterator
@@ -13,16 +14,25 @@ from typing import Any
 from unittest import mock
 
 from opgraph.registry import table
+from opgraph.registry.attributes import SIZE_TYPES
+from opgraph.registry.expressions import names_in
 from opgraph.registry.schema import Op
 
-OFF_BY_ONE, ROUNDING, SWAPPED, DROPPED, DTYPE = KINDS = (
+OFF_BY_ONE, ROUNDING, SWAPPED, DROPPED, DTYPE, STRICTER, GRADIENT, KERNEL = KINDS = (
     "off by one",
     "floor for ceiling",
     "swapped axes",
     "dropped rule",
     "wrong dtype",
+    "stricter rule",
+    "gradient rule",
+    "fast kernel",
 )
 _LOOSER_OR_TIGHTER = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}
+_OTHER_OPERATOR = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Add, ast.Div: ast.Mult}
+_NEEDLESS_CONDITIONS = ("{} >= 2", "{} != 3", "{} <= 16", "{} % 2 == 0")
+
+Variants = Callable[[ast.AST], Iterator[tuple[str, ast.AST]]]
 
 
 @dataclass(frozen=True)
@@ -58,15 +68,31 @@ def _variants(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
             yield DROPPED, ast.Pass()
 
 
-def _mutated_trees(tree: ast.AST) -> Iterator[tuple[str, str, ast.AST]]:
+def _slips(kind: str, node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    """Yield the faults of code that computes values, and not only sizes."""
+    yield from ((kind, variant) for _, variant in _variants(node))
+    match node:
+        case ast.Constant(bool(value)):
+            yield kind, ast.Constant(not value)
+        case ast.Constant(float(value)):
+            yield kind, ast.Constant(value * 1.01 or 0.01)
+        case ast.BinOp(left, symbol, right) if type(symbol) in _OTHER_OPERATOR:
+            yield kind, ast.BinOp(left, _OTHER_OPERATOR[type(symbol)](), right)
+        case ast.UnaryOp(ast.USub() | ast.Not(), operand):
+            yield kind, operand
+        case ast.Call(function, [ast.Name() as first, ast.Name() as second, *rest], keywords) if first.id != second.id:
+            yield kind, ast.Call(function, [second, first, *rest], keywords)
+
+
+def _mutated_trees(tree: ast.AST, variants: Variants = _variants) -> Iterator[tuple[str, str, ast.AST]]:
     """Yield the kind, the description and the tree of each fault that changes one node."""
     for node in ast.walk(tree):
-        for kind, variant in _variants(node):
+        for kind, variant in variants(node):
             # With this memo, the copy has the variant wherever the tree has the node.
             changed = copy.deepcopy(tree, {id(node): variant})
             lines = zip(ast.unparse(tree).splitlines(), ast.unparse(changed).splitlines(), strict=True)
-            before, after = next((a.strip(), b.strip()) for a, b in lines if a != b)
-            yield kind, f"`{before}` becomes `{after}`", changed
+            for before, after in itertools.islice(((a.strip(), b.strip()) for a, b in lines if a != b), 1):
+                yield kind, f"`{before}` becomes `{after}`", changed
 
 
 def _mutated_ops(op: Op) -> Iterator[tuple[str, str, Op]]:
@@ -76,6 +102,7 @@ def _mutated_ops(op: Op) -> Iterator[tuple[str, str, Op]]:
             yield DROPPED, f"no {rule.name}", replace(op, rules=before + after)
             for kind, change, tree in _mutated_trees(_expression(rule.holds)):
                 yield kind, change, replace(op, rules=(*before, replace(rule, holds=ast.unparse(tree)), *after))
+    yield from ((STRICTER, change, stricter) for change, stricter in _stricter_ops(op))
     for name, source in op.lets.items():
         shifted = [(OFF_BY_ONE, f"{name} is one more", _expression(f"({source}) + 1"))]
         for kind, change, tree in [*shifted, *_mutated_trees(_expression(source))]:
@@ -95,22 +122,49 @@ def _mutated_ops(op: Op) -> Iterator[tuple[str, str, Op]]:
                 yield kind, f"{port.tag} has the {key} `{value}`", whole
 
 
+def _stricter_ops(op: Op) -> Iterator[tuple[str, Op]]:
+    for place, rule in enumerate(op.rules):
+        for letter in (name for name in names_in(rule.holds or "0") if name in op.letters):
+            for condition in _NEEDLESS_CONDITIONS:
+                stricter = replace(rule, holds=f"({rule.holds}) and {condition.format(letter)}")
+                rules = (*op.rules[:place], stricter, *op.rules[place + 1 :])
+                yield f"{rule.name} also needs `{condition.format(letter)}`", replace(op, rules=rules)
+    for attr in op.attrs:
+        # With a default at its `min`, the file would not load.
+        if attr.type in SIZE_TYPES and attr.min is not None and attr.default != attr.min:
+            attrs = tuple(replace(attr, min=attr.min + 1) if each is attr else each for each in op.attrs)
+            yield f"{attr.name} is at least {attr.min + 1}", replace(op, attrs=attrs)
+
+
 def declaration_mutants(op: Op) -> Iterator[Mutant]:
     for kind, change, mutated in _mutated_ops(op):
         yield Mutant(kind, op, change, partial(mock.patch.dict, table._ops, {op.name: mutated}))
 
 
-def helper_mutants(module: ModuleType) -> Iterator[Mutant]:
+def code_mutants(module: ModuleType, kind: str | None = None) -> Iterator[Mutant]:
+    """Yield the faults in a module: of one kind for gradient rules and kernels, and else those of shapes."""
+    variants = _variants if kind is None else partial(_slips, kind)
     definitions = ast.parse(inspect.getsource(module)).body
     owners = [(module, definitions)]
     owners += [(getattr(module, each.name), each.body) for each in definitions if isinstance(each, ast.ClassDef)]
     for owner, body in owners:
         for definition in (each for each in body if isinstance(each, ast.FunctionDef)):
-            if isinstance(function := getattr(owner, definition.name), FunctionType):
-                for kind, change, tree in _mutated_trees(definition):
-                    constants = compile(ast.unparse(tree), module.__name__, "exec").co_consts
-                    code = next(each for each in constants if getattr(each, "co_name", "") == definition.name)
-                    yield Mutant(kind, function, change, partial(_with_code, function, code))
+            if (function := _plain_function(inspect.getattr_static(owner, definition.name), definition.name)) is None:
+                continue
+            for found, change, tree in _mutated_trees(definition, variants):
+                constants = compile(ast.unparse(tree), module.__name__, "exec").co_consts
+                code = next(each for each in constants if getattr(each, "co_name", "") == definition.name)
+                if code.co_freevars == function.__code__.co_freevars:
+                    yield Mutant(found, function, change, partial(_with_code, function, code))
+
+
+def _plain_function(thing: Any, name: str, depth: int = 6) -> FunctionType | None:
+    """Find the function that was defined under a name, inside what its decorators made of it."""
+    if isinstance(thing, FunctionType) and thing.__code__.co_name == name:
+        return thing
+    inner = (each for each in gc.get_referents(thing) if not isinstance(each, type | ModuleType)) if depth else ()
+    own = (each for each in inner if each is not getattr(thing, "__globals__", None))
+    return next(filter(None, (_plain_function(each, name, depth - 1) for each in own)), None)
 
 
 @contextmanager

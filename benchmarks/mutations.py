@@ -2,47 +2,104 @@
 
     python benchmarks/mutations.py [--per-kind 40] [--seed 0]
 
-A fault that is not caught counts against the checks if it changes what inference answers, for known or for symbolic
-sizes, on any of some hundreds of other calls. No fast device and no gradient is checked, so the share is a lower bound.
+A fault that is not caught counts against the checks if it changes an answer on any of some hundreds of other calls:
+what inference says for known or for symbolic sizes, a gradient, or a result on the CPU.
 """
 
 import argparse
 import contextlib
 import importlib
+import multiprocessing
 import pkgutil
 import random
 import re
 import sys
+import warnings
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from functools import cache
-from types import CodeType
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from types import CodeType, ModuleType
 from typing import Any
 
-from mutants import KINDS, Mutant, declaration_mutants, helper_mutants
+import numpy as np
+from mutants import GRADIENT, KERNEL, KINDS, Mutant, code_mutants, declaration_mutants
 
+import opgraph as og
+from opgraph.dtypes import FLOATS
 from opgraph.errors import RuleError
 from opgraph.registry import inference
 from opgraph.registry.builtin import BUILTIN_OPS
 from opgraph.registry.schema import Op
 from opgraph.registry.table import find_op
-from opgraph.shape_inference import functions, helpers, windows
+from opgraph.shape_inference import helpers, windows
 from opgraph.shape_inference.sizes import Size, substitute, symbol
 from opgraph.shape_inference.tensor_type import TensorType
-from opgraph.testing import Call, CheckError, breaking_calls, check_op, valid_calls
-from opgraph.testing.search import Search
+from opgraph.testing import Call, CheckError, check_op
+from opgraph.testing.calls.generation import WIDEST, Drawn, Style, broken_from, declared_examples, sample
+from opgraph.testing.calls.probes import Probes
+from opgraph.testing.comparison import difference
+from opgraph.testing.properties.devices import has_own_kernel
+from opgraph.testing.running import graph_inputs, run_in_session
 
 OPS = [op for op in BUILTIN_OPS if not op.structural]
-VALID_WITNESSES, BREAKING_WITNESSES = 400, 60
+WITNESSES = 300
+MOST_USERS = 4  # of a function that many ops share, so many are checked
+PATIENCE = 300  # seconds, after which a fault counts as one that hangs
 
 
-@cache
-def calls_to(op: Op, valid: int, breaking: int) -> list[Call]:
-    calls: list[Call] = []
-    Search(calls.append, 0).run(valid_calls(op), valid, seed=1)
-    for rule in op.rules:
-        Search(calls.append, 0).run(breaking_calls(op, rule.name), breaking, seed=1)
-    return calls
+def for_inference(op: Op, count: int) -> list[Call]:
+    valid = list(sample(op, count, random.Random(1)))
+    broken = (drawn for rule in op.rules for drawn in broken_from(valid, rule, count // 8 + 1, random.Random(1)))
+    return [drawn.call() for drawn in (*valid, *broken)]
+
+
+def for_gradients(op: Op, count: int) -> list[Call]:
+    return [Drawn(each.draft.favouring(WIDEST), Style()).call() for each in sample(op, count // 5, random.Random(1))]
+
+
+def for_kernels(op: Op, count: int) -> list[Call]:
+    valid = list(sample(op, count // 2, random.Random(1)))
+    probes = Probes(op, [drawn.draft for drawn in valid], random.Random(1), share=count / 1500)
+    large = (call for series in probes.large(long=False) for call in series)
+    return [
+        *(drawn.call() for drawn in valid),
+        *(Drawn(each, Style()).call() for each in declared_examples(op)),
+        *large,
+    ]
+
+
+def gradients_of(call: Call) -> list[Any]:
+    graph = og.Graph()
+    inputs, feeds = graph_inputs(call, graph, symbolic=call.random().random() < 0.5)
+    ys = [y for y in graph.add(call.op, inputs, call.attrs) if y.dtype in FLOATS]
+    xs = [
+        x
+        for at, x in enumerate(inputs)
+        if x is not None and x.dtype in FLOATS and call.op.input_port(at).differentiable
+    ]
+    found = og.gradients(ys, xs, [og.ops.stop_gradient(og.ops.cos(y * 7)) for y in ys])
+    return og.Session(graph, list(feeds), found, device="reference", optimize=False).run(feeds)
+
+
+def results_of(call: Call) -> list[Any]:
+    weights = [place for place, value in enumerate(call.values) if place and value is not None]
+    return run_in_session(call, device="cpu", optimize=False)[0] + run_in_session(call, weights, device="cpu")[0]
+
+
+def arrays(compute: Callable[[Call], list[Any]], _: str, calls: Sequence[Call]) -> list[list[Any] | None]:
+    found: list[list[Any] | None] = [None] * len(calls)
+    for place, call in enumerate(calls):
+        with contextlib.suppress(Exception):
+            found[place] = compute(call)
+    return found
+
+
+def differ(first: Any, second: Any) -> bool:
+    if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
+        return difference(first, second) is not None
+    if isinstance(first, list) and isinstance(second, list):
+        return len(first) != len(second) or any(map(differ, first, second))
+    return type(first) is not type(second) or bool(first != second)
 
 
 def answers(name: str, calls: Sequence[Call]) -> list[str]:
@@ -79,66 +136,104 @@ def _answer(op: Op, types: Sequence[TensorType | None], call: Call, numbers: Map
     return re.sub(r"\?\d+", "?", repr(filled))
 
 
-def users_of_helpers() -> dict[CodeType, list[Op]]:
-    """Return the ops whose inference enters each function."""
-    users: dict[CodeType, list[Op]] = defaultdict(list)
-    for op in OPS:
-        calls, entered = calls_to(op, 30 if op.shape_fn or op.rules else 4, 2), set[CodeType]()
-        sys.setprofile(lambda frame, *_, entered=entered: entered.add(frame.f_code))
-        answers(op.name, calls)
-        sys.setprofile(None)
-        for code in entered:
-            users[code].append(op)
-    return users
+class Role:
+    """Where faults of some kinds are planted, what would show them, and what `check_op` must do to find them."""
+
+    def __init__(self, kind: str | None) -> None:
+        self.ops, self.calls, self.answers = OPS, for_inference, answers
+        self.options: dict[str, Any] = {"devices": (), "gradients": False}
+        modules = [helpers, windows, *modules_of("opgraph.shape_inference.functions")]
+        if kind == GRADIENT:
+            self.ops, self.calls = [op for op in OPS if op.gradient and not op.stops_gradient], for_gradients
+            self.answers, self.options = partial(arrays, gradients_of), {"devices": ()}
+            named = {f"opgraph.gradients.{str(op.gradient).rpartition('.')[0]}" for op in self.ops}
+            modules = list(map(importlib.import_module, sorted(named)))
+        elif kind == KERNEL:
+            self.ops, self.calls = [op for op in OPS if has_own_kernel(op, "cpu")], for_kernels
+            self.answers, self.options = partial(arrays, results_of), {"gradients": False}
+            modules = list(modules_of("opgraph.kernels.cpu"))
+        self.users = self._users()
+        self.mutants = [each for module in modules for each in code_mutants(module, kind)]
+        self.mutants = [each for each in self.mutants if each.target.__code__ in self.users]
+        self.mutants += [mutant for op in OPS for mutant in declaration_mutants(op)] if kind is None else []
+
+    def _users(self) -> dict[CodeType, list[Op]]:
+        """Return the ops whose answers enter each function."""
+        users: dict[CodeType, list[Op]] = defaultdict(list)
+        for op in self.ops:
+            calls, entered = self.calls(op, 24 if op.shape_fn or op.attrs else 10), set[CodeType]()
+            sys.setprofile(lambda frame, *_, entered=entered: entered.add(frame.f_code))
+            self.answers(op.name, calls)
+            sys.setprofile(None)
+            for code in entered:
+                users[code].append(op)
+        return users
+
+    def verdict(self, mutant: Mutant) -> str:
+        ops = [mutant.target] if isinstance(mutant.target, Op) else self.users[mutant.target.__code__]
+        ops = random.Random(str(mutant)).sample(ops, min(len(ops), MOST_USERS))
+        for op in ops:
+            if not apart(partial(self._passes, op), mutant):
+                if not self._passes_unchanged(op):
+                    sys.exit(f"{op.name} fails with no fault planted")
+                return "caught"
+        for op in ops:
+            ask = partial(self.answers, op.name, self.calls(op, WITNESSES))
+            if differ(apart(ask, mutant), apart(ask, None)):
+                return "survived"
+        return "changes nothing"
+
+    def _passes(self, op: Op) -> bool:
+        with contextlib.suppress(CheckError):
+            check_op(op.name, shrink_seconds=0, **self.options)
+            return True
+        return False
+
+    @cache  # noqa: B019
+    def _passes_unchanged(self, op: Op) -> bool:
+        return bool(apart(partial(self._passes, op), None))
 
 
-def passes(op: Op) -> bool:
-    inference._remembered.clear()
-    with contextlib.suppress(CheckError):
-        check_op(op.name, devices=(), gradients=False, shrink_seconds=0)
-        return True
-    return False
+def modules_of(package: str) -> Iterator[ModuleType]:
+    found = pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}.")
+    return (importlib.import_module(module.name) for module in found)
 
 
-passes_unchanged = cache(passes)
+def apart(function: Callable[[], Any], mutant: Mutant | None) -> Any:
+    """Call a function in a process of its own, with a fault planted. Return None if it crashes or hangs."""
+    context = multiprocessing.get_context("fork")
+    reader, writer = context.Pipe(duplex=False)
+
+    def run() -> None:
+        inference._remembered.clear()
+        with mutant.planted() if mutant else contextlib.nullcontext(), contextlib.suppress(Exception):
+            writer.send(function())
+
+    child = context.Process(target=run)
+    child.start()
+    writer.close()
+    try:
+        return reader.recv() if reader.poll(PATIENCE) else None
+    except EOFError:
+        return None
+    finally:
+        child.kill()
+        child.join()
 
 
-def verdict(mutant: Mutant, ops: Sequence[Op]) -> str:
-    for op in ops:
-        with mutant.planted():
-            is_caught = not passes(op)
-        if is_caught:
-            if not passes_unchanged(op):
-                sys.exit(f"{op.name} fails with no fault planted")
-            return "caught"
-    for op in ops:
-        calls = calls_to(op, VALID_WITNESSES, BREAKING_WITNESSES)
-        with mutant.planted():
-            changed = answers(op.name, calls)
-        if changed != answers(op.name, calls):
-            return "survived"
-    return "changes nothing"
-
-
-def main(per_kind: int, seed: int) -> None:
-    names = (f"{functions.__name__}.{module.name}" for module in pkgutil.iter_modules(functions.__path__))
-    modules = [helpers, windows, *map(importlib.import_module, names)]
-    users = users_of_helpers()
-    mutants = [mutant for op in OPS for mutant in declaration_mutants(op)] + [
-        mutant for module in modules for mutant in helper_mutants(module) if mutant.target.__code__ in users
-    ]
-    totals: Counter[Any] = Counter()
-    survivors = []
+def main(per_kind: int, seed: int, kind: list[str] | None) -> None:
+    warnings.simplefilter("ignore")
+    roles, totals, survivors = cache(Role), Counter[str](), []
     print("| Fault | Possible | Planted | Change nothing | Caught | Survive |\n| --- | --: | --: | --: | --: | --: |")
-    for kind in KINDS:
-        possible = [mutant for mutant in mutants if mutant.kind == kind]
-        counts: Counter[str] = Counter()
-        for mutant in random.Random(seed).sample(possible, min(per_kind, len(possible))):
-            found = verdict(mutant, [mutant.target] if isinstance(mutant.target, Op) else users[mutant.target.__code__])
-            counts[found] += 1
-            survivors += [mutant] * (found == "survived")
+    for each in kind or KINDS:
+        role = roles(each if each in (GRADIENT, KERNEL) else None)
+        possible = [mutant for mutant in role.mutants if mutant.kind == each]
+        planted = random.Random(seed).sample(possible, min(per_kind, len(possible)))
+        verdicts = list(map(role.verdict, planted))
+        counts = Counter(verdicts)
+        survivors += [mutant for mutant, verdict in zip(planted, verdicts, strict=True) if verdict == "survived"]
         cells = len(possible), counts.total(), counts["changes nothing"], counts["caught"], counts["survived"]
-        print(f"| {kind} | {' | '.join(map(str, cells))} |", flush=True)
+        print(f"| {each} | {' | '.join(map(str, cells))} |", flush=True)
         totals += counts
     changing = totals["caught"] + totals["survived"]
     print(f"\nCaught {totals['caught']} of the {changing} that change behaviour: {totals['caught'] / changing:.1%}\n")
@@ -149,4 +244,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--per-kind", type=int, default=40, help="how many faults of each kind to plant")
     parser.add_argument("--seed", type=int, default=0, help="which of the possible faults are planted")
+    parser.add_argument(
+        "--kind", action="append", choices=KINDS, help="only faults of this kind; repeat it for several"
+    )
     main(**vars(parser.parse_args()))

@@ -19,7 +19,7 @@ BUILTIN_FILE = Path(__file__).parent.parent / "ops.yaml"
 _MAPPINGS = ("types", "attrs", "inputs", "require", "let", "outputs", "domain", "kernels")
 _CODE = ("shape_fn", "values", "expand", "gradient", "strategy")
 _FLAGS = ("elementwise", "effect", "dynamic", "structural")
-_OP_KEYS = ("doc", "like", "stands_for", "traits", *_MAPPINGS, *_CODE, *_FLAGS)
+_OP_KEYS = ("doc", "like", "stands_for", "traits", "examples", *_MAPPINGS, *_CODE, *_FLAGS)
 _SPECIAL_CODE = {"gradient": ("zero", "stop"), **dict.fromkeys(("values", "cpu", "cuda"), ("reference",))}
 _TYPES_WITH_KEY = {
     "per": ("ints", "pairs", "padding"),
@@ -93,6 +93,7 @@ def _op(name: str, entry: Section, file: str | None, line: int) -> Op:
         rules=tuple(_rule(entry.section("require"), key) for key in entry.section("require")),
         lets={_identifier(lets, key): str(lets.typed(key, (str, int), "an expression", "")) for key in lets},
         domains={key: domains.typed(key, str, "text") for key in domains if domains[key] is not None},
+        examples=_examples(entry, [*types, *(port.tag for port in inputs), *(attr.name for attr in attrs)]),
         kernels={key: code for key in kernels if (code := _code(kernels, key, name, file))},
         traits=_traits(entry, file),
         **{key: _code(entry, key, name, file) for key in _CODE},
@@ -104,6 +105,15 @@ def _op(name: str, entry: Section, file: str | None, line: int) -> Op:
     for check in consistency.check_parts, consistency.check_names, consistency.check_runs, kinds.check_kinds:
         check(op, entry)
     return replace(op, dynamic=True) if any("?" in (port.shape or "") for port in outputs) else op
+
+
+def _examples(entry: Section, names: list[str]) -> tuple[dict[str, Any], ...]:
+    examples = entry.typed("examples", list, "a list of mappings", [])
+    for example in examples:
+        if not isinstance(example, Section):
+            raise entry.error("examples", f"an example must be a mapping, not {example!r}")
+        example.allow(names, "an example")
+    return tuple({key: _frozen(value) for key, value in example.items()} for example in examples)
 
 
 def _stands_for(entry: Section, attrs: tuple[Attr, ...]) -> dict[str, Any]:

@@ -93,6 +93,7 @@ class Op:
     rules: tuple[Rule, ...] = ()
     lets: Mapping[str, str] = field(default_factory=dict)
     domains: Mapping[str, str] = field(default_factory=dict)  # the values that tests give an input or attribute
+    examples: tuple[Mapping[str, Any], ...] = ()  # calls that tests make too, as the sketches of a strategy
     kernels: Mapping[str, str] = field(default_factory=dict)
     shape_fn: str | None = None
     values: str | None = None

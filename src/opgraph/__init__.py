@@ -1,5 +1,8 @@
 """A graph-based operator registry: build graphs, or import frozen TensorFlow ones, and run them on oneDNN or cuDNN."""
 
+import importlib as _importlib
+import typing as _typing
+
 from opgraph import ops, training
 from opgraph.errors import Error, RuleError
 from opgraph.exporters.exporting import export
@@ -36,3 +39,12 @@ __all__ = [
     "training",
     "while_loop",
 ]
+
+if _typing.TYPE_CHECKING:
+    from opgraph import testing as testing
+else:
+
+    def __getattr__(name: str) -> _typing.Any:
+        if name != "testing":
+            raise AttributeError(f"module 'opgraph' has no attribute {name!r}")
+        return _importlib.import_module("opgraph.testing")  # on first use, since it needs the `check` extra

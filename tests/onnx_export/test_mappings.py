@@ -10,7 +10,7 @@ from opgraph.dtypes import COMPLEX
 from opgraph.exporters.onnx.mapping import MAPPINGS
 from opgraph.registry.attributes import SIZE_TYPES
 from opgraph.registry.table import OPS
-from opgraph.testing.generation import valid_calls
+from opgraph.testing.calls.generation import valid_calls
 from opgraph.testing.properties import NothingToCheck
 from opgraph.testing.properties.exporting import FedGraph, has_empty_tensor, is_finite, require_agreement
 from opgraph.testing.properties.shapes import inferred

@@ -70,6 +70,20 @@ FAULTS = {
         "has_rows",
         "serves every call",
     ),
+    "only empty calls": ([("L % 2 == 0", "L == 0")], "", "shapes", "only empty calls"),
+    "gradient that is not zero": ([adding("gradient: zero")], "", "gradients", "y changes smoothly with x"),
+    "min that the kernel does not need": (
+        [adding("attrs: {n: {type: int, min: 3}}")],
+        "def pair_sum(x, n): return (x[:, ::2] + x[:, 1::2]) * n",
+        "n_range",
+        "the kernel serves 2",
+    ),
+    "kernel that never runs": (
+        [WITH_CPU, ('"N H"', '"N ?H"')],
+        "fast = pair_sum",
+        "cpu",
+        "its kernel my_kernels:fast never ran",
+    ),
     "size below zero": (
         [("L // 2", "L // 2 - 1")],
         "def pair_sum(x): return (x[:, ::2] + x[:, 1::2])[:, 1:]",
@@ -97,3 +111,13 @@ def test_a_strategy_reaches_calls_that_no_search_would(tmp_path):
     og.load_ops(saved(tmp_path, rare, adding('strategy: "my_kernels:calls"'), code="calls = lambda *_: {'L': 998}"))
     report = check_op("pair_sum", examples=4)
     assert report.cases["shapes"] > 0 < report.rules["length_is_even"]
+
+
+def test_a_bound_and_a_gradient_that_are_meant_so_can_be_declared(tmp_path):
+    meant = adding("attrs: {n: {type: int, min: 3, stricter: Less is never of use.}}"), adding("gradient: stop")
+    og.load_ops(saved(tmp_path, *meant, code="def pair_sum(x, n): return (x[:, ::2] + x[:, 1::2]) * n"))
+    assert "gradients" not in check_op("pair_sum", examples=4).cases
+    graph = og.Graph()
+    x = graph.input("x", (1, 2))
+    gradient = og.gradients(og.ops.reduce_sum(og.ops.pair_sum(x, 3)), [x])
+    assert not og.Session(graph, outputs=gradient).run({"x": [[1, 2]]})[0].any()

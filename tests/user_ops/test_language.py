@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import opgraph as og
+from opgraph.testing import check_op
 from pair_sum import DECLARATION, KERNELS, adding, saved
 
 LIBRARY = """\
@@ -98,6 +99,12 @@ def test_attributes_in_patterns_and_the_arithmetic_of_sizes(library):
     assert broken_rule("weigh", [(3, 3)], attrs) == "w_shape"
     assert broken_rule("weigh", [(2, 4)], attrs) == "known_depth"
     assert broken_rule("weigh", [(2, 3)], attrs | {"bits": 4}) == "bits_range"
+
+
+@pytest.mark.parametrize("name", ["above", "join", "moments", "weigh"])
+def test_checks_draw_calls_from_such_declarations(library, name):
+    report = check_op(name, devices=(), examples=8)
+    assert all((report.cases | report.rules).values())
 
 
 def package(folder, name, code=KERNELS):

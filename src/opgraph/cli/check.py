@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -40,24 +39,24 @@ _USERS_EXAMPLES = 60  # a file has few ops, so each can have more than a built-i
 def check(file: Path | None, names: Sequence[str], devices: Sequence[str], examples: int | None, seed: int) -> None:
     """Test the ops of FILE, or else the built-in ops, on calls derived from their declarations.
 
-    The table shows how many calls passed each property, and how many reached each rule.
+    The table shows how many calls passed each property, how many reached each rule, and which kernels ran.
     The exit status is 0 only if every op holds.
     """
-    testing = importlib.import_module("opgraph.testing")
+    from opgraph.testing.check import EXAMPLES  # Hypothesis is an extra, and slow to import
+    from opgraph.testing.isolation import check_apart
+
     known = load_ops(file) if file else [op.name for op in OPS.values() if not op.structural]
     for name in names:
         if name not in known:
             raise Error(f"{file or 'opgraph'} has no op {name!r} to check.{suggestion(name, known)}")
-    count = examples or (_USERS_EXAMPLES if file else testing.check.EXAMPLES)
-    reports = []
+    count = examples or (_USERS_EXAMPLES if file else EXAMPLES)
     with _caches_out_of_the_way():
-        for name in _with_progress(names or known):
-            try:
-                reports.append(testing.check_op(name, devices, examples=count, seed=seed))
-            except testing.CheckError as error:
-                reports.append(error.report)
+        reports = [
+            check_apart(OPS[name], devices, examples=count, seed=seed) for name in _with_progress(names or known)
+        ]
     properties = ["shapes", "symbols", *dict.fromkeys(("reference", *devices)), "gradients"]
-    print_table(["op", *properties, "rules"], (_row(report, properties) for report in reports), numbers=properties)
+    rows = (_row(report, properties) for report in reports)
+    print_table(["op", *properties, "rules", "kernels that ran"], rows, numbers=properties)
     failed = [report for report in reports if report.failures]
     for report in failed:
         for failure in report.failures:
@@ -84,11 +83,12 @@ def _with_progress(names: Sequence[str]) -> Iterable[str]:
     from rich.progress import track
 
     errors = console(stderr=True)
-    return track(names, "Checking", console=errors, transient=True, disable=not errors.is_terminal)
+    return track(names, "Checking", console=errors, transient=True, auto_refresh=False, disable=not errors.is_terminal)
 
 
 def _row(report: Report, properties: Sequence[str]) -> list[str]:
     failed = {failure.subject for failure in report.failures}
     cells = {name: "FAILS" if name in failed else str(n) for name, n in (report.cases | report.rules).items()}
     rules = ", ".join(f"{name} {cells[name]}" for name in report.rules)
-    return [report.op, *(cells.get(name, "-") for name in properties), rules]
+    kernels = "; ".join(f"{device}: {report.kernels_on(device)}" for device in report.kernels)
+    return [report.op, *(cells.get(name, "-") for name in properties), rules, kernels]

@@ -1,42 +1,51 @@
 """Holds an op to its declaration."""
 
-import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import itertools
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from random import Random
+from typing import Any
 
-from hypothesis import strategies as st
-
+from opgraph.dtypes import FLOAT64, FLOATS
 from opgraph.errors import Error, RuleError
 from opgraph.options import Options
+from opgraph.queries import Schema, as_op
 from opgraph.registry.inference import infer
-from opgraph.registry.schema import Op, Rule
+from opgraph.registry.schema import Attr, Op, Rule
 from opgraph.runtime.resources import open_device
-from opgraph.testing.call import Call
-from opgraph.testing.generation import as_op, breaking_calls, valid_calls
+from opgraph.testing.calls.arrays import ROUND, SMOOTH
+from opgraph.testing.calls.call import Call
+from opgraph.testing.calls.draft import Draft
+from opgraph.testing.calls.generation import WIDEST, Drawn, Style, broken_from, declared_examples, sample
+from opgraph.testing.calls.probes import Probes
 from opgraph.testing.properties import Fault, NothingToCheck
-from opgraph.testing.properties.devices import device_agrees
+from opgraph.testing.properties.devices import device_agrees, has_own_kernel, has_second_statement
 from opgraph.testing.properties.exporting import can_check_export, export_agrees
-from opgraph.testing.properties.gradients import gradients_agree, is_differentiable
-from opgraph.testing.properties.rules import kernel_objects, refused_by_name
+from opgraph.testing.properties.gradients import gradient_is_zero, gradients_agree, has_floats, is_differentiable
+from opgraph.testing.properties.rules import (
+    is_served,
+    kernel_objects,
+    questioned_bounds,
+    refused_by_name,
+    with_lower_min,
+)
 from opgraph.testing.properties.shapes import shapes_match_kernel, symbols_match_numbers
 from opgraph.testing.report import CheckError, Failure, Report
+from opgraph.testing.rounding import is_demanding
 from opgraph.testing.search import Search
 
 EXAMPLES = 20
 _FEWEST_CASES = 4
-
-
-class _Property(NamedTuple):
-    name: str
-    check: Callable[[Call], object]
-    share: float  # of the examples, by what one costs
-    smooth: bool = False
-    may_be_idle: bool = False  # whether it can be right that no call reaches it
+_EXAMPLES_FOR_ALL_PROBES = 400  # for a built-in op, of which there are too many to give each all of them every time
+_SECONDS_FOR_A_PROBE = 0.5  # of one thread, with all the probes; a series ends before a call that would take longer
+_CHEAP_ELEMENTS = 2000
+_UNREACHED = "If one exists, give the op a `strategy` that finds it"
 
 
 def check_op(
-    op: Op | str,
+    op: Op | Schema | str,
     devices: Sequence[str] = ("cpu",),
     *,
     examples: int = EXAMPLES,
@@ -46,66 +55,40 @@ def check_op(
 ) -> Report:
     """Check an op on generated calls. Return how many reached each property and rule, or raise a CheckError.
 
-    `examples` is the number of valid calls for the simplest op. One with more rules and attributes gets more.
+    `examples` is the number of small valid calls for the simplest op. One with more rules and attributes gets more.
     """
     op = as_op(op)
     if op.structural:
         raise Error(f"{op.name} is part of a graph's structure, and has no calls of its own to check")
     for device in devices:
         open_device(device, Options())
-    report = Report(op.name)
-    scaled = examples * (1 + (len(op.attrs) + len(op.rules) + len(op.inputs) - 1) / 3)
-
-    def run(
-        subject: str,
-        calls: st.SearchStrategy[Call],
-        check: Callable[[Call], object],
-        count: float,
-        may_be_idle: bool = False,
-    ) -> int:
-        own_seed = zlib.crc32(f"{op.name} {subject} {seed}".encode())
-        outcome = Search(check, shrink_seconds)
-        try:
-            outcome.run(calls, max(round(count), _FEWEST_CASES), own_seed)
-        except Exception as error:
-            report.failures.append(Failure(subject, f"no call could be drawn: {type(error).__name__}: {error}"))
-            return 0
-        if (call := outcome.counterexample) is not None:
-            report.failures.append(Failure(subject, outcome.message, call, call.source(tuple(devices))))
-        elif not outcome.cases and not may_be_idle:
-            advice = "If one exists, give the op a `strategy` that finds it"
-            report.failures.append(Failure(subject, f"no generated call reached it. {advice}"))
-        return outcome.cases
-
-    for name, check, share, smooth, may_be_idle in _properties(op, devices, gradients):
-        report.cases[name] = run(name, valid_calls(op, smooth=smooth), check, scaled * share, may_be_idle)
-        if report.failures and name == "shapes":
-            raise CheckError(report)  # the other properties all rest on this one
-    for rule in op.rules:
-        objections: list[bool] = []
-        failures = len(report.failures)
-        check = partial(_breaks_rule, rule=rule, objections=objections)
-        report.rules[rule.name] = run(rule.name, breaking_calls(op, rule.name), check, examples * 0.6)
-        if not rule.stricter and not any(objections) and len(report.failures) == failures:
-            message = "the kernel serves every call that it refuses. Drop it, or give it a reason under `stricter`"
-            report.failures.append(Failure(rule.name, message))
-    if report.failures:
-        raise CheckError(report)
-    return report
+    check = _Check(op, devices, examples, seed, shrink_seconds)
+    check.run(gradients)
+    if check.report.failures:
+        raise CheckError(check.report)
+    return check.report
 
 
 def check_call(
-    op: Op | str, inputs: Sequence[Any], attrs: Mapping[str, Any] | None = None, devices: Sequence[str] = ("cpu",)
+    op: Op | Schema | str,
+    inputs: Sequence[Any],
+    attrs: Mapping[str, Any] | None = None,
+    devices: Sequence[str] = ("cpu",),
 ) -> None:
     """Check one call as `check_op` would, and raise a CheckError for the first property that is false."""
     call = Call(as_op(op), tuple(inputs), attrs or {})
-    checks = [(each.name, each.check) for each in _properties(call.op, devices, gradients=True)]
+    checks: dict[str, Callable[[Call], object]] = {"shapes": shapes_match_kernel, "symbols": symbols_match_numbers}
+    checks |= {device: partial(device_agrees, device=device) for device in _devices(call.op, devices)}
+    if gradient_property := _gradient_property(call.op):
+        checks["gradients"] = gradient_property
+    if can_check_export(call.op) and not is_demanding(call):
+        checks["onnx"] = export_agrees
     try:
         infer(call.op, call.types, call.attrs)
     except RuleError as error:
         broken = [rule for rule in call.op.rules if rule.name == error.rule]
-        checks = [(rule.name, partial(_breaks_rule, rule=rule, objections=[])) for rule in broken] or checks
-    for name, check in checks:
+        checks = {rule.name: partial(_breaks_rule, rule=rule, objections=[]) for rule in broken} or checks
+    for name, check in checks.items():
         try:
             check(call)
         except NothingToCheck:
@@ -114,17 +97,186 @@ def check_call(
             raise CheckError(Report(call.op.name, failures=[Failure(name, str(fault))])) from fault
 
 
-def _properties(op: Op, devices: Sequence[str], gradients: bool) -> Iterator[_Property]:
-    yield _Property("shapes", shapes_match_kernel, 1)
-    yield _Property("symbols", symbols_match_numbers, 0.5)
+class _Check:
+    def __init__(self, op: Op, devices: Sequence[str], examples: int, seed: int, shrink_seconds: float) -> None:
+        self.report = Report(op.name)
+        self._op, self._devices, self._examples, self._seed = op, devices, examples, seed
+        self._shrink_seconds = shrink_seconds
+        self._share = 1 if op.file is not None else min(examples / _EXAMPLES_FOR_ALL_PROBES, 1)
+        self._count = round(examples * (1 + (len(op.attrs) + len(op.rules) + len(op.inputs) - 1) / 3))
+        self._kernels: dict[str, Counter[str]] = {}
+
+    def run(self, gradients: bool) -> None:
+        op, subject = self._op, "shapes"
+        try:
+            drawn = list(sample(op, max(self._count, _FEWEST_CASES), self._random("valid")))
+            drafts = [each.draft for each in drawn]
+            calls = [each.call() for each in drawn]
+            if not self._forward(calls, self._probes(op, drafts, "forward")):
+                return  # the other properties all rest on the shapes
+            if can_check_export(op) and self._devices:
+                _attempt_all([search := Search(subject := "onnx", export_agrees)], self._leading(calls, 0.1))
+                self._conclude(search, may_be_idle=True)  # ONNX may lack what an op expands to
+            if gradients and (gradient_property := _gradient_property(op)):
+                self._gradients(Search(subject := "gradients", gradient_property), drawn)
+            for rule in op.rules:
+                subject = rule.name
+                self._rule(rule, drawn)
+            for attr in questioned_bounds(op):
+                self._bound(attr, drafts)
+        except Exception as error:
+            self._fail(subject, f"no call could be drawn: {type(error).__name__}: {error}")
+
+    def _forward(self, calls: Sequence[Call], probes: Probes) -> bool:
+        """Check the shapes and the devices, and return whether the shapes hold."""
+        op = self._op
+        shapes, symbols = Search("shapes", shapes_match_kernel), Search("symbols", symbols_match_numbers)
+        devices = [Search(device, partial(self._run_on, device)) for device in _devices(op, self._devices)]
+        telling = [search for search in devices if has_second_statement(op, search.subject)]
+        _attempt_all([shapes], calls)
+        if shapes.counterexample is None:
+            _attempt_all([symbols], calls)
+            for search in devices:
+                share = 1 if has_own_kernel(op, search.subject) else max(self._share, 0.3) if search in telling else 0
+                _attempt_all([search], self._leading(calls, share))
+            styles = Style(SMOOTH), Style(ROUND)
+            _attempt_all(
+                [shapes, *telling], (Drawn(each, style).call() for each in declared_examples(op) for style in styles)
+            )
+            is_long = self._share == 1 or any(has_own_kernel(op, search.subject) for search in devices)
+            for series in probes.large(long=is_long):
+                self._climb([shapes, symbols, *telling], series)
+            _attempt_all(telling, probes.wide() if telling else ())
+        if not self._conclude(shapes):
+            return False
+        self._conclude(symbols)
+        for search in devices:
+            if self._conclude(search) and search.subject != "reference":
+                self._confirm_kernel(search.subject)
+        return True
+
+    def _run_on(self, device: str, call: Call) -> None:
+        self._kernels.setdefault(device, Counter()).update(device_agrees(call, device))
+
+    def _confirm_kernel(self, device: str) -> None:
+        op = self._op
+        ran = self.report.kernels[device] = dict(self._kernels[device])
+        if has_own_kernel(op, device) and (op.kernels[device] not in ran if op.file else set(ran) == {"numpy"}):
+            reason = " An op whose sizes depend on the data runs its reference kernel." if op.dynamic else ""
+            detail = f"The calls ran {self.report.kernels_on(device)}.{reason}"
+            self._fail(device, f"its kernel {op.kernels[device]} never ran. {detail}")
+
+    def _climb(self, searches: Sequence[Search], series: Iterable[Call]) -> None:
+        """Try ever larger calls for as long as they are quick. The next may cost as much more as this one did."""
+        limit, before = _SECONDS_FOR_A_PROBE * max(self._share, 0.2), float("inf")
+        for call in series:
+            if searches[0].counterexample is not None:
+                return
+            started = time.thread_time()
+            _attempt_all(searches, [call])
+            seconds = time.thread_time() - started
+            if call.size > _CHEAP_ELEMENTS and seconds * max(seconds / before, 1) > limit:
+                started = time.thread_time()
+                _attempt_all(
+                    searches, [call] if seconds < limit else []
+                )  # a pause of the collector is no reason to stop
+                if (time.thread_time() - started) * 2 > seconds or seconds >= limit:
+                    return
+            before = max(seconds, 1e-3)
+
+    def _gradients(self, search: Search, drawn: Sequence[Drawn]) -> None:
+        probes = self._probes(self._op, [each.draft for each in drawn], "gradients")
+        count = max(round(self._count * max(0.1, self._share / 2)), _FEWEST_CASES)
+        search.attempt_until(count, probes.in_dtypes(WIDEST))
+        if self._op.gradient != "zero":
+            empty = (Drawn(each.draft.favouring(WIDEST), Style()).call() for each in drawn if 0 in each.draft.elements)
+            _attempt_all([search], itertools.islice(empty, count // 4))
+            allowed = {dtype for dtypes in self._op.dtypes.values() for dtype in dtypes}
+            for dtype in (dtype for dtype in FLOATS if dtype in allowed and dtype != FLOAT64):
+                search.attempt_until(max(round(3 * self._share), 1), probes.in_dtypes([dtype]))
+            _attempt_all([search], probes.for_gradients())
+        self._conclude(search)
+
+    def _rule(self, rule: Rule, valid: Sequence[Drawn]) -> None:
+        objections: list[bool] = []
+        search = Search(rule.name, partial(_breaks_rule, rule=rule, objections=objections))
+        count = max(round(self._examples * 0.6), _FEWEST_CASES)
+        _attempt_all([search], (each.call() for each in broken_from(valid, rule, count, self._random(rule.name))))
+        if self._conclude(search, is_rule=True) and not rule.stricter and not any(objections):
+            advice = "Drop it, or give it a reason under `stricter`"
+            self._fail(rule.name, f"the kernel serves every call that it refuses. {advice}")
+
+    def _bound(self, attr: Attr, drafts: Sequence[Draft]) -> None:
+        op = with_lower_min(self._op, attr)
+        lower, served = int(op.attr[attr.name].min or 0), []
+        probes = self._probes(op, [Draft(op, each.values, each.arrays, each.chosen) for each in drafts], attr.name)
+
+        def note(call: Call) -> None:
+            served.append(call if is_served(call, _devices(op, self._devices)) else None)
+
+        _attempt_all([Search(f"{attr.name}_range", note)], probes.with_attribute(attr, lower))
+        if served and all(served):
+            self._fail(
+                f"{attr.name}_range",
+                f"{attr.name} has `min: {attr.min}`, but the kernel serves {lower} as declared, as in {served[0]!r}. "
+                "Lower it, make the kernel refuse, or give the attribute a reason under `stricter`",
+            )
+
+    def _conclude(self, search: Search, *, is_rule: bool = False, may_be_idle: bool = False) -> bool:
+        """Put a search into the report, and return whether its property holds."""
+        cases = search.cases if is_rule else search.cases - search.empty_cases
+        (self.report.rules if is_rule else self.report.cases)[search.subject] = cases
+        search.shrink(self._shrink_seconds)
+        if (call := search.counterexample) is not None:
+            self.report.failures.append(
+                Failure(search.subject, search.message, call, call.source(tuple(self._devices)))
+            )
+        elif not cases and not may_be_idle:
+            reached = (
+                "only empty calls reached it, which prove nothing" if search.cases else "no generated call reached it"
+            )
+            self._fail(search.subject, f"{reached}. {_UNREACHED}")
+        return call is None and cases > 0
+
+    def _leading(self, calls: Sequence[Call], share: float) -> Iterator[Call]:
+        """Yield that share of the calls, and go on until a few of them are not empty."""
+        telling = 0
+        for place, call in enumerate(calls):
+            if place >= share * len(calls) and telling >= _FEWEST_CASES:
+                return
+            telling += not call.is_empty
+            yield call
+
+    def _probes(self, op: Op, drafts: Sequence[Draft], purpose: str) -> Probes:
+        return Probes(op, drafts, self._random(f"probes for {purpose}"), self._share)
+
+    def _random(self, purpose: str) -> Random:
+        return Random(f"{self._op.name} {purpose} {self._seed}")
+
+    def _fail(self, subject: str, message: str) -> None:
+        self.report.failures.append(Failure(subject, message))
+
+
+def _attempt_all(searches: Sequence[Search], calls: Iterable[Call]) -> None:
+    for call in calls:
+        for search in searches:
+            search.attempt(call)
+        if all(search.counterexample is not None for search in searches):
+            return
+
+
+def _devices(op: Op, devices: Sequence[str]) -> list[str]:
+    """A list can be neither fed nor fetched, and every device runs its ops with the reference kernel."""
+    has_lists = any(port.is_list for port in (*op.inputs, *op.outputs))
+    return [] if has_lists else list(dict.fromkeys(("reference", *devices)))
+
+
+def _gradient_property(op: Op) -> Callable[[Call], None] | None:
     if any(port.is_list for port in (*op.inputs, *op.outputs)):
-        return  # a list can be neither fed nor fetched, and every device runs its ops with the reference kernel
-    for device in dict.fromkeys(("reference", *devices)):
-        yield _Property(device, partial(device_agrees, device=device), 0.2 if device == "reference" else 0.8)
-    if gradients and is_differentiable(op):
-        yield _Property("gradients", gradients_agree, 0.15, smooth=True)
-    if can_check_export(op):
-        yield _Property("onnx", export_agrees, 0.1, may_be_idle=True)  # ONNX may lack what an op expands to
+        return None
+    if op.gradient == "zero" and has_floats(op) and op.expand is None:
+        return gradient_is_zero
+    return gradients_agree if is_differentiable(op) else None
 
 
 def _breaks_rule(call: Call, rule: Rule, objections: list[bool]) -> None:

@@ -4,7 +4,7 @@ import textwrap
 from dataclasses import dataclass, field
 
 from opgraph.errors import Error
-from opgraph.testing.call import Call
+from opgraph.testing.calls.call import Call
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,16 @@ class Report:
     cases: dict[str, int] = field(default_factory=dict)  # how many calls passed each property and device
     rules: dict[str, int] = field(default_factory=dict)  # how many calls broke each rule, and were refused for it
     failures: list[Failure] = field(default_factory=list)
+    kernels: dict[str, dict[str, int]] = field(default_factory=dict)  # by device, the calls in which each kernel ran
 
     def __str__(self) -> str:
         counts = ", ".join(f"{name} {count}" for name, count in (self.cases | self.rules).items())
-        return "\n".join([f"{self.op} {'fails' if self.failures else 'holds'}: {counts}", *map(str, self.failures)])
+        summary = f"{self.op} {'fails' if self.failures else 'holds'}: {counts}"
+        ran = (f"{device} ran {self.kernels_on(device)}" for device in self.kernels)
+        return "\n".join(["; ".join([summary, *ran]), *map(str, self.failures)])
+
+    def kernels_on(self, device: str) -> str:
+        return ", ".join(f"{kernel} {count}" for kernel, count in sorted(self.kernels[device].items())) or "no step"
 
 
 class CheckError(Error, AssertionError):

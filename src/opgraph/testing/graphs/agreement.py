@@ -15,6 +15,7 @@ from opgraph.graph.graph import Graph
 from opgraph.graph.value import Node, Value
 from opgraph.registry.attributes import LAYOUTS
 from opgraph.runtime.session import Session
+from opgraph.testing.calls.tape import Tape
 from opgraph.testing.comparison import difference
 from opgraph.testing.graphs.data import HARSH_DATA
 from opgraph.testing.graphs.layers import LAYERS
@@ -23,7 +24,6 @@ from opgraph.testing.graphs.pointwise import POINTWISE
 from opgraph.testing.graphs.site import CHANNELS, Site
 from opgraph.testing.graphs.structure import CONTROL_FLOW, STRUCTURES
 from opgraph.testing.properties import Fault
-from opgraph.testing.tape import Tape
 
 MOST_NODES = 30  # besides inputs and constants
 _MOST_ELEMENTS = 200_000

@@ -9,7 +9,7 @@ import numpy as np
 from opgraph.dtypes import Array
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Value
-from opgraph.testing.tape import Tape
+from opgraph.testing.calls.tape import Tape
 
 CHANNELS = (1, 2, 3, 4, 8, 8, 16, 16, 17, 24, 32, 40)
 _WHOLE_SPREAD = 7

@@ -1,18 +1,25 @@
-"""A call that breaks a rule is refused under its name, and the kernel could not have served it."""
+"""A call that breaks a rule or a bound is refused under its name, and the kernel could not have served it."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
+
+from opgraph.dtypes import FLOATS
 from opgraph.errors import RuleError
 from opgraph.graph.graph import Graph
+from opgraph.registry.attributes import SIZE_TYPES
 from opgraph.registry.inference import infer
-from opgraph.registry.schema import Op, Rule
+from opgraph.registry.schema import Attr, Op, Rule
 from opgraph.runtime.session import Session
 from opgraph.shape_inference.rules import waiving
 from opgraph.shape_inference.tensor_type import TensorType
-from opgraph.testing.call import Call
-from opgraph.testing.properties import Fault
-from opgraph.testing.properties.shapes import listing, results_have
+from opgraph.testing.calls.call import Call
+from opgraph.testing.properties import Fault, NothingToCheck
+from opgraph.testing.properties.devices import device_agrees
+from opgraph.testing.properties.shapes import listing, results_have, shapes_match_kernel
 from opgraph.testing.running import graph_inputs, run_definition
 
 
@@ -55,6 +62,31 @@ def kernel_objects(call: Call, rule: Rule) -> bool:
             "Loosen the rule, make the kernel refuse, or give the rule a reason under `stricter`"
         )
     return False
+
+
+def questioned_bounds(op: Op) -> list[Attr]:
+    """Return the attributes whose `min` needs a reason. 0 and 1 are where a count starts, and need none."""
+    return [attr for attr in op.attrs if attr.type in SIZE_TYPES and (attr.min or 0) > 1 and not attr.stricter]
+
+
+@cache
+def with_lower_min(op: Op, attr: Attr) -> Op:
+    lowered = replace(attr, min=math.ceil(attr.min or 0) - 1)
+    return replace(op, attrs=tuple(lowered if each is attr else each for each in op.attrs))
+
+
+def is_served(call: Call, devices: Sequence[str]) -> bool:
+    """Whether every kernel gives finite results of the declared types."""
+    try:
+        shapes_match_kernel(call)
+        results = run_definition(call, call.full_attrs)
+        for device in devices:
+            device_agrees(call, device)
+    except Exception:
+        return False
+    if any(result.shape is None or not result.size for result in results):
+        raise NothingToCheck
+    return all(np.isfinite(result).all() for result in results if result.dtype in FLOATS)
 
 
 @cache

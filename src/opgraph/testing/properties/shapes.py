@@ -13,8 +13,9 @@ from opgraph.registry.calls import has_type
 from opgraph.registry.inference import Inferred, infer
 from opgraph.shape_inference.sizes import Size, bounds, substitute, symbol
 from opgraph.shape_inference.tensor_type import TensorType
-from opgraph.testing.call import Call
-from opgraph.testing.properties import Fault
+from opgraph.testing.calls.call import Call
+from opgraph.testing.properties import Fault, NothingToCheck
+from opgraph.testing.rounding import is_demanding
 from opgraph.testing.running import run_definition, snapshot
 
 _SHARES_HIDDEN = (1.0, 0.3)
@@ -41,12 +42,18 @@ def shapes_match_kernel(call: Call) -> None:
     try:
         results = run_definition(call, attrs)
     except Exception as error:
+        if isinstance(error, MemoryError | OverflowError) and is_demanding(call):
+            raise NothingToCheck from None
         raise Fault(f"the rules accept the call, but the kernel raises {type(error).__name__}: {error}") from error
     if not results_have(results, types):
         raise Fault(f"it declares {listing(types)}, but the kernel returns {listing([*map(TensorType.of, results)])}")
     if snapshot(call) != before:
         raise Fault("the reference kernel changes its input")
+    from_data: dict[Size, int] = {}
     for type_, result in zip(types, results, strict=True):
+        for size, found in zip(type_.shape or (), result.shape or (), strict=False):
+            if from_data.setdefault(size, found) != found:
+                raise Fault(f"it declares one size where the kernel returns {from_data[size]} and {found}")
         if not (call.op.dynamic or type_.is_list or type_.is_concrete):
             raise Fault(f"it declares {type_} for inputs that are fully known, and does not say dynamic: true")
         if type_.values is not None and list(type_.values) != result.ravel().tolist():

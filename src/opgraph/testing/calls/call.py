@@ -10,8 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from opgraph.dtypes import BFLOAT16, FLOATS, STRING, Array, name_of
+from opgraph.dtypes import BFLOAT16, COMPLEX, FLOATS, STRING, Array, name_of
+from opgraph.registry import inference
 from opgraph.registry.schema import Op
+from opgraph.registry.scope import Scope
+from opgraph.shape_inference.rules import BrokenRule
+from opgraph.shape_inference.sizes import Shape
 from opgraph.shape_inference.tensor_type import TensorType
 
 # Ways to hold the same values in memory: a function, and its source.
@@ -21,6 +25,7 @@ VIEWS: Mapping[str, tuple[Callable[[Array], Array], str]] = {
     "reversed": (lambda array: np.flip(np.flip(array).copy()), "np.flip(np.flip({}).copy())"),
     "spaced": (lambda array: np.repeat(array, 2, -1)[..., ::2], "np.repeat({}, 2, -1)[..., ::2]"),
 }
+_LONGEST_LITERAL = 100  # elements; a larger array is written as the expression that drew it
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,7 +34,9 @@ class Call:
     values: tuple[Any, ...]  # an array for each input, or None for an optional one that is not given
     attrs: Mapping[str, Any]
     view: str = "dense"
-    neighbours: Callable[[], Iterable["Call"]] = tuple  # calls of its kind, in which one size or rank is lower
+    neighbours: Callable[[], Iterable["Call"]] = tuple  # calls of its kind, in which one thing is simpler
+    recipes: tuple[str | None, ...] = ()  # for each input, an expression that draws its numbers again
+    oddity: float = 0  # how far it is from the simplest call with these shapes
 
     @cached_property
     def inputs(self) -> tuple[Any, ...]:
@@ -41,6 +48,28 @@ class Call:
         return tuple(None if value is None else TensorType.of(value) for value in self.values)
 
     @property
+    def input_shapes(self) -> tuple[Shape | None, ...]:
+        """The shape of each input, or None for one that is not given."""
+        return tuple(None if type_ is None else type_.shape for type_ in self.types)
+
+    @property
+    def output_shapes(self) -> tuple[Shape | None, ...]:
+        """The shapes that the declaration gives. It raises the RuleError of a call that breaks a rule."""
+        return tuple(type_.shape for type_ in inference.infer(self.op, self.types, self.attrs).types)
+
+    @cached_property
+    def full_attrs(self) -> Mapping[str, Any]:
+        """The attributes as a kernel gets them: with the defaults, and written out for each axis."""
+        try:
+            return Scope(self.op, self.types, inference.read_attrs(self.op, self.attrs)).attrs
+        except BrokenRule:  # the shapes or a bound are wrong, so the attributes can only be passed on
+            return {attr.name: self.attrs.get(attr.name, attr.default) for attr in self.op.attrs}
+
+    @property
+    def is_empty(self) -> bool:
+        return any(0 in (shape or ()) for shape in self.input_shapes)
+
+    @property
     def has_lists(self) -> bool:
         return any(port.is_list for port in (*self.op.inputs, *self.op.outputs))
 
@@ -48,7 +77,7 @@ class Call:
     def size(self) -> float:
         """Orders calls by their elements and ranks, with an empty axis just after one of size 1."""
         shapes = (type_.dims if type_.shape else () for type_ in self.types if type_)
-        return sum(math.prod((size or 1.5) + 0.01 for size in shape) for shape in shapes)
+        return sum(math.prod((size or 1.5) + 0.01 for size in shape) for shape in shapes) + self.oddity
 
     def random(self) -> Random:
         """Return the source of a check's own choices. It depends on the call alone, so that a failure repeats."""
@@ -68,8 +97,9 @@ class Call:
             port = self.op.input_port(place)
             names.append("None" if value is None else f"{port.tag}{place}" if port.variadic else port.tag)
             if value is not None:
+                view = VIEWS[self.view if _has_axes(value) else "dense"][1]
                 lines.append(
-                    f"{names[-1]} = {VIEWS[self.view if _has_axes(value) else 'dense'][1].format(_literal(value))}"
+                    f"{names[-1]} = {view.format(_literal(value, self.recipes[place] if self.recipes else None))}"
                 )
         arguments = f"{self.op.name!r}, [{', '.join(names)}], {dict(self.attrs)!r}, devices={list(devices)!r}"
         return "\n".join([*lines, f"check_call({arguments})"])
@@ -79,12 +109,16 @@ def _has_axes(value: Any) -> bool:
     return isinstance(value, np.ndarray) and value.ndim > 0
 
 
-def _literal(array: Any) -> str:
+def _literal(array: Any, recipe: str | None) -> str:
     if not isinstance(array, np.ndarray):
         return repr(array)
     dtype = "bfloat16" if array.dtype == BFLOAT16 else "object" if array.dtype == STRING else repr(name_of(array.dtype))
     if not array.size:
         return f"np.zeros({array.shape}, {dtype})"
+    if recipe is not None and array.size > _LONGEST_LITERAL:
+        return f"({recipe}).astype({dtype})"
+    if array.dtype in COMPLEX:
+        return f"{_literal(np.stack([array.real, array.imag], -1), None)}.view({dtype})[..., 0]"
     if array.dtype not in FLOATS:
         return f"np.array({array.tolist()}, {dtype})"
     text = str(array.astype(float).tolist()).replace("nan", "np.nan").replace("inf", "np.inf")

@@ -1,15 +1,15 @@
 """The free choices in a call to an op: its sizes, ranks, attributes and how many of each input it has."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeAlias
 
-from opgraph.dtypes import GROUPS
+from opgraph.dtypes import GROUPS, name_of
 from opgraph.registry import expressions
 from opgraph.registry.attributes import LAYOUTS
 from opgraph.registry.domains import NAMED
-from opgraph.registry.schema import Attr, Op, Port
+from opgraph.registry.schema import Attr, Op, Port, name_in
 
 # Chooses among options, which stand in order from the simplest. An option that is repeated is likelier.
 Pick: TypeAlias = Callable[[Sequence[Any]], Any]
@@ -56,6 +56,11 @@ def shape_of(port: Port, place: int) -> str:
     return f"{port.tag}.{place}"
 
 
+def dtype_of(type_variable: str) -> str:
+    """Return the name of the variable that holds the name of a type variable's dtype."""
+    return f"{type_variable}.dtype"
+
+
 @cache
 def variables_of(op: Op) -> Mapping[str, Variable]:
     variables: dict[str, Variable] = {}
@@ -67,10 +72,19 @@ def variables_of(op: Op) -> Mapping[str, Variable]:
             places = range(_MOST_VARIADIC if port.variadic else 1)
             variables |= {shape_of(port, place): _sizes(beside=0) for place in places}
         for token in port.tokens:
-            if not token.isdecimal():
+            if token.startswith("+"):  # a draft cuts it to the number of tensors
+                variables[token[1:]] = replace(_sizes(beside=None), lengths=(_MOST_VARIADIC,))
+            elif not token.isdecimal():
                 beside = len(port.tokens) - 1 if token.startswith("*") else None
-                variables.setdefault(token.lstrip("*"), _sizes(beside))
-    return variables | {attr.name: _attribute(attr, _domain_of(op, attr)) for attr in op.attrs}
+                variables.setdefault(name_in(token), _sizes(beside))
+    for attr in op.attrs:
+        is_size = attr.name in variables
+        bounded = replace(attr, min=max(attr.min or 0, 0)) if is_size else attr
+        variables[attr.name] = _attribute(bounded, _domain_of(op, attr))
+    for variable, allowed in op.dtypes.items():
+        # The first dtype, float32 as a rule, has the most kernels of its own, so it gets half of the calls.
+        variables[dtype_of(variable)] = Variable(tuple(map(name_of, (allowed[0],) * (len(allowed) - 1) + allowed)))
+    return variables
 
 
 def _sizes(beside: int | None) -> Variable:
@@ -99,6 +113,8 @@ def _attribute(attr: Attr, domain: str | None) -> Variable:
         if attr.type == "floats":
             return Variable(tuple(reals), lengths, (*words, *default))
         return Variable((*default, *reals), words=words)
+    if attr.type in ("int", "ints") and attr.choices:
+        return Variable(attr.choices, lengths if attr.type == "ints" else (), words)
     if attr.type in ("int", "ints", "pairs", "padding"):
         is_paired, low = attr.type in ("pairs", "padding"), max(low, 0) if attr.type == "padding" else low
         near_ends = [int(low), int(low) + 1, int(low) + 2] if low > 1 else []

@@ -2,14 +2,15 @@
 
 import ast
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from random import Random
 from typing import Any
 
 from opgraph.registry import expressions
 from opgraph.registry.schema import Op
-from opgraph.testing.draft import Draft, with_entry
-from opgraph.testing.variables import Variable, variables_of
+from opgraph.testing.calls.draft import Draft, with_entry
+from opgraph.testing.calls.variables import Variable, dtype_of, variables_of
 
 EVALUATION_ERRORS = (ArithmeticError, LookupError, TypeError, ValueError)
 
@@ -20,7 +21,9 @@ def variables_read(op: Op, source: str) -> tuple[str, ...]:
     asked = expressions.names_in(source, inside_given=True)
     names = [*expressions.names_in(source), *(name if name in op.attr else f"{name}.count" for name in asked)]
     found = (each for name in names for each in (variables_read(op, op.lets[name]) if name in op.lets else [name]))
-    return tuple(name for name in dict.fromkeys(found) if name in variables_of(op))
+    variables = variables_of(op)
+    read = (name if name in variables else dtype_of(name) for name in found)
+    return tuple(name for name in dict.fromkeys(read) if name in variables)
 
 
 def solutions(draft: Draft, source: str) -> Iterator[dict[str, Any]]:
@@ -37,7 +40,7 @@ def solutions(draft: Draft, source: str) -> Iterator[dict[str, Any]]:
                 value = tuple(entries)
         except EVALUATION_ERRORS:
             continue
-        if value != draft[unknown] and _can_hold(variable, value):
+        if value != draft[unknown] and can_hold(variable, value):
             yield {unknown: value}
 
 
@@ -57,7 +60,7 @@ def _equations(source: str) -> list[tuple[str, ast.expr | None, str]]:
     return found
 
 
-def _can_hold(variable: Variable, value: Any) -> bool:
+def can_hold(variable: Variable, value: Any) -> bool:
     if variable.steps is None or variable.is_paired or isinstance(value, tuple) != bool(variable.lengths):
         return False
     low, high = variable.steps
@@ -76,7 +79,7 @@ def random_move(draft: Draft, names: Sequence[str], random: Random) -> dict[str,
         return {name: _nudged(variable, value, random.choice((-1, 1, 1, 2)), random)}
     runs = [draft[other] for other in names if other != name and _is_run(draft[other])] or [value]
     moved = _moved_run(variable, value, random.choice(runs), random)
-    return {name: moved if variable.is_paired or _can_hold(variable, moved) else value}
+    return {name: moved if variable.is_paired or can_hold(variable, moved) else value}
 
 
 def _is_run(value: Any) -> bool:
@@ -118,7 +121,7 @@ def _moved_run(variable: Variable, run: tuple[Any, ...], other: tuple[int, ...],
 
 
 def shrinking_moves(draft: Draft) -> Iterator[dict[str, Any]]:
-    """Yield each way to drop an axis or to lower one size, the boldest first."""
+    """Yield each way to drop an axis, to lower one size or to simplify anything else, the boldest first."""
     sizes = {name: draft[name] for name, variable in variables_of(draft.op).items() if variable.is_size}
     runs = {name: value for name, value in sizes.items() if isinstance(value, tuple)}
     for name, run in runs.items():
@@ -128,5 +131,28 @@ def shrinking_moves(draft: Draft) -> Iterator[dict[str, Any]]:
                 yield {other: (*value[:place], *value[place + 1 :]) for other, value in group.items()}
     for name, value in sizes.items():
         for place, size in enumerate(value if name in runs else [value]):
-            for lower in (1, 0, *range(2, min(size, 9))) if size > 1 else (1,) * (not size):
+            for lower in _lower(size) if size else [1]:
                 yield {name: with_entry(value, place, lower) if name in runs else lower}
+    for name, variable in variables_of(draft.op).items():
+        if not variable.is_size and variable.options != (None,):  # not free text
+            yield from ({name: value} for value in _simpler(variable, draft[name]) if value != draft[name])
+
+
+def _lower(size: int) -> list[int]:
+    halvings = (size - (size >> bits) for bits in range(1, size.bit_length()))
+    return [lower for lower in dict.fromkeys((1, 0, *range(2, 9), *halvings)) if lower < size and size > 1]
+
+
+def _simpler(variable: Variable, value: Any) -> Iterator[Any]:
+    yield from variable.words[:1] if None in variable.words else ()
+    if not variable.lengths:
+        yield variable.options[0]
+        if variable.steps is not None and isinstance(value, int):
+            nearer_zero = (lower if value > 0 else -lower for lower in _lower(abs(value)))
+            yield from (each for each in nearer_zero if can_hold(variable, each))
+    elif isinstance(value, tuple):
+        simplest = variable.entry(lambda options: options[0])
+        yield (simplest,) * len(value)
+        for place, entry in enumerate(value):
+            others = _simpler(replace(variable, lengths=(), words=()), entry) if not variable.is_paired else [simplest]
+            yield from (with_entry(value, place, other) for other in others)

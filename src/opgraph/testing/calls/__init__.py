@@ -1,0 +1,1 @@
+"""Makes calls to an op from its declaration."""
