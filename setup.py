@@ -22,6 +22,7 @@ from setuptools.command.build_ext import build_ext
 from setuptools.errors import CompileError
 
 SOURCES = Path("csrc")
+STAND_IN = SOURCES / "onednn" / "absent.cpp"  # for the rest of its folder, where there is no oneDNN
 LIBRARY = "libdnnl.so.3"
 BUNDLED_SONAME = "libogdnnl.so"  # as long as LIBRARY, whose place it takes in the bundled copy
 FLAGS = [
@@ -30,12 +31,13 @@ FLAGS = [
 ]
 if sanitizers := os.environ.get("OPGRAPH_SANITIZE"):
     FLAGS += [f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all", "-O1", "-g1", "-UNDEBUG"]
+IS_X86 = platform.machine() == "x86_64"
 IS_REQUIRED = bool({"build", "build_ext"} & {*sys.argv} or os.environ.get("OPGRAPH_REQUIRE_EXTENSION"))
 
 # A source in a folder named isa/ is compiled once for each instruction set. The linker keeps the first copy
 # of an inline function, so the order matters: code for an older CPU must never get a newer one's copy.
 INSTRUCTION_SETS: dict[str, list[str]] = {"baseline": []}
-if platform.machine() == "x86_64":
+if IS_X86:
     INSTRUCTION_SETS["avx2"] = ["-mavx2", "-mfma"]
     INSTRUCTION_SETS["avx512"] = ["-mavx2", "-mfma", "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"]
 
@@ -58,10 +60,12 @@ class OneDnn:
     licences: tuple[Path, ...] = ()  # only a library that is bundled has them
 
 
-def find_onednn() -> OneDnn:
-    """Return the installation under DNNLROOT, or else the one in Intel's wheels."""
+def find_onednn() -> OneDnn | None:
+    """Return the installation under DNNLROOT, or else the one in Intel's wheels, which exist for x86-64 alone."""
     if root := os.environ.get("DNNLROOT"):
         return OneDnn(Path(root, "include"), Path(root, "lib", LIBRARY))
+    if not IS_X86:
+        return None
     files = [*(metadata.files("onednn-cpu-gomp") or ()), *(metadata.files("onednn-devel-cpu-gomp") or ())]
     paths = {file.name: Path(str(file.locate())).resolve() for file in files}
     include = next(folder for folder in paths["dnnl.hpp"].parents if folder.name == "include")
@@ -90,7 +94,7 @@ def with_small_pages(library: bytes) -> bytearray:
     return edited
 
 
-def ninja_file(sources: list[Path], onednn: OneDnn, target: Path) -> Iterator[str]:
+def ninja_file(sources: list[Path], onednn: OneDnn | None, target: Path) -> Iterator[str]:
     def path(file: Path) -> str:
         return str(file).replace("$", "$$").replace(" ", "$ ").replace(":", "$:")
 
@@ -100,7 +104,11 @@ def ninja_file(sources: list[Path], onednn: OneDnn, target: Path) -> Iterator[st
 
     folder = target.parent
     yield f"builddir = {path(folder)}\ncompiler = {os.environ.get('CXX', 'c++')}{RULES}"
-    headers = (sysconfig.get_path("include"), pybind11.get_include(), onednn.include)
+    headers = [sysconfig.get_path("include"), pybind11.get_include(), *([onednn.include] if onednn else [])]
+    if onednn:
+        sources = [source for source in sources if source != STAND_IN]
+    else:
+        sources = [source for source in sources if source == STAND_IN or source.parent != STAND_IN.parent]
     common = [*FLAGS, f"-I{SOURCES}", *(f"-isystem{each}" for each in headers), *environment_flags("CXXFLAGS")]
     objects = []
     for isa, instructions in INSTRUCTION_SETS.items():
@@ -112,15 +120,15 @@ def ninja_file(sources: list[Path], onednn: OneDnn, target: Path) -> Iterator[st
             yield step("compile", objects[-1], [source], flags)
     objects.sort(key=lambda file: file.parent.name == "isa")
     flags = [*FLAGS, *environment_flags("LDFLAGS")]
-    if onednn.licences:
+    if onednn and onednn.licences:
         # The extension records the soname of what it links to. With a path there, the loader opens that very file,
         # and not a namesake that is on LD_LIBRARY_PATH or already loaded.
-        library = folder / LIBRARY
-        yield step("link", library, [], [f"-Wl,-soname,$ORIGIN/_libs/{LIBRARY}", "-xc", os.devnull])
-    else:
-        library = onednn.library
-        flags.append(f"-Wl,--disable-new-dtags,-rpath,{library.parent}")
-    yield step("link", target, [*objects, library], flags)
+        objects.append(folder / LIBRARY)
+        yield step("link", objects[-1], [], [f"-Wl,-soname,$ORIGIN/_libs/{LIBRARY}", "-xc", os.devnull])
+    elif onednn:
+        objects.append(onednn.library)
+        flags.append(f"-Wl,--disable-new-dtags,-rpath,{onednn.library.parent}")
+    yield step("link", target, objects, flags)
 
 
 def environment_flags(name: str) -> list[str]:
