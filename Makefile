@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 NATIVE := $(shell find csrc -name '*.cpp' -o -name '*.h')
 FORMATTED_BY_CLANG := $(NATIVE) $(shell find kernels examples tests -name '*.cu' -o -name '*.cuh' -o -name '*.cpp' -o -name '*.h')
 
-.PHONY: build demo test test-deep test-sanitized test-tensorflow test-cuda-offline test-cuda
+.PHONY: build demo test test-deep test-sanitized test-arm test-tensorflow test-cuda-offline test-cuda
 .PHONY: bench bench-export bench-train bench-cuda lint format generate wheel clean
 
 # Installs the checkout into the virtual environment, which also compiles the extension.
@@ -44,6 +44,9 @@ test-deep: build
 
 test-sanitized: $(VENV)/.installed
 	PYTHON=$(BIN)/python tests/cpu/sanitize.sh
+
+test-arm: $(VENV)/.installed
+	PYTHON=$(BIN)/python tests/cpu/arm.sh
 
 test-tensorflow: build $(VENV)/.peers
 	PYTHONPATH=tests $(BIN)/python -m tensorflow_oracle

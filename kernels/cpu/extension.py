@@ -20,7 +20,7 @@ try:
 except ImportError as error:
     raise NoExtensionError(
         f"the cpu device needs opgraph's compiled extension, which does not load ({error}). It is built on Linux "
-        "x86-64 with a C++20 compiler. There, `pip install --verbose .` in the checkout shows why a build fails."
+        "with a C++20 compiler. There, `pip install --verbose .` in the checkout shows why a build fails."
     ) from error
 finally:
     if not _user_chose:
