@@ -26,7 +26,7 @@ def test_python_m_starts_without_the_slow_imports():
     assert finished.stdout.startswith("opgraph ")
     imported = {line.rpartition("|")[2].strip() for line in finished.stderr.splitlines()}
     assert "click" in imported
-    assert not imported & {"rich", "PIL", "google.protobuf", "yaml", "hypothesis", "safetensors"}
+    assert not imported & {"PIL", "google.protobuf", "yaml", "hypothesis", "safetensors"}
 
 
 def test_the_manuals_commands_work_as_written(opgraph):

@@ -1,5 +1,6 @@
-"""The `opgraph` command. Rich, Pillow and protobuf are imported only by the commands that use them."""
+"""The `opgraph` command. Pillow and protobuf are imported only by the commands that use them."""
 
+import warnings
 from typing import Any
 
 import click
@@ -12,14 +13,16 @@ from opgraph.cli.ops import ops
 from opgraph.cli.options import ops_option
 from opgraph.cli.profile import profile
 from opgraph.cli.run import run
-from opgraph.cli.terminal import printable_lines
+from opgraph.cli.terminal import note, printable_lines
 from opgraph.errors import Error
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_: note(f"Warning: {message}")  # without a line of our source
+                return super().invoke(ctx)
         except Error as error:
             raise click.ClickException(printable_lines(str(error))) from error
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from opgraph.cli.terminal import console, print_table, printable_lines
+from opgraph.cli.terminal import print_table, printable_lines, with_progress
 from opgraph.errors import Error, suggestion
 from opgraph.registry.dispatch import DEVICES
 from opgraph.registry.table import OPS
@@ -52,7 +52,8 @@ def check(file: Path | None, names: Sequence[str], devices: Sequence[str], examp
     count = examples or (_USERS_EXAMPLES if file else EXAMPLES)
     with _caches_out_of_the_way():
         reports = [
-            check_apart(OPS[name], devices, examples=count, seed=seed) for name in _with_progress(names or known)
+            check_apart(OPS[name], devices, examples=count, seed=seed)
+            for name in with_progress(names or known, len(names or known), "Checking")
         ]
     properties = ["shapes", "symbols", *dict.fromkeys(("reference", *devices)), "gradients"]
     rows = (_row(report, properties) for report in reports)
@@ -77,13 +78,6 @@ def _caches_out_of_the_way() -> Iterator[None]:
             yield
         finally:
             set_hypothesis_home_dir(None)
-
-
-def _with_progress(names: Sequence[str]) -> Iterable[str]:
-    from rich.progress import track
-
-    errors = console(stderr=True)
-    return track(names, "Checking", console=errors, transient=True, auto_refresh=False, disable=not errors.is_terminal)
 
 
 def _row(report: Report, properties: Sequence[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """`opgraph run`: runs a model on arrays, text, pictures or sound clips."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from opgraph.cli.pictures import Preparation, picture_options
 from opgraph.cli.ranking import Ranking, Ranks
 from opgraph.cli.results import described, open_writer
 from opgraph.cli.sources import Sources, find_sources
-from opgraph.cli.terminal import console, counted, note, say
+from opgraph.cli.terminal import counted, note, say, with_progress
 from opgraph.drawing.text import short_name
 from opgraph.errors import Error
 from opgraph.graph.roles import find_output
@@ -174,16 +174,4 @@ def _outcomes(
     if runner is None:
         yield Outcome("", session.run(sources.arrays))
     else:
-        yield from _with_progress(runner.run(pictures), len(pictures))
-
-
-def _with_progress(outcomes: Iterable[Outcome], count: int) -> Iterator[Outcome]:
-    from rich.progress import MofNCompleteColumn, Progress
-
-    screen = console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    # Rich keeps printed lines above its bar by sending them to the bar's stream, where piped results must not go.
-    with Progress(
-        *columns, console=screen, transient=True, disable=not screen.is_terminal, redirect_stdout=console().is_terminal
-    ) as progress:
-        yield from progress.track(outcomes, count, description="Running")
+        yield from with_progress(runner.run(pictures), len(pictures), "Running")

@@ -1,20 +1,24 @@
 """Prints names that come from files as text, whatever characters they hold."""
 
-from __future__ import annotations
-
+import itertools
 import os
+import shutil
 import sys
-from collections.abc import Iterable, Sequence
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO, TypeVar
 
 import click
 
 from opgraph.drawing.text import printable
 from opgraph.errors import Error
 
-if TYPE_CHECKING:
-    from rich.console import Console
+Item = TypeVar("Item")
+
+_GAP = "  "
+_NARROWEST = 12
+_ERASE_LINE = "\r\x1b[K"
 
 
 def printable_lines(text: str) -> str:
@@ -23,7 +27,7 @@ def printable_lines(text: str) -> str:
 
 def say(line: str = "") -> bool:
     """Print a line of results. Return False if their reader turns out to have left, as `head` does."""
-    return _print(printable(line), sys.stdout)  # click's own stream would bypass the one that a progress bar puts there
+    return _print(printable(line), sys.stdout)
 
 
 def note(message: str) -> None:
@@ -48,28 +52,26 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def console(*, stderr: bool = False) -> Console:
-    from rich.console import Console
-
-    result = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
-    if not result.is_terminal:
-        result.width = 10_000  # a log has no edge at which to fold a name
-    return result
+def with_progress(items: Iterable[Item], count: int, label: str) -> Iterator[Item]:
+    """Show a bar on a terminal while each item is made. It is erased while the caller prints."""
+    is_shown = sys.stderr.isatty()
+    with click.progressbar(items, count, label, hidden=not is_shown, show_pos=True, file=sys.stderr) as bar:
+        for item in bar:
+            if is_shown:
+                click.echo(_ERASE_LINE, sys.stderr, nl=False)
+            yield item
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], numbers: Sequence[str] = ()) -> None:
     """Print rows under headings. The columns named in `numbers` are aligned to the right and never folded."""
-    from rich.table import Column, Table
-
-    columns = [
-        Column(heading, justify="right", no_wrap=True) if heading in numbers else Column(heading, overflow="fold")
-        for heading in headings
-    ]
-    table = Table(*columns, box=None, pad_edge=False, show_header=any(headings))
-    for row in rows:
-        table.add_row(*map(printable, row))
-    screen = console()
-    with screen.capture() as captured:
-        screen.print(table)
-    for line in captured.get().splitlines():
-        _print(line.rstrip(), sys.stdout)
+    table = [list(map(printable, row)) for row in ([headings, *rows] if any(headings) else rows)]
+    widths = [max(1, *map(len, column)) for column in zip(*table, strict=True)]
+    texts = [place for place, heading in enumerate(headings) if heading not in numbers]
+    if table and sys.stdout.isatty():  # A log has no edge at which to fold a name.
+        for _ in range(sum(widths) + len(_GAP) * (len(widths) - 1) - shutil.get_terminal_size().columns):
+            if widths[widest := max(texts, key=widths.__getitem__)] > _NARROWEST:
+                widths[widest] -= 1
+    layout = _GAP.join(f"{{:{'<' if place in texts else '>'}{width}}}" for place, width in enumerate(widths))
+    for row in table:
+        for line in itertools.zip_longest(*map(textwrap.wrap, row, widths), fillvalue=""):
+            say(layout.format(*line).rstrip())
