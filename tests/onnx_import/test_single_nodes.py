@@ -193,6 +193,12 @@ def transformers():
     )
 
 
+def signals():
+    yield from (case("DFT", normal(2, 6, parts), i64(8), axis=1) for parts in (1, 2))
+    yield case("DFT", normal(2, 9, 1), i64(8), i64(-2), opset=20, onesided=1)
+    yield case("STFT", normal(2, 20, 1), i64(3), normal(8))
+
+
 def text():
     yield case("StringNormalizer", WORDS, stopwords=["the"], is_case_sensitive=1, locale="C.UTF-8")
     yield from (
@@ -206,7 +212,7 @@ def text():
         yield case("TfIdfVectorizer", integers(0, 4, 3, 9), mode=mode, weights=[0.5, 2.0, 3.0, 4.0], **pool, **lengths)
 
 
-FAMILIES = [windows, resizes, samples, recurrent_layers, movements, numbers, quantised, transformers, text]
+FAMILIES = [windows, resizes, samples, recurrent_layers, movements, numbers, quantised, transformers, signals, text]
 
 
 @pytest.mark.parametrize(("op", "inputs", "options"), [case for family in FAMILIES for case in family()])

@@ -5,17 +5,9 @@ from opgraph.dtypes import FLOAT64
 from opgraph.graph.value import Value
 from opgraph.importers.onnx.axes import as_value, for_each_axis, from_start, known_rank, size_at, sizes_of
 from opgraph.importers.onnx.translation import Integer, OnnxNode, translates
-from opgraph.importers.operands import as_dtype, as_int64, as_scalar, as_vector, counting, filled_like, size_of
-from opgraph.importers.untranslated import Untranslatable
+from opgraph.importers.operands import as_dtype, as_int64, as_scalar, as_vector, counting, size_of
 
 _MEL_CORNER = 700  # hertz
-
-
-def _is_real(x: Value) -> bool:
-    parts = size_at(x, -1)
-    if parts not in (1, 2):
-        raise Untranslatable(f"it cannot tell whether {x.name}, which is {x.type}, is real or complex")
-    return parts == 1
 
 
 def _fitted(node: OnnxNode, x: Value, axis: Value, length: Value) -> Value:
@@ -28,14 +20,13 @@ def _fitted(node: OnnxNode, x: Value, axis: Value, length: Value) -> Value:
 
 def _transformed(x: Value, axis: Integer, *, is_onesided: bool, is_inverse: bool = False) -> Value:
     if is_onesided:
-        if not _is_real(x):
-            raise Untranslatable("a complex signal has no one-sided spectrum")
-        return ops.rfft(x[..., 0], axis=axis)
+        return ops.rfft(ops.squeeze(x, -1), axis=axis)
     return ops.fft(_as_complex(x), axis=axis, inverse=is_inverse)
 
 
 def _as_complex(x: Value) -> Value:
-    return ops.concat([x, filled_like(x, 0)], -1) if _is_real(x) else x
+    parts = size_at(x, -1)
+    return x if parts == 2 else ops.pad(x, widths=[*[(0, 0)] * (known_rank(x) - 1), (0, 2 - parts)])
 
 
 @translates("DFT")
