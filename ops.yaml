@@ -2673,7 +2673,7 @@ ops:
       seed: {type: int, min: 0, default: 0}
     kernels: {reference: text.hashing.murmur_hash}
 
-  # ---- Tables, records and ragged rows ----
+  # ---- Tables, records, and ragged and sparse tensors ----
 
   lookup:
     doc: >-
@@ -2694,8 +2694,8 @@ ops:
   parse_examples:
     doc: >-
       Reads the features that the keys name from serialised tf.Example records. `form` has a word for each: "float32",
-      "int64" or "string" gives the values of all records as one vector, and a word such as "int64:3" gives a row of
-      three for each record, of zeros where it lacks the feature. `counts` tells how many values each feature has in
+      "int64" or "string" gives the values of all records as one vector, and a word such as "int64[2,3]" gives that
+      shape for each record, of zeros where it lacks the feature. `counts` tells how many values each feature has in
       each record, with -1 where it is lacking.
     dynamic: true
     attrs:
@@ -2736,8 +2736,59 @@ ops:
     domain: {counts: below(5)}
     outputs:
       coordinates: {type: int64}
-    shape_fn: selection.ragged_coordinates
-    kernels: {reference: indexing.ragged_coordinates}
+    shape_fn: sparse.ragged_coordinates
+    kernels: {reference: sparse.ragged_coordinates}
+
+  pad_rows:
+    doc: >-
+      The matrix whose rows start with `counts` values each and go on with `fill`. What `shape` has no room for is
+      cut off, and a negative size in it stands for the least that holds all the values.
+    dynamic: true
+    types: {T: [any, string]}
+    inputs:
+      values: {type: T, shape: "V"}
+      counts: {type: int64, shape: "N"}
+      fill: {type: T, shape: ""}
+      shape: {type: int64, shape: "2"}
+    outputs:
+      y: {type: T}
+    shape_fn: sparse.pad_rows
+    strategy: text.pad_rows
+    gradient: indexing.pad_rows
+    kernels: {reference: sparse.pad_rows}
+
+  reshape_coordinates:
+    doc: >-
+      The coordinates that elements have once their tensor is reshaped, and its new shape.
+      One wanted size may be -1, for whatever is left.
+    inputs:
+      coordinates: {type: int64, shape: "V R"}
+      shape: {type: int64, shape: "R"}
+      wanted: {type: int64, shape: "Q"}
+    outputs:
+      moved: {type: int64, shape: "V Q"}
+      new_shape: {type: int64, shape: "Q"}
+    strategy: manipulation.reshape_coordinates
+    kernels: {reference: sparse.reshape_coordinates}
+
+  fill_empty_rows:
+    doc: >-
+      Sorts coordinates by their row, and adds the first element of each of `count` rows that has none. `sources` is the
+      earlier position of each, or V for an added one, and `places` is the new position of each of the given.
+    dynamic: true
+    inputs:
+      coordinates: {type: int64, shape: "V R"}
+      count: {type: int64, shape: ""}
+    domain: {coordinates: below(3), count: "between(3, 6)"}
+    require:
+      has_rows: R >= 1
+    outputs:
+      filled: {type: int64}
+      sources: {type: int64}
+      is_empty: {type: bool}
+      places: {type: int64}
+    shape_fn: sparse.fill_empty_rows
+    kernels: {reference: sparse.fill_empty_rows}
 
   # ---- Complex numbers, spectra and sound ----
   # Arithmetic works on the parts of a complex number, so that every device, gradient and exporter serves it.

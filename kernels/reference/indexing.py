@@ -16,16 +16,6 @@ def nonzero(x: Array) -> Array:
     return np.argwhere(widen(x)).astype(INT64)
 
 
-def ragged_coordinates(counts: Array) -> Array:
-    if (counts < 0).any():
-        raise Error(f"a row cannot hold {counts.min()} values")
-    rows = np.repeat(np.arange(len(counts)), counts)
-    coordinates = np.empty((len(rows), 2), INT64)
-    coordinates[:, 0] = rows
-    coordinates[:, 1] = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
-    return coordinates
-
-
 def _as_rows(x: Array, coordinates: Array) -> tuple[Array, Array, tuple[int, ...]]:
     """Return x with its indexed axes as one, the row of each point, and the shape of what the points pick."""
     depth = coordinates.shape[-1]

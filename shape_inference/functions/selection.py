@@ -19,8 +19,3 @@ def unique(x: TensorType) -> list[Shape | None]:
     numbers = _numbers(x)
     count = len(set(numbers)) if numbers is not None and len(x.shape) == 1 else fresh()
     return [(count, *x.shape[1:]), x.shape[:1], (count,)]
-
-
-def ragged_coordinates(counts: TensorType) -> Shape:
-    numbers = _numbers(counts)
-    return fresh() if numbers is None else sum(max(int(number), 0) for number in numbers), 2

@@ -1,5 +1,6 @@
 """Shapes of the ops on strings whose sizes depend on their data."""
 
+import json
 import re
 from typing import Any
 
@@ -8,7 +9,7 @@ from opgraph.shape_inference.rules import require
 from opgraph.shape_inference.sizes import Shape, equal, fresh
 from opgraph.shape_inference.tensor_type import TensorType
 
-_FEATURE = re.compile(r"(float32|int64|string)(?::([0-9]{1,18}))?")
+_FEATURE = re.compile(r"(float32|int64|string)(\[(?:[0-9]{1,18}(?:,[0-9]{1,18})*)?\])?")
 
 
 def _length(vector: TensorType) -> Any:
@@ -28,5 +29,5 @@ def parse_examples(records: TensorType, keys: TensorType, *, form: str) -> list[
     features = [found.groups() for word in words if (found := _FEATURE.fullmatch(word))]
     require("well_formed", len(features) == len(words), f"it is {form!r}")
     require("one_word_for_each_key", equal(len(words), _length(keys)), f"it is {form!r}")
-    values = (TensorType(BY_NAME[kind], (batch, int(length)) if length else (fresh(),)) for kind, length in features)
+    values = (TensorType(BY_NAME[kind], (batch, *json.loads(row)) if row else (fresh(),)) for kind, row in features)
     return [TensorType(INT64, (len(words), batch)), *values]

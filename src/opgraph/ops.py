@@ -4855,8 +4855,8 @@ def lookup(x: _Tensor, keys: _Operand, values: _Operand, default: _Operand, *, n
 
 def parse_examples(records: _Tensor, keys: _Operand, form: str, *, name: str | None = None) -> tuple[_Tensor, ...]:
     """Reads the features that the keys name from serialised tf.Example records. `form` has a word for each:
-    "float32", "int64" or "string" gives the values of all records as one vector, and a word such as "int64:3"
-    gives a row of three for each record, of zeros where it lacks the feature. `counts` tells how many values each
+    "float32", "int64" or "string" gives the values of all records as one vector, and a word such as "int64[2,3]"
+    gives that shape for each record, of zeros where it lacks the feature. `counts` tells how many values each
     feature has in each record, with -1 where it is lacking.
 
     Inputs:
@@ -4921,6 +4921,75 @@ def ragged_coordinates(counts: _Tensor, *, name: str | None = None) -> _Tensor:
         I: index
     """
     return _typing.cast(_Tensor, _builders.build("ragged_coordinates", [counts], {}, name)[0])
+
+
+def pad_rows(values: _Tensor, counts: _Operand, fill: _Operand, shape: _Operand, *, name: str | None = None) -> _Tensor:
+    """The matrix whose rows start with `counts` values each and go on with `fill`. What `shape` has no room for is
+    cut off, and a negative size in it stands for the least that holds all the values.
+
+    Inputs:
+        values: T[V]
+        counts: int64[N]
+        fill: T[]
+        shape: int64[2]
+
+    Outputs:
+        y: T
+
+    Where:
+        T: any or string
+    """
+    return _typing.cast(_Tensor, _builders.build("pad_rows", [values, counts, fill, shape], {}, name)[0])
+
+
+class ReshapeCoordinatesOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    moved: _Tensor
+    new_shape: _Tensor
+
+
+def reshape_coordinates(
+    coordinates: _Tensor, shape: _Operand, wanted: _Operand, *, name: str | None = None
+) -> ReshapeCoordinatesOutputs[_Tensor]:
+    """The coordinates that elements have once their tensor is reshaped, and its new shape. One wanted size may be
+    -1, for whatever is left.
+
+    Inputs:
+        coordinates: int64[V, R]
+        shape: int64[R]
+        wanted: int64[Q]
+
+    Outputs:
+        moved: int64[V, Q]
+        new_shape: int64[Q]
+    """
+    return ReshapeCoordinatesOutputs(*_builders.build("reshape_coordinates", [coordinates, shape, wanted], {}, name))
+
+
+class FillEmptyRowsOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    filled: _Tensor
+    sources: _Tensor
+    is_empty: _Tensor
+    places: _Tensor
+
+
+def fill_empty_rows(coordinates: _Tensor, count: _Operand, *, name: str | None = None) -> FillEmptyRowsOutputs[_Tensor]:
+    """Sorts coordinates by their row, and adds the first element of each of `count` rows that has none. `sources` is
+    the earlier position of each, or V for an added one, and `places` is the new position of each of the given.
+
+    Inputs:
+        coordinates: int64[V, R]
+        count: int64[]
+
+    Outputs:
+        filled: int64
+        sources: int64
+        is_empty: bool
+        places: int64
+
+    Rules:
+        has_rows: R >= 1
+    """
+    return FillEmptyRowsOutputs(*_builders.build("fill_empty_rows", [coordinates, count], {}, name))
 
 
 def as_complex(real: _Tensor, imag: _Operand, *, name: str | None = None) -> _Tensor:

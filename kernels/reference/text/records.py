@@ -1,7 +1,11 @@
-"""Reads serialised tf.Example records."""
+"""Reads serialised tf.Example records.
+
+A call into protobuf costs far more than the bytes that it reads. The schema here therefore merges messages where
+TensorFlow's keeps them apart, so that one call fetches the keys of all records, or the values of a feature in all.
+"""
 
 import itertools
-from collections.abc import Sequence
+import math
 from functools import cache
 from typing import Any
 
@@ -14,65 +18,89 @@ from opgraph.kernels.reference.text.arrays import array_of, listed
 
 _SCHEMA = """
 name: "example.proto"
-message_type { name: "Strings" field { name: "value" number: 1 label: LABEL_REPEATED type: TYPE_BYTES } }
-message_type { name: "Floats" field { name: "value" number: 1 label: LABEL_REPEATED type: TYPE_FLOAT } }
-message_type { name: "Integers" field { name: "value" number: 1 label: LABEL_REPEATED type: TYPE_INT64 } }
+message_type { name: "Example" field { name: "features" number: 1 type_name: "Features" } }
+message_type { name: "Features" field { name: "entries" number: 1 type_name: "Entries" } }
+message_type {
+  name: "Entries"
+  field { name: "keys" number: 1 label: LABEL_REPEATED type: TYPE_BYTES }
+  field { name: "features" number: 2 label: LABEL_REPEATED type: TYPE_BYTES }
+}
 message_type {
   name: "Feature"
-  oneof_decl { name: "kind" }
-  field { name: "string" number: 1 type_name: "Strings" oneof_index: 0 }
-  field { name: "float32" number: 2 type_name: "Floats" oneof_index: 0 }
-  field { name: "int64" number: 3 type_name: "Integers" oneof_index: 0 }
+  field { name: "string" number: 1 type_name: "Strings" }
+  field { name: "float32" number: 2 type_name: "Floats" }
+  field { name: "int64" number: 3 type_name: "Integers" }
 }
-message_type {
-  name: "Features"
-  field { name: "feature" number: 1 label: LABEL_REPEATED type_name: "FeatureEntry" }
-  nested_type {
-    name: "FeatureEntry"
-    options { map_entry: true }
-    field { name: "key" number: 1 type: TYPE_STRING }
-    field { name: "value" number: 2 type_name: "Feature" }
-  }
-}
-message_type { name: "Example" field { name: "features" number: 1 type_name: "Features" } }
+message_type { name: "Strings" field { name: "values" number: 1 label: LABEL_REPEATED type: TYPE_BYTES } }
+message_type { name: "Floats" field { name: "values" number: 1 label: LABEL_REPEATED type: TYPE_FLOAT } }
+message_type { name: "Integers" field { name: "values" number: 1 label: LABEL_REPEATED type: TYPE_INT64 } }
 """
+_LONGEST_EMPTY_FEATURE = 4  # bytes
 
 
 @cache
-def _example_class() -> Any:
+def _message_class(name: str) -> Any:
     pool = descriptor_pool.DescriptorPool()
     pool.Add(text_format.Parse(_SCHEMA, descriptor_pb2.FileDescriptorProto()))
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Example"))
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName(name))
 
 
 def parse_examples(records: Array, keys: Array, *, form: str) -> list[Array]:
-    parse = _example_class().FromString
+    counts, results = np.empty((len(keys), len(records)), INT64), []
     try:
-        examples = [parse(record).features.feature for record in listed(records)]
+        examples = _features_by_key(listed(records))
+        for place, (key, word) in enumerate(zip(keys.tolist(), form.split(), strict=True)):
+            kind, bracket, sizes = word.partition("[")
+            values, counts[place] = _values([example.get(key, b"") for example in examples], kind, key)
+            shape = [int(size) for size in sizes.removesuffix("]").split(",") if size]
+            results.append(_in_rows(values, counts[place], shape, key) if bracket else values)
     except message.DecodeError:
         raise Error("a record is no serialised tf.Example") from None
-    counts, results = np.empty((len(keys), len(examples)), INT64), []
-    for place, (key, word) in enumerate(zip(keys.tolist(), form.split(), strict=True)):
-        kind, _, length = word.partition(":")
-        name, dtype = key.decode(), BY_NAME[kind]
-        rows = [_values(example.get(name), kind, name) for example in examples]
-        counts[place] = [-1 if row is None else len(row) for row in rows]
-        if length:
-            shape = (len(rows), int(length))
-            if wrong := set(counts[place].tolist()) - {-1, shape[1]}:
-                raise Error(f'a record has {min(wrong)} values for the feature "{name}", which must have {length}')
-            zeros = [zero_of(dtype).item()] * shape[1]
-            rows = [zeros if row is None else row for row in rows]
-        values = list(itertools.chain.from_iterable(filter(None, rows)))
-        results.append(array_of(values, shape if length else (len(values),), dtype))
     return [counts, *results]
 
 
-def _values(feature: Any, kind: str, name: str) -> Sequence[Any] | None:
-    found = None if feature is None else feature.WhichOneof("kind")
-    if found is None:
-        return None
-    if found != kind:
-        raise Error(f'a record has {found} values for the feature "{name}", which must have {kind} ones')
-    values: Sequence[Any] = getattr(feature, kind).value[:]
-    return values
+def _features_by_key(records: list[bytes]) -> list[dict[bytes, bytes]]:
+    merged = _message_class("Example")()
+    entries, ends = merged.features.entries, [0]
+    entries.SetInParent()
+    keys, features = entries.keys, entries.features
+    for record in records:
+        merged.MergeFromString(record)
+        ends.append(len(keys))
+        if len(features) != ends[-1]:
+            raise message.DecodeError
+    pairs = list(zip(keys[:], features[:], strict=True))
+    return [dict(pairs[start:end]) for start, end in itertools.pairwise(ends)]
+
+
+def _values(features: list[bytes], kind: str, key: bytes) -> tuple[Array, Any]:
+    """Return the values of all these serialised features, and how many each has: -1 where it has no kind."""
+    merged = _message_class("Feature").FromString(b"".join(features))
+    if others := [field.name for field, _ in merged.ListFields() if field.name != kind]:
+        raise Error(f"a record has {others[0]} values for {_title(key)}, which must have {kind} ones")
+    values = getattr(merged, kind).values[:]
+    array = array_of(values, (len(values),), BY_NAME[kind])
+    if len(values) == len(features) and min(map(len, features), default=0) > _LONGEST_EMPTY_FEATURE:
+        return array, 1
+    growing = _message_class("Feature")()
+    getattr(growing, kind).SetInParent()
+    found, counts, total = getattr(growing, kind).values, [], 0
+    for feature in features:
+        counts.append(len(found) - total if growing.MergeFromString(feature) else -1)
+        total = len(found)
+    return array, counts
+
+
+def _in_rows(values: Array, counts: Array, shape: list[int], key: bytes) -> Array:
+    length = math.prod(shape)
+    if wrong := set(counts.tolist()) - {-1, length}:
+        raise Error(f"a record has {min(wrong)} values for {_title(key)}, which must have {length}")
+    if len(values) == len(counts) * length:
+        return values.reshape(len(counts), *shape)
+    rows = np.full((len(counts), *shape), zero_of(values.dtype))
+    rows[counts >= 0] = values.reshape(-1, *shape)
+    return rows
+
+
+def _title(key: bytes) -> str:
+    return f'the feature "{key.decode(errors="replace")}"'

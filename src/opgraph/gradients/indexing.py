@@ -62,3 +62,12 @@ def _numbered(x: Value) -> Value:
 
 def _flat(*xs: Value) -> Value:
     return ops.concat([ops.reshape(x, [-1]) for x in xs])
+
+
+def pad_rows(node: Node, dy: Value) -> Gradients:
+    values, counts, _, shape = (node.input(place) for place in range(4))
+    count = ops.shape_of(values)[0]
+    # The fill counts as one more value, after the last.
+    sources = ops.pad_rows(ops.progression(dy.graph.innermost().constant(0), 1, count), counts, count, shape)
+    totals = ops.gather_grad(dy, sources, count + 1)
+    return totals[:-1], None, totals[-1], None

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from hypothesis import reject
 from hypothesis import strategies as st
 
@@ -76,3 +77,9 @@ def subscript_grad(draw: st.DrawFn, breaking: str | None) -> Sketch:
 def scatter_nd(draw: st.DrawFn, breaking: str | None) -> Sketch:
     dtype = draw(st.sampled_from(("float32", "string", *(dtype.name for dtype in GROUPS["any"]))))
     return {"T": dtype, "combine": "replace"} if dtype == "string" else {"T": dtype}
+
+
+def reshape_coordinates(draw: st.DrawFn, breaking: str | None) -> Sketch:
+    shape = draw(shapes(1, 3))
+    wanted = draw(st.sampled_from([shape, shape[::-1], (-1,), (1, -1, 1)]))
+    return {"coordinates": np.argwhere(np.ones(shape))[::2], "shape": np.array(shape), "wanted": np.array(wanted)}

@@ -40,6 +40,11 @@ def ngrams(draw: st.DrawFn, breaking: str | None) -> Sketch:
     return {"tokens": (int(counts.sum()),), "counts": counts}
 
 
+def pad_rows(draw: st.DrawFn, breaking: str | None) -> Sketch:
+    counts = _counts(draw)
+    return {"values": (int(counts.sum()),), "counts": counts}
+
+
 def encode_characters(draw: st.DrawFn, breaking: str | None) -> Sketch:
     counts = _counts(draw)
     return {"codes": np.resize(np.array([97, 0, 233, 0x1F600], INT32), counts.sum()), "counts": counts}
@@ -58,7 +63,10 @@ def parse_examples(draw: st.DrawFn, breaking: str | None) -> Sketch:
     entries = [_field(1, _field(1, key) + _field(2, _field(*held))) for key, held in lists.items()]
     records = _drawn_from(draw, [_field(1, b"".join(entries[:count])) for count in range(4)], (draw(SIZES),))
     keys = draw(st.lists(st.sampled_from(list(lists)), min_size=1, unique=True))
-    words = [{b"s": "string", b"f": "float32", b"i": "int64"}[key] + draw(st.sampled_from(("", ":2"))) for key in keys]
+    words = [
+        {b"s": "string", b"f": "float32", b"i": "int64"}[key] + draw(st.sampled_from(("", "[2]", "[1,2]")))
+        for key in keys
+    ]
     if breaking is not None:
         words = ["bool", *words[1:]] if breaking == "well_formed" else [*words, "int64"]
     return {"records": records, "keys": np.array(keys, STRING), "form": " ".join(words)}

@@ -85,6 +85,44 @@ def ragged_coordinates(t: Translator, counts: Tensor) -> Tensor:
     return t.stack(rows, t.progression(0, 1, count=total) - t.gather(ends - counts, rows), axis=1)
 
 
+@maps("pad_rows", to="CumSum, Gather")
+def pad_rows(t: Translator, values: Tensor, counts: Tensor, fill: Tensor, shape: Tensor) -> Tensor:
+    least = t.stack(t.reduce_sum(t.shape_of(counts)), t.reduce_max(t.pad(counts, widths=[(0, 1)])))
+    sizes = t.where(shape < 0, least, shape)
+    height, width = (t.sizes.element(t.gather(sizes, axis)) for axis in range(2))
+    counts = t.slice(t.pad(counts, widths=[(0, height)]), start=0, size=height)
+    starts, counts = (t.expand_dims(x, axis=1) for x in (t.cumsum(counts, exclusive=True), counts))
+    columns = t.progression(0, 1, count=width)
+    sources = t.where(columns < counts, starts + columns, t.reduce_sum(t.shape_of(values)))
+    return t.gather(t.concat(values, t.expand_dims(fill, axis=0)), sources)
+
+
+@maps("reshape_coordinates", to="Div, Mod")
+def reshape_coordinates(t: Translator, coordinates: Tensor, shape: Tensor, wanted: Tensor) -> Sequence[Tensor]:
+    def strides(sizes: Tensor) -> Tensor:
+        axes = t.progression(0, 1, count=sizes.shape[0])
+        return t.reduce_prod(t.where(t.expand_dims(axes, axis=1) < axes, t.maximum(sizes, 1), 1), axis=1)
+
+    rest = t.floor_divide(t.reduce_prod(shape), t.maximum(t.abs(t.reduce_prod(wanted)), 1))
+    sizes = t.where(wanted < 0, rest, wanted)
+    positions = t.reduce_sum(coordinates * strides(shape), axis=1, keepdims=True)
+    return t.mod(t.floor_divide(positions, strides(sizes)), t.maximum(sizes, 1)), sizes
+
+
+@maps("fill_empty_rows", to="NonZero, TopK")
+def fill_empty_rows(t: Translator, coordinates: Tensor, count: Tensor) -> Sequence[Tensor]:
+    def rising_order(keys: Tensor) -> Tensor:
+        order: Tensor = t.apply("top_k", -keys, k=keys.shape[0])[1]
+        return order
+
+    (given, rank), rows = coordinates.shape, t.gather(coordinates, 0, axis=1)
+    is_empty = t.equal(t.gather_grad(t.broadcast_to(1, shape=[given]), rows, shape=[t.sizes.element(count)]), 0)
+    every = t.concat(coordinates, t.pad(t.nonzero(is_empty), widths=[(0, 0), (0, rank - 1)]))
+    order = rising_order(t.gather(every, 0, axis=1))
+    sources = t.minimum(order, t.reduce_sum(t.shape_of(rows)))
+    return t.gather(every, order), sources, is_empty, t.slice(rising_order(order), start=0, size=given)
+
+
 @maps("top_k", to="TopK")
 def top_k(t: Translator, x: Tensor, *, k: int) -> Sequence[Tensor]:
     return [x.restored(y) for y in t.node("TopK", x.stored, [k], axis=x.place(-1), results=2)]

@@ -13,7 +13,6 @@ from opgraph.importers.operands import (
     element_count,
     joined,
     one_past_largest,
-    scalar_like,
     size_of,
 )
 from opgraph.importers.tensorflow.families.sequences import steps_between
@@ -32,12 +31,6 @@ def longest(counts: Value) -> Value:
 def sparse_rows(values: Value, counts: Value) -> list[Value]:
     """Return the coordinates, the values and the shape of the sparse matrix with these rows."""
     return [ops.ragged_coordinates(counts), values, joined(size_of(counts, 0), longest(counts))]
-
-
-def padded_rows(values: Value, counts: Value, width: Value, fill: Value | int) -> Value:
-    """Return the dense matrix with these rows, none of which is longer than `width`."""
-    filler = fill if isinstance(fill, Value) else scalar_like(values, fill)
-    return ops.scatter_nd(ops.broadcast_to(filler, [size_of(counts, 0), width]), ops.ragged_coordinates(counts), values)
 
 
 def rows_and_columns(splits: Value) -> tuple[Value, Value]:
@@ -72,6 +65,12 @@ def gather(node: TfNode, *inputs: Value) -> list[Value]:
     return [*(as_dtype(splits, dtype_of(levels[0])) for splits in results), ops.gather(values, picked)]
 
 
+def _splits_of(kind: str, partition: Value, row_count: Value) -> Value:
+    if kind not in ("ROW_SPLITS", "VALUE_ROWIDS"):
+        raise Untranslatable(f"a row partition of the type {kind} is not supported")
+    return partition if kind == "ROW_SPLITS" else ops.search_sorted(partition, counting(row_count + 1))
+
+
 @translates("RaggedTensorToTensor")
 def to_dense(node: TfNode, shape: Value, values: Value, fill: Value, *partitions: Value) -> Value:
     node.ignore("num_row_partition_tensors")
@@ -80,12 +79,12 @@ def to_dense(node: TfNode, shape: Value, values: Value, fill: Value, *partitions
         row_count, kinds, levels = as_scalar(levels[0]), kinds[1:], levels[1:]
     else:
         row_count = size_of(levels[0], 0) - 1
+    if len(levels) == 1 and fill.shape == () and values.shape is not None and len(values.shape) == 1:
+        splits = _splits_of(kinds[0], levels[0], row_count)
+        return ops.pad_rows(values, splits[1:] - splits[:-1], fill, ops.broadcast_to(as_int64(shape), 2))
     sizes, coordinates = [row_count], counting(row_count)[:, None]
     for kind, level in zip(kinds, levels, strict=True):
-        if kind not in ("ROW_SPLITS", "VALUE_ROWIDS"):
-            raise Untranslatable(f"a row partition of the type {kind} is not supported")
-        splits = level if kind == "ROW_SPLITS" else ops.search_sorted(level, counting(size_of(coordinates, 0) + 1))
-        rows, columns = rows_and_columns(splits)
+        rows, columns = rows_and_columns(_splits_of(kind, level, size_of(coordinates, 0)))
         sizes.append(one_past_largest(columns))
         coordinates = ops.concat([ops.gather(coordinates, rows), columns[:, None]], 1)
     # A size of -1, or a lone -1 for all of them, asks for the least that holds the values.

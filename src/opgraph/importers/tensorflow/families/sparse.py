@@ -8,7 +8,6 @@ from opgraph.importers.operands import (
     as_scalar,
     as_vector,
     checked_below,
-    filled_like,
     require,
     scalar_like,
     size_of,
@@ -54,14 +53,7 @@ def times_dense(node: TfNode, coordinates: Value, values: Value, shape: Value, d
 
 @translates("SparseReshape")
 def reshape(node: TfNode, coordinates: Value, shape: Value, wanted: Value) -> list[Value]:
-    is_free = ops.equal(wanted, -1)
-    given = ops.reduce_prod(ops.where(is_free, 1, wanted))
-    require(node, ~is_free | (given > 0), "a size of -1 has no one value beside a size of 0")
-    rest = ops.reduce_prod(shape) // ops.maximum(given, 1)
-    new_shape = ops.where(is_free, rest, wanted)
-    require(node, ops.equal(ops.reduce_prod(new_shape), ops.reduce_prod(shape)), "the shapes differ in size")
-    positions = _row_major_positions(coordinates, shape)[:, None]
-    return [positions // ops.maximum(_strides(new_shape), 1) % ops.maximum(new_shape, 1), new_shape]
+    return [*ops.reshape_coordinates(coordinates, shape, wanted)]
 
 
 @translates("SparseReorder")
@@ -116,15 +108,5 @@ def concat(node: TfNode, *inputs: Value) -> list[Value]:
 
 @translates("SparseFillEmptyRows")
 def fill_empty_rows(node: TfNode, coordinates: Value, values: Value, shape: Value, fill: Value) -> list[Value]:
-    rows = coordinates[:, 0]
-    is_empty = ops.equal(ops.gather_grad(filled_like(rows, 1), rows, shape[0]), 0)
-    added = ops.pad(ops.nonzero(is_empty), widths=[[0, 0], [0, size_of(coordinates, 1) - 1]])
-    coordinates = ops.concat([coordinates, added])
-    values = ops.concat([values, ops.broadcast_to(as_scalar(fill), size_of(added, 0))])
-    order = _rising_order(coordinates[:, 0])
-    return [
-        ops.gather(coordinates, order),
-        ops.gather(values, order),
-        is_empty,
-        _rising_order(order)[: size_of(rows, 0)],
-    ]
+    filled, sources, is_empty, places = ops.fill_empty_rows(coordinates, shape[0])
+    return [filled, ops.gather(ops.pad(values, as_scalar(fill), widths=[(0, 1)]), sources), is_empty, places]

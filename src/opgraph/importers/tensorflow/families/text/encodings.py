@@ -4,7 +4,7 @@ from opgraph import ops
 from opgraph.dtypes import BOOL, FLOAT32, INT64, STRING, DType
 from opgraph.graph.value import Value
 from opgraph.importers.operands import as_dtype, as_int64, as_scalar, as_vector, dtype_of, joined, require, size_of
-from opgraph.importers.tensorflow.families.ragged import padded_rows, row_splits
+from opgraph.importers.tensorflow.families.ragged import row_splits
 from opgraph.importers.tensorflow.translation import TfNode, translates
 from opgraph.importers.untranslated import Untranslatable
 
@@ -92,4 +92,4 @@ def decode_raw(node: TfNode, x: Value) -> Value:
 def decode_padded_raw(node: TfNode, x: Value, length: Value) -> Value:
     length = as_scalar(as_int64(length))
     codes, counts = ops.decode_characters(ops.substring(as_vector(x), 0, length), encoding="latin-1")
-    return _numbers(node, x, padded_rows(codes, counts, length, 0), length)
+    return _numbers(node, x, ops.pad_rows(codes, counts, 0, joined(-1, length)), length)

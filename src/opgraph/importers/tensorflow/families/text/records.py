@@ -10,7 +10,7 @@ from opgraph import ops
 from opgraph.dtypes import STRING, DType, name_of
 from opgraph.graph.value import Value
 from opgraph.importers.operands import as_dtype, as_scalar, as_vector, dtype_of, joined, rank_of, require, size_of
-from opgraph.importers.tensorflow.families.ragged import longest, padded_rows, row_splits, sparse_rows
+from opgraph.importers.tensorflow.families.ragged import row_splits, sparse_rows
 from opgraph.importers.tensorflow.translation import TfNode, translates
 from opgraph.importers.untranslated import Untranslatable
 
@@ -74,7 +74,7 @@ def _parsed(node: TfNode, records: Value, keys: list[bytes], defaults: Sequence[
 def _word(dtype: DType, shape: Any) -> str:
     if shape is None or None in shape[1:]:
         raise Untranslatable(f"only the first size of a dense feature may be unknown, and one has the shape {shape}")
-    return name_of(dtype) if None in shape else f"{name_of(dtype)}:{math.prod(shape)}"
+    return name_of(dtype) if None in shape else f"{name_of(dtype)}[{','.join(map(str, shape))}]"
 
 
 def _dense(node: TfNode, batch: Value, shape: Any, default: Value, key: bytes, values: Value, counts: Value) -> Value:
@@ -82,10 +82,10 @@ def _dense(node: TfNode, batch: Value, shape: Any, default: Value, key: bytes, v
     if None in shape:
         counts, stride = ops.maximum(counts, 0), math.prod(shape[1:])
         require(node, ops.equal(counts % stride, 0), f"the values of {feature} do not come in groups of {stride}")
-        width = longest(counts)
-        values, shape = padded_rows(values, counts, width, as_scalar(default)), (width // stride, *shape[1:])
+        values = ops.pad_rows(values, counts, as_scalar(default), [-1, -1])
+        shape = (size_of(values, 1) // stride, *shape[1:])
     elif not _is_empty(node, default):
-        values = ops.where(counts[:, None] < 0, ops.reshape(default, [math.prod(shape)]), values)
+        values = ops.where(ops.expand_dims(counts < 0, range(1, 1 + len(shape))), ops.reshape(default, shape), values)
     elif math.prod(shape):
         require(node, counts >= 0, f"a record lacks {feature}, which has no default")
     return ops.reshape(values, joined(batch, *shape))

@@ -5,8 +5,8 @@ import functools
 from opgraph import ops
 from opgraph.dtypes import INT32, INT64
 from opgraph.graph.value import Value
-from opgraph.importers.operands import as_dtype, as_int64, as_vector, dtype_of, zero_like
-from opgraph.importers.tensorflow.families.ragged import longest, padded_rows, row_splits, sparse_rows
+from opgraph.importers.operands import as_dtype, as_int64, as_vector, dtype_of, joined
+from opgraph.importers.tensorflow.families.ragged import longest, row_splits, sparse_rows
 from opgraph.importers.tensorflow.translation import TfNode, translates
 from opgraph.importers.untranslated import Untranslatable
 
@@ -84,7 +84,7 @@ def split(node: TfNode, x: Value, separator: Value) -> list[Value]:
     parts, counts = ops.split_strings(x, separator, limit=max(limit, -1))
     if limit > 0:  # with white space as the separator, the last cut leaves a rest, even an empty one
         longer = counts + ops.cast(ops.equal(counts, limit) & ops.equal(separator, b""), INT64)
-        rows = padded_rows(parts, counts, longest(longer), zero_like(parts))
+        rows = ops.pad_rows(parts, counts, b"", joined(-1, longest(longer)))
         parts, counts = ops.gather_nd(rows, ops.ragged_coordinates(longer)), longer
     return sparse_rows(parts, counts)
 
