@@ -19,12 +19,18 @@ def test_a_deep_graph_to_third_order_with_an_unconnected_input():
     assert [result.tolist() for result in results] == [48, [0, 0]]
 
 
-def test_a_path_through_cond_is_named_unless_it_is_stopped():
+def test_an_op_without_a_gradient_is_named_unless_it_is_stopped():
     x = og.Graph().input("x", ())
-    y = og.cond(x > 0, lambda: x, lambda: -x, name="size")
-    with pytest.raises(og.Error, match='cond "size" has no gradient'):
+    y = og.cond(x > 0, lambda: ops.random_uniform(x, x + 1, (), name="draw"), lambda: -x)
+    with pytest.raises(og.Error, match='random_uniform "draw" has no gradient'):
         og.gradients(y, [x])
     assert og.Session(x.graph, outputs=og.gradients(x * ops.stop_gradient(y), [x])).run({x: -3.0}) == [3]
+
+
+def test_batch_norm_on_an_unknown_rank_says_how_to_give_one():
+    x, ones = og.Graph().input("x", None), np.ones(3, "float32")
+    with pytest.raises(og.Error, match=r"batch_norm.*Give the inputs a rank.*shapes="):
+        og.gradients(ops.reduce_sum(ops.batch_norm(x, ones, ones)[0]), [x])
 
 
 @pytest.mark.parametrize("shape", [None, ("N", "C")])

@@ -18,6 +18,23 @@ def attrs_of(node: Node, *, without: Sequence[str] = ()) -> dict[str, Any]:
     return {name: value for name, value in node.attrs.items() if name not in without}
 
 
+def original(value: Value) -> Value:
+    """Return the value of an enclosing graph that a subgraph's input stands for, or else the value itself."""
+    while value.node.op.name == "input":
+        outer = next((outer for outer, inner in value.graph.captures.items() if inner is value), None)
+        if outer is None:
+            break
+        value = outer
+    return value
+
+
+def unaliased(value: Value) -> Value:
+    """Return the value behind any number of identities."""
+    while value.node.op.name == "identity":
+        value = value.node.input(0)
+    return value
+
+
 def zeros_like(x: Value) -> Value:
     return ops.broadcast_to(x.graph.innermost().constant(np.zeros((), x.dtype)), ops.shape_of(x))
 

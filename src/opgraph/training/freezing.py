@@ -1,20 +1,24 @@
 """From constants to parameters and back. Both directions give a new graph with the same tensor names."""
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from opgraph.dtypes import FLOATS
 from opgraph.errors import Error
-from opgraph.graph.copying import Source, copy_graph
+from opgraph.gradients.parts import unaliased
+from opgraph.graph.copying import GraphCopier, Inputs, Source, copy_graph
 from opgraph.graph.graph import Graph
 from opgraph.graph.keys import Key, Keys, as_keys, find_value
 from opgraph.graph.literals import as_array
 from opgraph.graph.roles import find_outputs
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Node, Value
+from opgraph.registry.table import find_op
 from opgraph.runtime.state import State
 
 
@@ -22,17 +26,18 @@ def unfreeze(graph: Graph, constants: Keys, *, trainable: bool = True) -> Graph:
     """Return a copy of the graph in which the chosen constants are parameters.
 
     constants: Values, names, or patterns such as "logits/*". A pattern takes only float constants that have an axis,
-        which leaves out shapes, epsilons and the like.
+        which leaves out shapes, epsilons and the like. Those inside branches and loops count too.
     trainable: False makes state that optimisers leave alone, as for running statistics.
     """
     _check_graph(graph, "unfreeze")
-    nodes = [node for key in as_keys(constants, "constants") for node in _chosen(graph, key)]
+    weights = _weights(graph)
+    nodes = [node for key in as_keys(constants, "constants") for node in _chosen(graph, weights, key)]
     if not nodes:
         raise Error("unfreeze needs at least one constant")
     for node in nodes:
-        if reader := graph.pinned.get(node.outputs[0]):
+        if reader := node.graph.pinned.get(node.outputs[0]):
             raise Error(f'{node.outputs[0].name} cannot be a parameter: its value is built into the node "{reader}"')
-    result = copy_graph(graph, {node: ("parameter", {**node.attrs, "trainable": trainable}) for node in nodes})
+    result = _Unfreezer({node: weights.get(node, node.name) for node in nodes}, trainable).copy(graph)
     # Once they are set, a loss or an optimiser that is added later does not become an output.
     result.outputs = [value.name for value in graph.outputs]
     return result
@@ -62,22 +67,63 @@ def _check_graph(graph: Graph, function: str) -> None:
         raise Error(f"{function} needs a Graph, such as opgraph.load returns, not {graph!r}")
 
 
-def _chosen(graph: Graph, key: Key) -> list[Node]:
-    if isinstance(key, str) and key not in graph and set(key) & set("*?["):
-        weights = [node for node in graph.nodes if _holds_floats(node) and node.outputs[0].shape]
-        # A name with "#" is that of a helper which stands in for part of an imported node.
-        names = {node: name for node in weights if "#" not in (name := node.outputs[0].name.removesuffix(":0"))}
-        if matches := [node for node, name in names.items() if fnmatchcase(name, key.removesuffix(":0"))]:
-            return matches
-        last = ", ".join(list(names.values())[-6:]) or "none"
-        raise Error(f"{key!r} matches no float constant that has an axis. The graph's last ones are: {last}")
-    value = find_value(graph, key)
-    node = value.node
-    while node.op.name == "identity":  # TensorFlow leaves one behind for each read of a variable
-        node = node.input(0).node
+class _Unfreezer(GraphCopier):
+    """A state holds only the parameters of the outermost graph, so a branch or loop reads its own from there."""
+
+    def __init__(self, names: Mapping[Node, str], trainable: bool) -> None:
+        super().__init__()
+        self._names, self._trainable = names, trainable
+        self._lifted: dict[tuple[str, int], Value] = {}  # an importer may put one array in several subgraphs
+
+    def emit(self, target: Graph, node: Node, inputs: Inputs, attrs: dict[str, Any]) -> Sequence[Value]:
+        if node not in self._names:
+            return super().emit(target, node, inputs, attrs)
+        op, attrs, name = find_op("parameter"), attrs | {"trainable": self._trainable}, self._names[node]
+        *_, outermost = target._enclosing()
+        if target is outermost:
+            return target.append(op, node.name, (), attrs, [node.outputs[0].type])
+        if (key := (name, id(attrs["array"]))) not in self._lifted:
+            names = itertools.chain([name], (f"{name}_{count}" for count in itertools.count(1)))
+            (self._lifted[key],) = outermost.add(op, (), attrs, next(each for each in names if each not in outermost))
+        return [target.local(self._lifted[key])]
+
+
+def _weights(graph: Graph) -> dict[Node, str]:
+    """Return the float constants, inside branches and loops too, and what a user calls each."""
+    names: dict[Node, str] = {}
+    for node in graph.nodes:
+        for subgraph in node.subgraphs:
+            names |= _weights(subgraph)
+        if _holds_floats(node):
+            # A name with "#" is that of a helper which stands in for part of an imported node.
+            name = node.name if graph.parent is not None and node.source_op else node.outputs[0].name
+            if "#" not in name:
+                names[node] = name.removesuffix(":0")
+    return names
+
+
+def _chosen(graph: Graph, weights: Mapping[Node, str], key: Key) -> list[Node]:
+    if isinstance(key, str) and key not in graph:
+        if inner := [node for node, name in weights.items() if name == key.removesuffix(":0")]:
+            return inner
+        if set(key) & set("*?["):
+            return _matching(weights, key)
+    return [_constant_behind(find_value(graph, key))]
+
+
+def _matching(weights: Mapping[Node, str], pattern: str) -> list[Node]:
+    names = {node: name for node, name in weights.items() if node.outputs[0].shape}
+    if matches := [node for node, name in names.items() if fnmatchcase(name, pattern.removesuffix(":0"))]:
+        return matches
+    last = ", ".join(list(names.values())[-6:]) or "none"
+    raise Error(f"{pattern!r} matches no float constant that has an axis. The graph's last ones are: {last}")
+
+
+def _constant_behind(value: Value) -> Node:
+    node = unaliased(value).node  # TensorFlow leaves an identity behind for each read of a variable
     if not _holds_floats(node):
         raise Error(f"only a float constant can be a parameter, and {value.name} is {value.type} from {node.op.name}")
-    return [node]
+    return node
 
 
 def _holds_floats(node: Node) -> bool:
