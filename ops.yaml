@@ -2790,6 +2790,46 @@ ops:
     shape_fn: sparse.fill_empty_rows
     kernels: {reference: sparse.fill_empty_rows}
 
+  # ---- Packed lists ----
+  # Gradients make these nodes, to add two lists, and to save a list in each turn of a loop.
+
+  list_layout:
+    doc: A vector that tells the shape of each element that is set in any of the lists.
+    structural: true
+    dynamic: true
+    types: {T: [any, complex, string]}
+    inputs:
+      lists: {type: T, list: true, variadic: true}
+    outputs:
+      layout: {type: int64}
+    shape_fn: packed_lists.vector
+    kernels: {reference: packed_lists.layout}
+
+  list_pack:
+    doc: The elements that the layout tells of, flat and end to end, with zeros for one that is not set.
+    structural: true
+    dynamic: true
+    types: {T: [any, complex, string]}
+    inputs:
+      items: {type: T, list: true}
+      layout: {type: int64, shape: "L"}
+    outputs:
+      y: {type: T}
+    shape_fn: packed_lists.vector
+    kernels: {reference: packed_lists.pack}
+
+  list_unpack:
+    doc: Undoes list_pack.
+    structural: true
+    dynamic: true
+    types: {T: [any, complex, string]}
+    inputs:
+      x: {type: T, shape: "N"}
+      layout: {type: int64, shape: "L"}
+    outputs:
+      y: {type: T, list: true}
+    kernels: {reference: packed_lists.unpack}
+
   # ---- Complex numbers, spectra and sound ----
   # Arithmetic works on the parts of a complex number, so that every device, gradient and exporter serves it.
 
