@@ -10,6 +10,7 @@ from opgraph.cli.terminal import counted, note
 from opgraph.errors import Error
 from opgraph.exporters.exporting import export
 from opgraph.graph.copying import copy_graph
+from opgraph.graph.roles import find_outputs
 
 
 @click.command()
@@ -21,6 +22,7 @@ def convert(model: options.Model, target: Path, outputs: Sequence[str], inputs: 
     """Save MODEL as FILE: as ONNX if its name ends in .onnx, and else in opgraph's own format, by custom *.opg.
 
     \b
+      opgraph convert saved_model_folder model.opg
       opgraph convert frozen.pb model.opg --shape input=N,224,224,3 --constant is_training=false
       opgraph convert frozen.pb model.onnx --output probabilities
     """
@@ -35,6 +37,6 @@ def convert(model: options.Model, target: Path, outputs: Sequence[str], inputs: 
         raise Error("--input is for an ONNX file. In opgraph's own format, any tensor can be fed")
     graph = model.load()
     if outputs:
-        graph = copy_graph(graph, outputs=[graph[name] for name in outputs])
+        graph = copy_graph(graph, outputs=find_outputs(graph, outputs))
     graph.save(target)
     note(f"Saved {target}: {counted(len(graph.nodes), 'node')}, {counted(target.stat().st_size, 'byte')}")

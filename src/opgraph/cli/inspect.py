@@ -14,6 +14,7 @@ from opgraph.cli.terminal import counted, print_table, say
 from opgraph.drawing.text import short_name, shown_type
 from opgraph.graph.graph import Graph
 from opgraph.graph.roles import find_outputs
+from opgraph.loading import is_tensorflows
 
 
 @click.command()
@@ -21,18 +22,29 @@ from opgraph.graph.roles import find_outputs
 @options.output_option
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def inspect(model: options.Model, outputs: Sequence[str], as_json: bool) -> None:
-    """Show the inputs, outputs, size and faults of MODEL, and a command that runs it."""
+    """Show the signatures, inputs, outputs, size and faults of MODEL, and a command that runs it."""
+    signatures = _signatures(model)
+    if signatures and model.signature is None and model.tags is None and not any(each["chosen"] for each in signatures):
+        if as_json:
+            click.echo(json.dumps({"signatures": signatures}, indent=2))
+            return
+        _print_signatures(signatures)
+        say("None is the default. Choose one with --signature, and with --tags if they differ.")
+        return
     graph = model.load()
     wanted = find_outputs(graph, outputs) or graph.outputs
-    found = survey(graph, wanted)
+    found = {"signatures": signatures} | survey(graph, wanted)
     found["command"] = suggested_command(model.words, wanted, are_chosen=bool(outputs))
     if as_json:
         click.echo(json.dumps(found, indent=2))
         return
+    _print_signatures(signatures)
     for title in "Inputs", "Outputs":
         _print_tensors(title, graph, found[title.lower()])
     _heading("Size")
     say(f"  {found['parameters']:,} parameters in {found['parameter_bytes'] / 1e6:,.2f} MB")
+    if written := found["written"]:
+        say(f"  Each run writes {counted(len(written), 'parameter')}: {textwrap.shorten(', '.join(written), 200)}")
     if found["flops"] is None:
         say("  FLOPs depend on open sizes or on the data. Set sizes with --shape, or use opgraph profile")
     else:
@@ -56,6 +68,24 @@ def inspect(model: options.Model, outputs: Sequence[str], as_json: bool) -> None
             say("  photos is a picture or a folder. Pixels are 0 to 255 unless you add --scale, --mean or --std.")
         if ".npy" in found["command"]:
             say("  In place of a .npy file you can write numbers, such as 0.5 or 1,2,3.")
+
+
+def _signatures(model: options.Model) -> list[dict[str, Any]]:
+    if not is_tensorflows(model.path):
+        return []
+    from opgraph.importers.tensorflow import list_signatures  # protobuf is slow to import
+
+    return [each._asdict() for each in list_signatures(model.path, model.signature, model.tag_list)]
+
+
+def _print_signatures(signatures: Sequence[Mapping[str, Any]]) -> None:
+    if not signatures:
+        return
+    click.secho("Signatures", bold=True)
+    for each in signatures:
+        ends = " -> ".join(textwrap.shorten(", ".join(each[side]), 200) or "nothing" for side in ("inputs", "outputs"))
+        say(f"{'*' if each['chosen'] else ' '} {each['name']} [{','.join(each['tags'])}]: {ends}")
+    say()
 
 
 def _heading(title: str) -> None:

@@ -20,6 +20,8 @@ Command = Callable[..., None]
 
 PATH = click.Path(path_type=Path)
 
+_PARTS_OF_A_MODEL = ("saved_model.pb*", "variables/variables.*", "assets/*", "*.meta", "*.index", "*.data-*-of-*")
+
 
 def _load_ops(context: click.Context, _: click.Parameter, files: Sequence[Path]) -> None:
     context.meta["ops_files"] = files
@@ -58,21 +60,34 @@ output_option = click.option(
 
 @dataclass(frozen=True)
 class Model:
-    """A graph's file, with what the user says of it."""
+    """A model's file or folder, with what the user says of it."""
 
     path: Path
+    signature: str | None
+    tags: str | None
     shapes: Sequence[str]
     constants: Sequence[str]
 
     def load(self) -> Graph:
         shapes = {name: _shape(text) for name, text in _by_name("--shape", "input=N,224,224,3", self.shapes).items()}
         given = _by_name("--constant", "is_training=false", self.constants)
-        return load(self.path, shapes=shapes, constants={name: read_value(text, name) for name, text in given.items()})
+        constants = {name: read_value(text, name) for name, text in given.items()}
+        return load(self.path, signature=self.signature, tags=self.tag_list, shapes=shapes, constants=constants)
+
+    @property
+    def tag_list(self) -> list[str] | None:
+        return None if self.tags is None else self.tags.replace(",", " ").split()
 
     @property
     def words(self) -> list[str]:
         """The arguments with which another command loads the same graph."""
-        given = {"--ops": _ops_files(), "--shape": self.shapes, "--constant": self.constants}
+        given = {
+            "--ops": _ops_files(),
+            "--signature": [self.signature] if self.signature else [],
+            "--tags": [self.tags] if self.tags else [],
+            "--shape": self.shapes,
+            "--constant": self.constants,
+        }
         return [
             str(self.path),
             *(word for option, texts in given.items() for text in texts for word in (option, str(text))),
@@ -82,7 +97,9 @@ class Model:
     def files(self) -> list[Path]:
         """Those that are read to load it."""
         constants = (Path(text.partition("=")[2]).expanduser() for text in self.constants)
-        return [self.path, *constants, *_ops_files()]
+        folder = self.path if self.path.is_dir() else self.path.parent
+        parts = [file for pattern in _PARTS_OF_A_MODEL for file in folder.glob(pattern)]
+        return [self.path, *parts, *constants, *_ops_files()]
 
 
 def grouped(keyword: str, gather: Callable[..., Any], **options: Callable[[Command], Command]) -> Any:
@@ -106,6 +123,8 @@ model_options: Callable[[Command], Command] = grouped(
     "model",
     Model,
     path=click.argument("path", metavar="MODEL", type=PATH),
+    signature=click.option("--signature", metavar="NAME", help="Of a SavedModel. By default, serving_default."),
+    tags=click.option("--tags", metavar="TAGS", help="Choose a SavedModel's graph, such as serve,gpu."),
     shapes=click.option(
         "--shape", "shapes", multiple=True, metavar="NAME=SIZES", help="Set an input's shape, such as x=N,224,224,3."
     ),

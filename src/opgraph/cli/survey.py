@@ -9,15 +9,20 @@ from opgraph.cli.terminal import counted
 from opgraph.drawing.text import short_name, shown_sizes
 from opgraph.dtypes import FLOATS, name_of
 from opgraph.graph.graph import Graph
+from opgraph.graph.roles import own_updates
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Node, Value
 from opgraph.shape_inference.sizes import Size, as_symbol, maximum, substitute, total
 
 
 def survey(graph: Graph, outputs: Sequence[Value]) -> dict[str, Any]:
-    needed = needed_nodes(outputs)
-    every, live = list(with_inner(graph.nodes)), _live(needed, [value.node for value in outputs])
-    weights = {id(node.attrs["array"]): node.attrs["array"] for node in every if _holds_weights(node)}
+    updates = own_updates(graph)
+    ends = [*outputs, *updates.values()]
+    needed = needed_nodes(ends)
+    every, live = list(with_inner(graph.nodes)), _live(needed, [value.node for value in ends])
+    idle = {value.node for value in graph.parameters}.difference(needed)  # such as an optimiser's state
+    arrays = (node.attrs["array"] for node in every if _holds_weights(node) and node not in idle)
+    weights = {id(array): array for array in arrays}
     inputs = [node.outputs[0] for node in needed if node.op.name in ("input", "with_default")]
     return {
         "inputs": [_tensor(value) | {"optional": value.node.op.name != "input"} for value in inputs],
@@ -25,6 +30,7 @@ def survey(graph: Graph, outputs: Sequence[Value]) -> dict[str, Any]:
         "ops": dict(Counter(node.op.name for node in every).most_common()),
         "parameters": sum(array.size for array in weights.values()),
         "parameter_bytes": sum(array.nbytes for array in weights.values()),
+        "written": list(map(short_name, updates)),
         "flops": _flops_for_one(needed, inputs),
         "unsupported": _unsupported(every, {*needed, *live}),
         "warnings": _warnings({node: live[node] for node in every if node in live}),

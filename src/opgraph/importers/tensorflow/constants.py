@@ -51,4 +51,10 @@ class Constants(constants.Constants):
     def _fold(self, value: Value, wanted: Value) -> Value:
         if value in self._restored:
             return self._folder.constant(self.evaluate(value, wanted.node.name))
+        if value.node.op.name == "cond":  # TensorFlow 1 asks whether a variable has a value before it copies it
+            is_true = self.evaluate(value.node.input(0), value.node.name)
+            branch = value.node.attrs["then_branch" if is_true else "else_branch"]
+            if not branch.has_effects:
+                self.evaluate(branch.outputs[value.index], value.node.name)
+                return self._folded[branch.outputs[value.index]]
         return super()._fold(value, wanted)

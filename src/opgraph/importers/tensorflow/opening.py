@@ -5,12 +5,12 @@ from pathlib import Path
 
 from opgraph.errors import Error
 from opgraph.importers.tensorflow.graphdef_pb2 import GraphDef
-from opgraph.importers.tensorflow.model import Model, Signature
+from opgraph.importers.tensorflow.model import Model
 from opgraph.importers.tensorflow.reader import read_graph_file
 from opgraph.importers.tensorflow.saved_model.locating import checkpoint_prefix, graph_file
 from opgraph.importers.tensorflow.saved_model.reader import restored_model
 from opgraph.importers.tensorflow.saved_model.saved_model_pb2 import SavedModel
-from opgraph.importers.tensorflow.saved_model.signatures import chosen_graph, chosen_signature, signatures_of
+from opgraph.importers.tensorflow.saved_model.signatures import Listed, chosen_graph, chosen_signature, listed
 from opgraph.options import Limits
 
 
@@ -33,8 +33,7 @@ def open_model(path: Path, signature: str | None, tags: Collection[str] | None, 
     return restored_model(file, meta_graph, contents, chosen, prefix=prefix, assets=assets, limits=limits)
 
 
-def list_signatures(path: Path) -> dict[frozenset[str], dict[str, Signature]]:
-    """Return the signatures of each of a SavedModel's graphs, by its tags. Another model has none."""
+def list_signatures(path: Path, signature: str | None, tags: Collection[str] | None) -> list[Listed]:
+    """Return those of all of a SavedModel's graphs. Another model has none."""
     parsed, _ = read_graph_file(graph_file(path))
-    graphs = parsed.meta_graphs if isinstance(parsed, SavedModel) else ()
-    return {frozenset(each.meta_info_def.tags): signatures_of(each) for each in graphs}
+    return listed(parsed.meta_graphs, signature, tags) if isinstance(parsed, SavedModel) else []

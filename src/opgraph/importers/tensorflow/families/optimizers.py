@@ -51,3 +51,10 @@ def adam(node: TfNode, weights: Value, first_slot: Value, second_slot: Value, *i
         first = beta1 * first + (1 - beta1) * gradient
     corrected_rate = rate * ops.sqrt(1 - beta2_power) / (1 - beta1_power)
     return _descend(node, weights, corrected_rate * first / (ops.sqrt(second) + epsilon))
+
+
+@translates("ApplyAdagrad", "ResourceApplyAdagrad")
+def adagrad(node: TfNode, weights: Value, slot: Value, rate: Value, gradient: Value) -> Sequence[Value]:
+    if node.attr("update_slots", True):
+        written(node, slot, read(node, slot) + ops.square(gradient))
+    return _descend(node, weights, rate * gradient * ops.rsqrt(read(node, slot)))

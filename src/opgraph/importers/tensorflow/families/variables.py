@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 
 from opgraph import ops
-from opgraph.dtypes import INT32, STRING
+from opgraph.dtypes import INT32, INT64, STRING
 from opgraph.graph.value import Value
 from opgraph.importers.operands import as_indexes, joined
 from opgraph.importers.tensorflow.families import indexing, slicing
@@ -13,6 +13,7 @@ from opgraph.importers.tensorflow.variables import VARIABLE_OPS
 from opgraph.importers.untranslated import Untranslatable
 
 _ASSIGNMENTS: Mapping[str, Callable[[Value, Value], Value]] = {"Add": operator.add, "Sub": operator.sub}
+_PHILOX = 1
 _COMBINATIONS = {"Update": "replace", "Add": "sum", "Sub": "sum", "Min": "min", "Max": "max"}
 
 
@@ -52,7 +53,7 @@ def read_file(node: TfNode, path: Value) -> Value:
 def read(node: TfNode, handle: Value) -> Value:
     node.ignore("dtype")
     value = node.importer.variables.read(handle)
-    if value.node.op.name == "untranslated":  # this node is the one that has a dtype, and that can be fed
+    if value.node.attrs.get("source_op") in VARIABLE_OPS:  # it has no value, and this node is the one to feed
         raise Untranslatable(value.node.attrs["reason"])
     return value
 
@@ -112,3 +113,16 @@ def scatter(node: TfNode, handle: Value, indexes: Value, updates: Value) -> Sequ
 @translates("StridedSliceAssign", "ResourceStridedSliceAssign")
 def assign_slice(node: TfNode, handle: Value, start: Value, stop: Value, step: Value, new: Value) -> Sequence[Value]:
     return written(node, handle, slicing.strided_slice_update(node, read(node, handle), start, stop, step, new))
+
+
+@translates("RngReadAndSkip")
+def advance_generator(node: TfNode, handle: Value, algorithm: Value, count: Value) -> Value:
+    """The state is a counter of two words and a key. Each number that is drawn takes 256 steps."""
+    if node.constant(algorithm).item() != _PHILOX:
+        raise Untranslatable("its algorithm is not Philox")
+    state = read(node, handle)
+    words = ops.bitcast(state, "uint64")
+    low = words[:1] + 256 * ops.cast(count, "uint64")
+    high = words[1:2] + ops.cast(low < words[:1], "uint64")
+    written(node, handle, ops.bitcast(ops.concat([low, high, words[2:]]), INT64))
+    return state[:3]

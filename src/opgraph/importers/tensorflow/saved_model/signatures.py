@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from opgraph.errors import Error, suggestion
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
@@ -11,46 +12,69 @@ from opgraph.importers.tensorflow.saved_model.saved_model_pb2 import MetaGraph, 
 INIT_OP = "__saved_model_init_op"
 
 _NOT_SIGNATURES = (INIT_OP, "__saved_model_train_op")
-_DEFAULT_SIGNATURE, _DEFAULT_TAGS = "serving_default", {"serve"}
+
+
+class Listed(NamedTuple):
+    name: str
+    tags: list[str]
+    inputs: list[str]
+    outputs: list[str]
+    chosen: bool
 
 
 def chosen_graph(meta_graphs: Sequence[MetaGraph], tags: Collection[str] | None) -> MetaGraph:
-    if tags is None and len(meta_graphs) == 1:
-        return meta_graphs[0]
-    wanted = _DEFAULT_TAGS if tags is None else set(tags)
+    wanted = _wanted_tags(meta_graphs, tags)
     for meta_graph in meta_graphs:
-        if set(meta_graph.meta_info_def.tags) == wanted:
+        if _tags(meta_graph) == wanted:
             return meta_graph
-    choices = " or ".join(str(sorted(each.meta_info_def.tags)) for each in meta_graphs)
-    raise Error(f"no graph has the tags {sorted(wanted)}. With tags= or --tags, choose {choices}")
+    choices = " or ".join(str(_tags(each)) for each in meta_graphs)
+    raise Error(f"no graph has the tags {wanted}. With tags= or --tags, choose {choices}")
 
 
-def signatures_of(meta_graph: MetaGraph) -> dict[str, Signature]:
+def chosen_signature(meta_graph: MetaGraph, name: str | None) -> Signature | None:
+    """Return None for a graph that has none."""
+    signatures = _signatures(meta_graph)
+    if name is None and not signatures:
+        return None
+    if (wanted := _wanted_name(signatures, name)) not in signatures:
+        choices = f"With signature= or --signature, choose one of: {', '.join(signatures)}"
+        advice = choices if signatures else "It has none, so name its tensors as inputs and outputs"
+        raise Error(f"it has no signature {wanted!r}.{suggestion(wanted, signatures)} {advice}")
+    return signatures[wanted]
+
+
+def listed(meta_graphs: Sequence[MetaGraph], name: str | None, tags: Collection[str] | None) -> list[Listed]:
+    found = []
+    for meta_graph in meta_graphs:
+        signatures, is_wanted = _signatures(meta_graph), _tags(meta_graph) == _wanted_tags(meta_graphs, tags)
+        for key, (inputs, outputs) in signatures.items():
+            is_chosen = is_wanted and key == _wanted_name(signatures, name)
+            found.append(Listed(key, _tags(meta_graph), list(inputs), list(outputs), is_chosen))
+    return found
+
+
+def _tags(meta_graph: MetaGraph) -> list[str]:
+    return sorted(set(meta_graph.meta_info_def.tags))
+
+
+def _wanted_tags(meta_graphs: Sequence[MetaGraph], given: Collection[str] | None) -> list[str]:
+    if given is not None:
+        return sorted(set(given))
+    return _tags(meta_graphs[0]) if len(meta_graphs) == 1 else ["serve"]
+
+
+def _wanted_name(names: Collection[str], given: str | None) -> str:
+    if given is not None:
+        return given
+    return next(iter(names)) if len(names) == 1 else "serving_default"
+
+
+def _signatures(meta_graph: MetaGraph) -> dict[str, Signature]:
     return {
         name: Signature(_endpoints(definition.inputs), _endpoints(definition.outputs))
         for name, definition in sorted(meta_graph.signature_def.items())
         if name not in _NOT_SIGNATURES
     }
-
-
-def default_signature(names: Collection[str]) -> str | None:
-    if _DEFAULT_SIGNATURE in names:
-        return _DEFAULT_SIGNATURE
-    return next(iter(names)) if len(names) == 1 else None
-
-
-def chosen_signature(meta_graph: MetaGraph, name: str | None) -> Signature | None:
-    """Return None for a graph that has none."""
-    signatures = signatures_of(meta_graph)
-    if name is None and not signatures:
-        return None
-    name = default_signature(signatures) if name is None else name
-    if name is None or name not in signatures:
-        wanted = _DEFAULT_SIGNATURE if name is None else name
-        choices = f"With signature= or --signature, choose one of: {', '.join(signatures)}"
-        advice = choices if signatures else "It has none, so name its tensors as inputs and outputs"
-        raise Error(f"it has no signature {wanted!r}.{suggestion(wanted, signatures)} {advice}")
-    return signatures[name]
 
 
 def _endpoints(infos: Mapping[str, TensorInfo]) -> dict[str, Endpoint]:
