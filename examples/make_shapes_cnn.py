@@ -1,4 +1,4 @@
-"""Trains the small network that the examples load, and freezes it as shapes_cnn.pb. It needs TensorFlow."""
+"""Trains the small network that the examples load, as a SavedModel and as a frozen graph. It needs TensorFlow."""
 
 from pathlib import Path
 
@@ -30,5 +30,10 @@ frozen = convert_variables_to_constants_v2(classify.get_concrete_function(tf.Ten
 graph_def = tf.compat.v1.graph_util.extract_sub_graph(frozen.graph.as_graph_def(), ["probabilities"])
 here = Path(__file__).parent
 (here / "shapes_cnn.pb").write_bytes(graph_def.SerializeToString())
+archive = tf.keras.export.ExportArchive()
+archive.track(model)
+signature = [tf.TensorSpec((None, SIDE, SIDE, 1), name="image")]
+archive.add_endpoint("serve", lambda image: {"probabilities": tf.nn.softmax(model(image))}, signature)
+archive.write_out(here / "shapes_model")
 images, _ = drawn_shapes(6, seed=1)
 np.savez_compressed(here / "shapes_cnn.npz", image=images, probabilities=classify(images))

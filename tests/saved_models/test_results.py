@@ -8,7 +8,7 @@ import pytest
 
 check = runpy.run_path(Path(__file__).parents[2] / "tools/check_corpus.py")["check"]
 with zipfile.ZipFile(Path(__file__).parent / "cases.zip") as archive:
-    NAMES = sorted({name.partition("/")[0] for name in archive.namelist()})
+    NAMES = [name.partition("/")[0] for name in archive.namelist() if name.endswith("case.json")]
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -16,7 +16,7 @@ from opgraph.importers.tensorflow.contexts import Contexts
 from opgraph.importers.tensorflow.files import FileError
 from opgraph.importers.tensorflow.importer import Importer, Scope
 from opgraph.importers.tensorflow.model import Model
-from opgraph.importers.tensorflow.source import SourceNode, find_edge, upstream
+from opgraph.importers.tensorflow.source import SourceNode, find_node, upstream
 from opgraph.importers.tensorflow.tensors import decode_dtype, decode_shape
 from opgraph.importers.tensorflow.variables import Variables, identity_of
 from opgraph.importers.untranslated import Untranslatable, add_untranslated
@@ -37,7 +37,7 @@ class Startup:
             self.importer.tables.read_asset = model.read_asset
         with self.importer.tables.loading():
             for name in model.startup_ops:
-                target, scope = find_edge(name, nodes, "the model's start").node, Scope()
+                target, scope = find_node(name.partition(":")[0], nodes, "the start of the model"), Scope()
                 contexts = Contexts(upstream([target]), limits)
                 for unit in Blocks(contexts).block(contexts.top, [target]).units:
                     self.importer.translate(unit, scope)
