@@ -111,7 +111,7 @@ def test_a_mutated_index_loads_or_is_refused(name, copy_of, rng):
     with contextlib.ExitStack() as stack:
         for module in checkpoint, sorted_table:
             stack.enter_context(mock.patch.object(module, "masked", lambda _: AnyChecksum()))
-        for _ in range(int(os.environ.get("OPGRAPH_MUTATIONS", 60))):
+        for _ in range(60):
             data = bytearray(whole)
             for place in rng.integers(len(data), size=rng.integers(1, 3)):
                 data[place] = rng.choice([0, 1, 0x7F, 0xFF, data[place] ^ 1 << rng.integers(8)])

@@ -3,9 +3,12 @@
 import re
 from collections import Counter
 
+from opgraph.dtypes import STRING
+from opgraph.importers.tensorflow.files import DAMAGED, FileError
 from opgraph.importers.tensorflow.model import VariableNotes
 from opgraph.importers.tensorflow.saved_model.checkpoint import Checkpoint
 from opgraph.importers.tensorflow.saved_model.saved_model_pb2 import CheckpointObjects, MetaGraph, VariableDef
+from opgraph.shape_inference.tensor_type import TensorType
 
 _OBJECTS_KEY = b"_CHECKPOINTABLE_OBJECT_GRAPH"
 _IS_NAMELESS = re.compile(r"(Variable|variable)(_\d+)?").fullmatch
@@ -16,6 +19,8 @@ def variable_notes(meta_graph: MetaGraph, checkpoint: Checkpoint | None) -> Vari
     if checkpoint is None or _OBJECTS_KEY not in checkpoint or not meta_graph.HasField("object_graph_def"):
         every = _collected(meta_graph, "variables") | _collected(meta_graph, "local_variables")
         return VariableNotes(untrainable=frozenset(every - _collected(meta_graph, "trainable_variables")))
+    if checkpoint.type_of(_OBJECTS_KEY) != TensorType(STRING, ()):
+        raise FileError(checkpoint.index_path, f"is damaged: its list of objects is no string. {DAMAGED}")
     stored = CheckpointObjects.FromString(checkpoint.read(_OBJECTS_KEY).item()).nodes
     variables = {
         in_checkpoint.attributes[0].checkpoint_key: in_model.variable
