@@ -33,7 +33,7 @@ def inspect(model: options.Model, outputs: Sequence[str], as_json: bool) -> None
         return
     graph = model.load()
     wanted = find_outputs(graph, outputs) or graph.outputs
-    found = {"signatures": signatures} | survey(graph, wanted)
+    found: dict[str, Any] = {"signatures": signatures, **survey(graph, wanted)}
     found["command"] = suggested_command(model.words, wanted, are_chosen=bool(outputs))
     if as_json:
         click.echo(json.dumps(found, indent=2))
