@@ -70,6 +70,7 @@ FAULTS = {
         "has_rows",
         "serves every call",
     ),
+    "needless part of a rule": ([("L % 2 == 0", "L % 2 == 0 and N != 3")], "", "length_is_even", "kernel serves it"),
     "only empty calls": ([("L % 2 == 0", "L == 0")], "", "shapes", "only empty calls"),
     "gradient that is not zero": ([adding("gradient: zero")], "", "gradients", "y changes smoothly with x"),
     "min that the kernel does not need": (

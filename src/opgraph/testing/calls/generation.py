@@ -22,7 +22,7 @@ from opgraph.testing.calls.arrays import FLAVOURS, ROUND, SMOOTH, Flavour, array
 from opgraph.testing.calls.call import VIEWS, Call
 from opgraph.testing.calls.draft import Draft, first_draft, with_sketch
 from opgraph.testing.calls.moves import shrinking_moves
-from opgraph.testing.calls.solver import MOST_MOVES, breaks_first, solve
+from opgraph.testing.calls.solver import MOST_MOVES, breaks_first, conjuncts, solve
 from opgraph.testing.calls.tape import Tape
 from opgraph.testing.calls.variables import variables_of
 
@@ -122,10 +122,13 @@ def broken_from(valid: Sequence[Drawn], rule: Rule, count: int, random: Random) 
     if op.strategy is not None:
         yield from sample(op, count, random, rule)
         return
-    misses = 0
+    filled = [drawn for drawn in valid if 0 not in drawn.draft.elements] or valid  # an empty call proves little
+    # Each condition that a rule joins with `and` may be needless, so each is broken alone in its turn.
+    parts = len(conjuncts(rule.holds or "0"))
+    turns, misses = itertools.cycle([*range(parts), None] if parts > 1 else [None]), 0
     while count and misses < _MISSES_IN_A_ROW:
-        start = random.choice(valid)
-        draft = solve(start.draft, random, rule, most_moves=_FEW_MOVES if misses < 5 else MOST_MOVES)
+        start = random.choice(filled if count % 4 else valid)
+        draft = solve(start.draft, random, rule, most_moves=_FEW_MOVES if misses < 5 else MOST_MOVES, part=next(turns))
         count, misses = (count, misses + 1) if draft is None else (count - 1, 0)
         if draft is not None:
             yield Drawn(draft, start.style._replace(flavour=ROUND), rule)

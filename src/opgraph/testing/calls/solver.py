@@ -8,7 +8,7 @@ import ast
 import math
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from random import Random
 from typing import Any, NamedTuple
 
@@ -44,13 +44,16 @@ def solve(
     *,
     keeps: Callable[[Draft], bool] | None = None,
     most_moves: int = MOST_MOVES,
+    part: int | None = None,
 ) -> Draft | None:
     """Return a draft near this one that breaks no rule, or only `breaking`. Return None if the search finds none.
 
     With `keeps` the draft may be large, and the search takes only those moves of which that function is true.
+    With `part`, of the conditions that `breaking` joins with `and`, just that one is false.
     """
     limit = _most_elements(draft.op) if keeps is None else _MOST_ELEMENTS_EVER
-    obstacle, patience = _obstacle(draft, breaking, limit), _MOVES_TO_ISOLATE
+    judge = partial(_obstacle, breaking=breaking, limit=limit, part=part)
+    obstacle, patience = judge(draft), _MOVES_TO_ISOLATE
     # An empty tensor meets most rules and proves nothing, so the search makes one only as a last resort.
     moves_before_empty = 0 if 0 in draft.elements else most_moves // 2 if breaking is None else _MOVES_TO_ISOLATE // 4
     for turn in range(most_moves):
@@ -60,7 +63,7 @@ def solve(
         moved = draft.changed(move)
         if keeps is not None and not keeps(moved):
             continue
-        moved, found = _followed_up(moved, set(move), obstacle.progress, breaking, limit)
+        moved, found = _followed_up(moved, set(move), obstacle.progress, judge)
         if (keeps is not None and not keeps(moved)) or (turn < moves_before_empty and 0 in moved.elements):
             continue
         gain = math.inf if found is None else found.progress - obstacle.progress
@@ -91,7 +94,7 @@ def _most_elements(op: Op) -> int:
 
 
 @cache
-def _conjuncts(source: str) -> list[str]:
+def conjuncts(source: str) -> list[str]:
     tree = expressions.parse(source)
     if isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And):
         return [ast.unparse(part) for part in tree.values]
@@ -105,15 +108,10 @@ def breaks_first(draft: Draft, rule: Rule) -> bool:
 
 
 def _followed_up(
-    draft: Draft, moved: set[str], progress: float, breaking: Rule | None, limit: int
+    draft: Draft, moved: set[str], progress: float, judge: Callable[[Draft], Obstacle | None]
 ) -> tuple[Draft, Obstacle | None]:
     """Solve again the earlier equations that a move has upset, for other variables than those it moved."""
-    while (
-        (found := _obstacle(draft, breaking, limit))
-        and found.progress < progress
-        and found.source
-        and found.is_solvable
-    ):
+    while (found := judge(draft)) and found.progress < progress and found.source and found.is_solvable:
         move = next((move for move in solutions(draft, found.source) if moved.isdisjoint(move)), None)
         if move is None:
             break
@@ -121,7 +119,7 @@ def _followed_up(
     return draft, found
 
 
-def _obstacle(draft: Draft, breaking: Rule | None, limit: int) -> Obstacle | None:
+def _obstacle(draft: Draft, breaking: Rule | None, limit: int, part: int | None = None) -> Obstacle | None:
     """Return the first thing that is wrong with a draft.
 
     A declaration that crashes on a draft is no obstacle: the checks must get to see that call.
@@ -133,17 +131,20 @@ def _obstacle(draft: Draft, breaking: Rule | None, limit: int) -> Obstacle | Non
         if rule.holds is None:
             continue
         try:
-            parts = _conjuncts(rule.holds)
-            unmet = next((place for place, part in enumerate(parts) if not expressions.evaluate(part, draft)), None)
+            parts = conjuncts(rule.holds)
+            false = part if rule is breaking else None  # the condition that should be
+            wrong = (at for at, each in enumerate(parts) if bool(expressions.evaluate(each, draft)) == (at == false))
+            unmet = next(wrong, None)
         except EVALUATION_ERRORS:
             if is_broken:
                 continue
             return None if breaking is None else Obstacle(progress, rule.holds)
-        if unmet is None and rule is breaking:
-            return Obstacle(progress, rule.holds, is_tolerable=is_broken)
-        if unmet is not None and rule is not breaking:
-            return Obstacle(progress + unmet / len(parts), parts[unmet], is_solvable=True, is_tolerable=is_broken)
-        is_broken = is_broken or unmet is not None
+        if rule is breaking and part is None:
+            if unmet is None:
+                return Obstacle(progress, rule.holds, is_tolerable=is_broken)
+        elif unmet is not None:
+            return Obstacle(progress + unmet / len(parts), parts[unmet], unmet != false, is_tolerable=is_broken)
+        is_broken = is_broken or rule is breaking
     progress = len(op.rules)
     if source := _empty_domain(draft):
         return Obstacle(progress, source, is_solvable=True, is_tolerable=is_broken)
