@@ -178,3 +178,12 @@ def test_stands_for_says_when_it_is_ignored(tmp_path):
     og.load_ops(saved(tmp_path, adding("stands_for: PairSum")))
     with pytest.warns(UserWarning, match="pair_sum: stands_for is ignored from now on"):
         og.load_ops(saved(tmp_path, adding("stands_for: PairSum"), ("  pair_sum:", "  other:")))
+
+
+def test_stands_for_says_when_an_onnx_file_ignores_it(tmp_path):
+    onnx = pytest.importorskip("onnx")
+    text = '<ir_version: 10, opset_import: ["": 22]> g (float[2] x) => (float[2] y) { y = HardSigmoid(x) }'
+    onnx.save(onnx.parser.parse_model(text), tmp_path / "model.onnx")
+    og.load_ops(saved(tmp_path, adding("stands_for: HardSigmoid")))
+    with pytest.warns(UserWarning, match="opgraph defines HardSigmoid itself"):
+        og.load(tmp_path / "model.onnx")

@@ -9,6 +9,7 @@ import numpy as np
 from opgraph.dtypes import Array
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Value
+from opgraph.graph.warning import warn_user
 from opgraph.importers.constants import Constants
 from opgraph.importers.limits import Budget, LimitError
 from opgraph.importers.onnx import schemas
@@ -95,6 +96,10 @@ class Importer:
         own = translations().get(source.op)
         users = users_translation(source.op) or users_translation(source.op_type)
         function = self._functions.get((source.domain, source.op_type, source.overload))
+        if users and ((own and node.schema) or function):
+            warn_user(
+                f"stands_for is ignored, as {'the file' if function else 'opgraph'} defines {source.op_type} itself"
+            )
         returned: Value | Sequence[Value]
         if own and node.schema:  # even if it comes with a function of its name, for runtimes that lack it
             returned = own(node, *inputs)
