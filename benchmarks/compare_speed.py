@@ -1,8 +1,10 @@
-"""Time opgraph beside its peers on frozen graphs, side by side in one run.
+"""Time opgraph beside its peers on cases (graph.pb or graph.onnx), side by side in one run.
 
 Each engine lives in its own process, and the engines take turns, so a drift in the machine's
 speed hits all alike. An engine's figure is the median run of its best round. An engine whose
-output differs from TensorFlow's recorded one is not timed.
+output differs from the recorded one is not timed.
+With `--vary 0:1:4 1:8:128`, each run gets other sizes on those axes, the same for every engine, and the
+figure is the mean of all runs after the first 30.
 Peers: `pip install tensorflow-cpu openvino onnxruntime tf2onnx opencv-python-headless`, then
 `pip uninstall openvino-telemetry`. The last line is the geometric mean of opgraph's time over
 the fastest peer's: below 1 is ahead.
@@ -26,22 +28,28 @@ import numpy as np
 STARTED = time.perf_counter()
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
+VARIED_RUNS = 30  # of the warm-up, and of each round
+
 Case = dict[str, Any]
 Feeds = dict[str, np.ndarray]
-Run = Callable[[], Sequence[np.ndarray]]
+Run = Callable[[Feeds], Sequence[np.ndarray]]
+
+
+def model_file(folder: Path) -> Path:
+    return next(folder.glob("graph.*"))
 
 
 def opgraph(folder: Path, case: Case, feeds: Feeds, args: argparse.Namespace) -> Run:
     import opgraph as og
 
     session = og.Session(
-        og.load(folder / "graph.pb"),
+        og.load(model_file(folder)),
         inputs=case["inputs"],
         outputs=case["outputs"],
         threads=args.threads,
         precision=args.precision,
     )
-    return lambda: session.run(feeds)
+    return session.run
 
 
 def tensorflow(folder: Path, case: Case, feeds: Feeds, args: argparse.Namespace) -> Run:
@@ -51,20 +59,21 @@ def tensorflow(folder: Path, case: Case, feeds: Feeds, args: argparse.Namespace)
         tf.import_graph_def(tf.GraphDef.FromString((folder / "graph.pb").read_bytes()), name="")
     config = tf.ConfigProto(intra_op_parallelism_threads=args.threads, inter_op_parallelism_threads=1)
     call = tf.Session(graph=graph, config=config).make_callable(case["outputs"], list(feeds))
-    return lambda: call(*feeds.values())
+    return lambda feeds: call(*feeds.values())
 
 
 def openvino(folder: Path, case: Case, feeds: Feeds, args: argparse.Namespace) -> Run:
     import openvino as ov
 
     core = ov.Core()
-    model = core.read_model(folder / "graph.pb")
-    model.reshape({name: list(value.shape) for name, value in feeds.items()})
+    model = core.read_model(model_file(folder))
+    if not args.vary:
+        model.reshape({name: list(value.shape) for name, value in feeds.items()})
     precision = {"float32": "f32", "bfloat16": "bf16"}[args.precision]
     config = {"INFERENCE_PRECISION_HINT": precision, "INFERENCE_NUM_THREADS": args.threads}
     request = core.compile_model(model, "CPU", config).create_infer_request()
 
-    def run() -> Sequence[np.ndarray]:
+    def run(feeds: Feeds) -> Sequence[np.ndarray]:
         results = request.infer(feeds, share_inputs=True)
         return [results[name] for name in case["outputs"]]
 
@@ -77,7 +86,7 @@ def onnxruntime(folder: Path, case: Case, feeds: Feeds, args: argparse.Namespace
     options = ort.SessionOptions()
     options.intra_op_num_threads = args.threads
     session = ort.InferenceSession(onnx_twin(folder, case), options)
-    return lambda: session.run(case["outputs"], feeds)
+    return lambda feeds: session.run(case["outputs"], feeds)
 
 
 def opencv(folder: Path, case: Case, feeds: Feeds, args: argparse.Namespace) -> Run:
@@ -86,7 +95,7 @@ def opencv(folder: Path, case: Case, feeds: Feeds, args: argparse.Namespace) -> 
     cv2.setNumThreads(args.threads)
     net = cv2.dnn.readNetFromONNX(str(onnx_twin(folder, case)))
 
-    def run() -> Sequence[np.ndarray]:
+    def run(feeds: Feeds) -> Sequence[np.ndarray]:
         for name, value in feeds.items():
             net.setInput(value, name)
         return net.forward(case["outputs"])
@@ -99,6 +108,8 @@ ENGINES = {f.__name__: f for f in (opgraph, tensorflow, openvino, onnxruntime, o
 
 def onnx_twin(folder: Path, case: Case) -> Path:
     """Convert the graph once with tf2onnx, for the peers that read ONNX."""
+    if model_file(folder).suffix == ".onnx":
+        return model_file(folder)
     path = Path(tempfile.gettempdir(), f"{folder.name}-{(folder / 'graph.pb').stat().st_size}.onnx")
     if not path.exists():
         command = [sys.executable, "-m", "tf2onnx.convert", "--graphdef", folder / "graph.pb"]
@@ -116,30 +127,52 @@ def work(args: argparse.Namespace) -> None:
     if args.batch > 1:
         feeds = {name: np.repeat(value, args.batch, axis=0) for name, value in feeds.items()}
     run = ENGINES[args.worker](folder, case, feeds, args)
-    results = run()
+    results = run(feeds)
     start = time.perf_counter() - STARTED
     for i, got in enumerate(results):
         want = data[f"out{i}"]
         want = np.repeat(want, args.batch, axis=0) if args.batch > 1 else want
         atol = case["atol"] if args.precision == "float32" else 0.1 * np.abs(want).max()
         np.testing.assert_allclose(got, want, rtol=case["rtol"], atol=atol)
+    random = np.random.default_rng(0)
+    for _ in range(VARIED_RUNS if args.vary else 0):
+        run(resized(feeds, args.vary, random))
     peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
     print(json.dumps({"start": start, "mb": int(peak) / 1024}), flush=True)
     for _ in sys.stdin:
-        run()
+        if args.vary:
+            varied = (resized(feeds, args.vary, random) for _ in range(VARIED_RUNS))
+            print(statistics.mean(timed(run, each) for each in varied), flush=True)
+            continue
+        run(feeds)
         times, end = [], time.perf_counter() + 0.4
         while len(times) < 2 or time.perf_counter() < end:
-            before = time.perf_counter()
-            run()
-            times.append(time.perf_counter() - before)
+            times.append(timed(run, feeds))
         print(statistics.median(times), flush=True)
 
 
+def timed(run: Run, feeds: Feeds) -> float:
+    before = time.perf_counter()
+    run(feeds)
+    return time.perf_counter() - before
+
+
+def resized(feeds: Feeds, vary: list[list[int]], random: np.random.Generator) -> Feeds:
+    """Cut or repeat each feed along each varied axis that it has, to a drawn size."""
+    for axis, low, high, *step in vary:
+        places = np.arange(random.choice(range(low, high + 1, *step)))
+        feeds = {name: x.take(places, axis, mode="wrap") if x.ndim > axis else x for name, x in feeds.items()}
+    return feeds
+
+
 def compare(folder: Path, args: argparse.Namespace) -> dict[str, float]:
-    """Print each engine's figures on one case and return its best round's seconds per run."""
+    """Print each engine's figures on one case and return its seconds per run."""
     if {"onnxruntime", "opencv"} & set(args.engines):
         onnx_twin(folder, json.loads((folder / "case.json").read_text()))
     flags = [f"--{name}={getattr(args, name)}" for name in ("batch", "threads", "precision")]
+    if args.vary:
+        flags += ["--vary", *(":".join(map(str, sizes)) for sizes in args.vary)]
+    figure = statistics.mean if args.vary else min
     workers, facts = {}, {}
     for name in args.engines:
         python = args.python if name == "opgraph" else sys.executable
@@ -159,20 +192,22 @@ def compare(folder: Path, args: argparse.Namespace) -> dict[str, float]:
         worker.communicate()
         times, fact = rounds[name], facts[name]
         print(
-            f"{folder.name:24}{name:13}{1e3 * min(times):9.3f} ms"
+            f"{folder.name:24}{name:13}{1e3 * figure(times):9.3f} ms"
             f"  (median round {1e3 * statistics.median(times):.3f})"
             f"  first result {fact['start']:.2f} s  peak {fact['mb']:.0f} MB",
             flush=True,
         )
-    return {name: min(times) for name, times in rounds.items()}
+    return {name: figure(times) for name, times in rounds.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="+", type=Path, help="folders with graph.pb, case.json and data.npz")
+    parser.add_argument("cases", nargs="+", type=Path, help="folders with the graph, case.json and data.npz")
     parser.add_argument("--engines", type=lambda s: s.split(","), default=list(ENGINES))
     parser.add_argument("--python", default=sys.executable, help="the interpreter that has opgraph")
     parser.add_argument("--batch", type=int, default=1)
+    sizes = {"type": lambda text: list(map(int, text.split(":"))), "metavar": "AXIS:LOW:HIGH[:STEP]"}
+    parser.add_argument("--vary", nargs="+", default=[], **sizes)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--precision", choices=["float32", "bfloat16"], default="float32")
     parser.add_argument("--rounds", type=int, default=5)

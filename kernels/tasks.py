@@ -60,6 +60,7 @@ class Task:
     elementwise: bool = False
     before: tuple[Task, ...] = ()
     after: tuple[Task, ...] = ()
+    has_free_sizes: bool = False  # it is prepared again for each new shape, so that must compile nothing
     is_from_sizes: bool = False  # it depends on nothing but sizes and constants
     traits: tuple[str, ...] = ()  # those of its op
     users_op: Any = None  # the declaration of a user's op, whose name may be another's by now

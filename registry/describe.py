@@ -27,7 +27,8 @@ def describe_port(port: Port) -> str:
 
 def describe_attr(attr: Attr) -> str:
     parts = [" | ".join(LAYOUTS if attr.type == "layout" else map(str, attr.choices)) or attr.type]
-    parts += [f"one for each axis of {attr.per}"] * (attr.per is not None)
+    if attr.per is not None:
+        parts.append(f"one for each axis of {attr.per}")
     parts += [f"{word} {limit}" for word, limit in (("at least", attr.min), ("at most", attr.max)) if limit is not None]
     if attr.default_from or attr.default is not None:
         parts.append(f"default {attr.default_from or attr.default}")

@@ -136,7 +136,7 @@ def _reference(ops: Sequence[Op]) -> str:
     lines += ["## Helpers for expressions", "", "| Helper | Gives |", "| --- | --- |"]
     for name, helper in HELPERS.items():
         parameters = inspect.signature(helper).parameters.values()
-        listed = ", ".join("*" * (each.kind is each.VAR_POSITIONAL) + each.name for each in parameters)
+        listed = ", ".join(f"*{each.name}" if each.kind is each.VAR_POSITIONAL else each.name for each in parameters)
         lines.append(f"| `{name}({listed})` | {helper.__doc__} |")
     return "\n".join(lines) + "\n"
 

@@ -153,8 +153,9 @@ class Expression:
         for monomial, factor in sorted(self.terms, key=lambda term: term[1] < 0):
             alone = len(monomial) == 1 and (factor == 1 or (factor == -1 and bool(text)))
             words = [f"({atom.text})" if _is_quotient(atom) and not alone else atom.text for atom in monomial]
-            words = [str(abs(factor))] * (abs(factor) != 1 or not words) + words
-            text += (" - " if factor < 0 else " + ") if text else "-" * (factor < 0)
+            if abs(factor) != 1 or not words:
+                words.insert(0, str(abs(factor)))
+            text += (" - " if factor < 0 else " + ") if text else ("-" if factor < 0 else "")
             text += " * ".join(words)
         return text
 
@@ -278,7 +279,7 @@ def evaluate(
         return functions[atom.function](*(evaluate(argument, value_of, functions) for argument in atom.arguments))
 
     terms = [
-        reduce(lambda a, b: a * b, [*map(of_atom, monomial), *[factor] * (factor != 1 or not monomial)])
+        reduce(lambda a, b: a * b, [*map(of_atom, monomial), *([factor] if factor != 1 or not monomial else [])])
         for monomial, factor in _terms(size)
     ]
     return reduce(lambda a, b: a + b, terms)

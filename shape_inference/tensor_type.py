@@ -72,7 +72,7 @@ class TensorType:
 
     def __str__(self) -> str:
         sizes = "..." if self.shape is None else ", ".join(map(str, self.shape))
-        return f"{'list of ' * self.is_list}{name_of(self.dtype)}[{sizes}]"
+        return f"{'list of ' if self.is_list else ''}{name_of(self.dtype)}[{sizes}]"
 
 
 def as_shape(given: Any) -> Shape | None:

@@ -7,16 +7,16 @@ from typing import Any
 from opgraph.dtypes import INTEGERS, DType, accumulator
 from opgraph.kernels.cuda.device import CudaDevice
 from opgraph.kernels.cuda.formulas import FORMULAS, INTEGER_FAULTS
-from opgraph.kernels.cuda.maps import Program, broadcast
+from opgraph.kernels.cuda.maps import Map, broadcast
 from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor, Unsupported
 
 
 @NativeKernel
 def chain(task: Task, device: CudaDevice) -> list[Step]:
-    return [finish_program(Program(task.outputs[0].shape), {}, task.members)]
+    return [finish_program(Map(task.outputs[0].shape), {}, task.members)]
 
 
-def finish_program(program: Program, known: Mapping[Tensor, str], tasks: Sequence[Task], head: str = "") -> Step:
+def finish_program(program: Map, known: Mapping[Tensor, str], tasks: Sequence[Task], head: str = "") -> Step:
     """Add elementwise tasks to a program that has computed the `known` tensors, and store what is needed later."""
     values = dict(known)
     read: set[Tensor] = set()

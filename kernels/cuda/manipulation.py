@@ -9,7 +9,7 @@ from opgraph.kernels.cuda.device import CudaDevice
 from opgraph.kernels.cuda.gather import pick_step
 from opgraph.kernels.cuda.launches import constant_tensor
 from opgraph.kernels.cuda.maps import (
-    Program,
+    Map,
     Shape,
     Strided,
     broadcast,
@@ -40,7 +40,7 @@ def _write_from(source: Tensor, target: Strided, label: str) -> list[Step]:
 
 def fill_step(target: Tensor, value: Tensor | None = None) -> Step:
     """Return the step that sets every element to a scalar, or to zero."""
-    program = Program(target.shape)
+    program = Map(target.shape)
     program.store(broadcast(target, target.shape), program.load(broadcast(value, target.shape)) if value else "0")
     return program.step("fill")
 

@@ -36,7 +36,7 @@ def broadcast(tensor: Tensor, space: Shape, shape: Shape | None = None) -> Strid
     return Strided(tensor, (0,) * (len(space) - len(shape)) + tuple(strides))
 
 
-class Program:
+class Map:
     """The statements for one place. Values are C++ names, and those of half-width tensors are floats."""
 
     def __init__(self, space: Shape) -> None:
@@ -119,7 +119,7 @@ def _merge_axes(space: Shape, strides: Sequence[Shape]) -> tuple[Shape, list[Sha
 
 def copy_step(space: Shape, source: Strided, target: Strided, label: str = "copy") -> Step:
     """Return the step that copies elements, and converts them if the two dtypes differ."""
-    program = Program(space)
+    program = Map(space)
     program.store(target, program.load(source))
     return program.step(label)
 

@@ -8,7 +8,7 @@ from opgraph.dtypes import FLOAT64, DType, accumulator
 from opgraph.kernels.cuda.device import CudaDevice
 from opgraph.kernels.cuda.elementwise import finish_program
 from opgraph.kernels.cuda.launches import Arguments, instance, kernel_step, pack_width
-from opgraph.kernels.cuda.maps import Program, broadcast
+from opgraph.kernels.cuda.maps import Map, broadcast
 from opgraph.kernels.cuda.teams import count_chunks, form_team
 from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor
 
@@ -52,7 +52,7 @@ class _Batch:
         arguments: Arguments = (self._sums, *reads, *writes, self._channels, team, *scalars)
         return kernel_step("normalization.cu", name, arguments, writes=writes, threads=channels * team.members)
 
-    def load(self, program: Program, *tensors: Tensor) -> list[str]:
+    def load(self, program: Map, *tensors: Tensor) -> list[str]:
         """Return the values of tensors that have one element for each channel."""
         return [program.load(broadcast(tensor, self.shape, self.channel_shape)) for tensor in tensors]
 
@@ -73,7 +73,7 @@ def normalize_batch(task: Task, device: CudaDevice) -> list[Step]:
         ),
     ]
     if x.size:
-        program = Program(x.shape)
+        program = Map(x.shape)
         center, scale, shift = batch.load(program, *factors)
         value = program.compute(y.dtype, f"({program.load(broadcast(x, x.shape))} - {center}) * {scale} + {shift}")
         steps.append(finish_program(program, {y: value}, task.after, "normalize"))
@@ -93,7 +93,7 @@ def normalize_batch_grad(task: Task, device: CudaDevice) -> list[Step]:
         ),
     ]
     if x.size:
-        program = Program(x.shape)
+        program = Map(x.shape)
         center, drift, tilt, scale = batch.load(program, mean, *factors)
         sample, slope = (program.load(broadcast(tensor, x.shape)) for tensor in (x, dy))
         value = program.compute(dx.dtype, f"({slope} - {drift} - ({sample} - {center}) * {tilt}) * {scale}")

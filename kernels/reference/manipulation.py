@@ -80,7 +80,7 @@ def subscript(x: Array, *, form: str, start: Ints, stop: Ints, step: Ints) -> Ar
         else builtins.slice(a if "a" in word else None, b if "b" in word else None, by)
         for word, a, b, by in zip(words, start, stop, step, strict=True)
     ]
-    return x[(*key, *[...] * ("..." not in words))]
+    return x[tuple(key) if "..." in words else (*key, ...)]
 
 
 def pad(x: Array, fill: Array | None, *, widths: Pairs, mode: Any) -> Array:

@@ -29,7 +29,9 @@ def cuts(shape: Shape, form: str, start: Shape, stop: Shape, step: Shape) -> tup
     require("well_formed", well_formed and len(words) == len(start) == len(stop) == len(step), f"form = {form!r}")
     spare = len(shape) - sum(word not in ("new", "...") for word in words)
     require("enough_axes", spare >= 0, f"form = {form!r}, and the rank is {len(shape)}")
-    entries = list(zip(words, start, stop, step, strict=True)) + [("...", 0, 0, 1)] * ("..." not in words)
+    entries = list(zip(words, start, stop, step, strict=True))
+    if "..." not in words:
+        entries.append(("...", 0, 0, 1))
     lengths = iter(shape)
     taken: list[Cut] = []
     result: list[Size] = []

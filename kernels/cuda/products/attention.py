@@ -4,7 +4,7 @@ from opgraph.dtypes import BFLOAT16, FLOAT16, FLOAT32, DType
 from opgraph.kernels.cuda.compiler import THREADS
 from opgraph.kernels.cuda.device import CudaDevice
 from opgraph.kernels.cuda.launches import Arguments, divide_up, instance, kernel_step
-from opgraph.kernels.cuda.maps import Program, broadcast, convert_step, converted, dense_strides
+from opgraph.kernels.cuda.maps import Map, broadcast, convert_step, converted, dense_strides
 from opgraph.kernels.cuda.precision import product_type
 from opgraph.kernels.cuda.products.cudnn_plans import Attention, Layout
 from opgraph.kernels.cuda.products.engines import library_step
@@ -54,6 +54,8 @@ class _Attention:
             return "cudnn=False"
         if self.dtype not in (FLOAT16, BFLOAT16):
             return "cuDNN's kernel takes only half-width floats"
+        if self.task.has_free_sizes and not self.device.options.autotune:
+            return "cuDNN would compile a kernel for each shape, which autotune=True allows"
         if self.task.inputs[3] is not None and (self.task.attrs["causal"] or self.device.options.exact):
             return "cuDNN's kernel overflows on large masks, and this one cannot be levelled"
         return "" if all(tensor.size for tensor in factors) else "an operand is empty"
@@ -96,7 +98,7 @@ def _levelled(mask: Tensor, steps: list[Step]) -> Tensor:
     rows = Tensor(mask.dtype, mask.shape or (1,), base=mask)
     peaks, result = Tensor(FLOAT32, (*rows.shape[:-1], 1)), Tensor(FLOAT32, rows.shape)
     steps += reduce_steps("largest", rows, [len(rows.shape) - 1], peaks, FLOAT32)
-    program = Program(rows.shape)
+    program = Map(rows.shape)
     level = program.compute(FLOAT32, " - ".join(program.load(broadcast(x, rows.shape)) for x in (rows, peaks)))
     program.store(broadcast(result, rows.shape), f"{level} < {_HIDDEN}f ? -infinity() : {level}")
     steps.append(program.step("level the mask"))

@@ -147,7 +147,10 @@ class Attention(_CudnnProblem):
         return result
 
     def engines(self, options: Options, card: Card) -> Iterator[Engine]:
-        """Yield one at most, since each is compiled as it is built."""
+        """Yield one at most, since each is compiled as it is built.
+
+        The front end's kernel cache is no help: with cuDNN 9.19, a kernel from it gave wrong results for other sizes.
+        """
         try:
             graph = self.graph(card)
             graph.create_execution_plans([load_cudnn().heur_mode.A])

@@ -6,7 +6,7 @@ from opgraph.dtypes import DType
 from opgraph.kernels.cuda.device import CudaDevice
 from opgraph.kernels.cuda.elementwise import finish_program
 from opgraph.kernels.cuda.epilogue import Epilogue, channel_shape, own_bias, read_epilogue
-from opgraph.kernels.cuda.maps import Program, broadcast, converted
+from opgraph.kernels.cuda.maps import Map, broadcast, converted
 from opgraph.kernels.cuda.precision import product_type
 from opgraph.kernels.tasks import Step, Task, Tensor
 
@@ -70,7 +70,7 @@ class Product(ABC):
         y = self.task.outputs[0]
         if raw is y:
             return []
-        program = Program(y.shape)
+        program = Map(y.shape)
         value = program.load(broadcast(raw, y.shape))
         if bias:
             term = program.load(broadcast(bias, y.shape, channel_shape(self.task)))

@@ -38,7 +38,9 @@ def find_files(given: Sequence[Path], kind: FileKind) -> dict[str, Path]:
             else:
                 found.append(file)
     if strays:
-        names = ", ".join(file.relative_to(root).as_posix() for file in strays[:3]) + ", ..." * (len(strays) > 3)
+        names = ", ".join(file.relative_to(root).as_posix() for file in strays[:3]) + (
+            ", ..." if len(strays) > 3 else ""
+        )
         note(f"Passing over {counted(len(strays), 'file')} whose name is not a {kind.noun}'s: {names}")
     if not found:
         raise Error(f"there are no {kind.noun}s in {', '.join(map(str, given))}")

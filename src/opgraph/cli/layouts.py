@@ -17,7 +17,7 @@ def likely_layout(shape: Shape | None) -> str | None:
         return "NHWC"
     if len(shape) not in (3, 4):
         return "NF" if len(shape) == 2 else None
-    batch = "N" * (len(shape) == 4)
+    batch = "N" if len(shape) == 4 else ""
     if shape[-1] in CHANNELS:
         return f"{batch}HWC"
     if shape[-3] in CHANNELS:

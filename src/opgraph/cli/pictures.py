@@ -109,7 +109,7 @@ class PictureReader:
         shape = value.shape if preparation.layout else picture_shape(value)
         layout = preparation.layout or likely_layout(shape)
         if layout is None or (shape is not None and len(layout) != len(shape)):
-            raise Error(f"{self._input}, which is not the shape of a picture{f' as {layout}' * bool(layout)}")
+            raise Error(f"{self._input}, which is not the shape of a picture{f' as {layout}' if layout else ''}")
         self._layout, self.has_batch_axis = layout, layout.startswith("N")
         fixed = {axis: size for axis, size in zip(layout, shape or (), strict=False) if isinstance(size, int)}
         asked = dict(zip("HWC", (*(preparation.resize or (None, None)), preparation.channels), strict=True))

@@ -139,11 +139,11 @@ def run(
                 differing += 1
             done += 1
         if not done:
-            raise Error(f"no {sources.kind.noun} could be run{', so nothing was saved' * bool(targets)}")
+            raise Error(f"no {sources.kind.noun} could be run{', so nothing was saved' if targets else ''}")
 
     failed = len(pictures) - done if pictures else 0
     if pictures:
-        note(f"Ran {counted(done, sources.kind.noun)}{f', and {failed} failed' * bool(failed)}")
+        note(f"Ran {counted(done, sources.kind.noun)}{f', and {failed} failed' if failed else ''}")
     if saved:
         note(f"Saved {', '.join(map(str, saved))}")
     if expected and not differing and not failed:

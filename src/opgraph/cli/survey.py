@@ -79,7 +79,10 @@ def _reachable_subgraphs(node: Node) -> list[tuple[Graph, str]]:
     if switch.node.op.name == "constant":
         return [(branches[bool(switch.node.attrs["array"].all())], "")]
     is_fed = switch.node.op.name in ("input", "with_default") and switch.graph.parent is None
-    return [(graph, f" when {short_name(switch)} is {str(side).lower()}" * is_fed) for side, graph in branches.items()]
+    return [
+        (graph, f" when {short_name(switch)} is {str(side).lower()}" if is_fed else "")
+        for side, graph in branches.items()
+    ]
 
 
 def _origin(value: Value) -> Value:

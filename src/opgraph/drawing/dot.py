@@ -50,8 +50,10 @@ def render(dot: str, format_: str) -> bytes:
 def _label(box: Box) -> str:
     counts = sorted(box.ops.most_common(), key=lambda pair: pair[0] not in _TELLING_OPS)
     ops = [f"{count}\u00a0{op}" if count > 1 else op for op, count in counts[:_MOST_OPS]]
-    parts = [f"<b>{_text(box.name)}</b>", _text(", ".join(ops + ["..."] * (len(box.ops) > _MOST_OPS)))]
-    return "<br/>".join(parts + [f'<font color="#56606a"><i>{_text(box.note)}</i></font>'] * bool(box.note))
+    parts = [f"<b>{_text(box.name)}</b>", _text(", ".join([*ops, "..."] if len(box.ops) > _MOST_OPS else ops))]
+    if box.note:
+        parts.append(f'<font color="#56606a"><i>{_text(box.note)}</i></font>')
+    return "<br/>".join(parts)
 
 
 def _text(text: str) -> str:

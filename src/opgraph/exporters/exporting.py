@@ -11,7 +11,7 @@ from opgraph.graph.graph import Graph
 from opgraph.graph.keys import Key, Keys, as_keys, find_value
 from opgraph.graph.roles import UPDATE_MARK, find_output, own_updates
 from opgraph.graph.value import Node, Value
-from opgraph.passes.narrowing import narrowed_nodes
+from opgraph.passes.pruning import pruned_nodes
 from opgraph.passes.specialize import refuse_untranslated
 
 
@@ -35,7 +35,7 @@ def export(
     if not fetched:
         raise Error("there is nothing to export: name at least one output")
     with collector_paused(), deep_nesting_refused():
-        nodes = narrowed_nodes(list(fetched.values()), set(fed.values()))
+        nodes = pruned_nodes(list(fetched.values()), set(fed.values()))
         refuse_untranslated(nodes)
         needed = _by_name(graph, [node.outputs[0] for node in nodes if node.op.name == "input"], find_value)
         if needed and inputs is not None:

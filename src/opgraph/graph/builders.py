@@ -1,6 +1,5 @@
 """What the functions of `opgraph.ops` do: add a node, or run at once."""
 
-import importlib
 import inspect
 from collections import namedtuple
 from collections.abc import Callable, Mapping, Sequence
@@ -9,6 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from numpy.typing import ArrayLike
 
+from opgraph import upward
 from opgraph.dtypes import Array
 from opgraph.errors import Error, suggestion
 from opgraph.graph.graph import Graph, flattened_inputs, open_subgraph
@@ -39,7 +39,7 @@ def build(name: str, arguments: Sequence[Any], attrs: Mapping[str, Any], node_na
         return _outermost(owner).call(op, arguments, attrs, node_name)
     if op.effect and (subgraph := open_subgraph()):  # run now, a random draw would be the same on every turn
         return subgraph.call(op, arguments, attrs, node_name)
-    results: tuple[Any, ...] = importlib.import_module("opgraph.runtime.eager").run_now(op, inputs, attrs, node_name)
+    results: tuple[Any, ...] = upward.run_now(op, inputs, attrs, node_name)
     return results
 
 

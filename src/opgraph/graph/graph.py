@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import itertools
 import os
 from collections import defaultdict
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from opgraph import upward
 from opgraph.dtypes import INT64, STRING, as_dtype, name_of
 from opgraph.errors import Error, suggestion
 from opgraph.graph.keys import Keys, as_keys
@@ -102,14 +102,14 @@ class Graph(NodeOwner):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the graph to one file, which `opgraph.load` reads."""
-        importlib.import_module("opgraph.storage.writer").save(self, path)
+        upward.save(self, path)
 
     def __reduce__(self) -> Any:
         # Pickle would recurse once for each node on a path.
-        return importlib.import_module("opgraph.storage.pickling").reduce_graph(self)
+        return upward.reduce_graph(self)
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
-        return importlib.import_module("opgraph.drawing.notebook").mime_bundle(self)
+        return upward.mime_bundle(self)
 
     # What follows serves importers, passes and the builders. It is not part of the public interface.
 

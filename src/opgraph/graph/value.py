@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from opgraph import upward
 from opgraph.dtypes import DType
 from opgraph.errors import Error
 from opgraph.graph.size_owners import note_owner
@@ -123,7 +123,7 @@ class Value:
         return f"<Value {self.name!r}: {self.type}>"
 
     def __reduce__(self) -> Any:
-        return importlib.import_module("opgraph.storage.pickling").reduce_value(self)
+        return upward.reduce_value(self)
 
     def __eq__(self, other: object) -> Any:
         return _TRUE if self is other else _FALSE

@@ -12,7 +12,7 @@ class CycleError(Error):
     def __init__(self, members: list[object]) -> None:
         self.members = members
         names = [f'"{getattr(member, "name", member)}"' for member in members]
-        shown = " -> ".join([*names[:8], *["..."] * (len(names) > 8), names[0]])
+        shown = " -> ".join([*names[:8], *(["..."] if len(names) > 8 else []), names[0]])
         super().__init__(f"the graph has a cycle that is not a while loop: {shown}. Export the graph again")
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from opgraph.kernels.device import Device
 from opgraph.kernels.tasks import ArrayCall, Step, Task, Tensor
 from opgraph.runtime.lowering import lower
-from opgraph.shape_inference.plan_symbols import Numbers, compiled, evaluated, traced_sizes
+from opgraph.shape_inference.plan_symbols import Numbers, compiled, evaluated, has_plan_symbols, traced_sizes
 from opgraph.shape_inference.sizes import mapped
 from opgraph.shape_inference.tracing import Trace, Untraceable, traceable
 
@@ -113,6 +113,7 @@ def _instance(task: Task, evaluate: Callable[[Any], Any], known: dict[Tensor, Te
             attrs={name: evaluate(value) for name, value in each.attrs.items()},
             before=tuple(map(member, each.before)),
             after=tuple(map(member, each.after)),
+            has_free_sizes=any(has_plan_symbols(x.shape) for x in each.inputs if x),
         )
 
     return member(task)

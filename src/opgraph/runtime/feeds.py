@@ -75,9 +75,8 @@ def as_feed(given: Any, value: Value, device: Device) -> Any:
     except Error as error:
         raise Error(f"cannot feed {value.name}, which is {value.type}: {error}") from None
     if not has_type(array, value.type):
-        advice = f'. Convert it with .astype("{name_of(value.dtype)}")' * (
-            value.dtype is not None and array.dtype != value.dtype
-        )
+        has_other_dtype = value.dtype is not None and array.dtype != value.dtype
+        advice = f'. Convert it with .astype("{name_of(value.dtype)}")' if has_other_dtype else ""
         raise Error(f"{value.name} must be {value.type}, but was fed {TensorType.of(array)}{advice}")
     return array
 

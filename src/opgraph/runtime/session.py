@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from opgraph import upward
 from opgraph.dtypes import BOOL
 from opgraph.errors import TOO_DEEP, Error, deep_nesting_refused
 from opgraph.graph.collector import collector_paused
@@ -17,7 +17,7 @@ from opgraph.graph.keys import Key, Keys, find_value, find_values
 from opgraph.graph.roles import find_outputs, own_updates
 from opgraph.graph.value import Value
 from opgraph.options import Limits, Options
-from opgraph.passes.narrowing import narrowed_nodes
+from opgraph.passes.pruning import pruned_nodes
 from opgraph.passes.specialize import refuse_untranslated
 from opgraph.runtime.feeds import Feeds, is_on_gpu, listed
 from opgraph.runtime.function import Function
@@ -76,7 +76,7 @@ class Session:
         self._updates = {find_value(graph, key): find_value(graph, new) for key, new in updates.items()}
         fed = [] if inputs is None else list(dict.fromkeys(find_values(graph, inputs, "inputs")))
         with collector_paused(), deep_nesting_refused():
-            self._nodes = narrowed_nodes([*self.outputs, *self._updates.values()], set(fed))
+            self._nodes = pruned_nodes([*self.outputs, *self._updates.values()], set(fed))
             refuse_untranslated(self._nodes)
         self.inputs = self._all_inputs(fed, were_named=inputs is not None)
         options = Options(
@@ -134,7 +134,7 @@ class Session:
         del graph
 
     def __reduce__(self) -> Any:
-        return importlib.import_module("opgraph.storage.pickling").reduce_session(self)
+        return upward.reduce_session(self)
 
     def _run(self, feeds: Mapping[Any, Any], timings: list[Timing] | None) -> list[Any]:
         device, arrays = self._resources.device, self._feeds.arrays(feeds)

@@ -32,7 +32,10 @@ class TypeEncoder:
     def size(self, size: Size) -> Any:
         if isinstance(size, int):
             return size
-        terms = [[factor] * (factor != 1 or not atoms) + list(map(self._atom, atoms)) for atoms, factor in size.terms]
+        terms = [
+            ([factor] if factor != 1 or not atoms else []) + list(map(self._atom, atoms))
+            for atoms, factor in size.terms
+        ]
         return _applied("+", [_applied("*", factors) for factors in terms])
 
     def _atom(self, atom: Atom) -> Any:

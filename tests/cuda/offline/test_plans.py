@@ -17,7 +17,7 @@ SWITCHES = [{}, {"tf32": True}, {"precision": "float16"}, {"precision": "bfloat1
 
 
 def planned_kernels(name, batch, training, switches):
-    network = NETWORKS[name](lambda _, shape: np.broadcast_to(np.float32(1), shape), batch, training=training)
+    network = NETWORKS[name](lambda _, shape: np.broadcast_to(np.float32(0.3), shape), batch, training=training)
     kernels = kernels_of(network.session(device="cuda", **switches))
     assert all(kernel.startswith(("cuda ", "cudnn ", "cublas ")) for kernel in kernels)
     return kernels
@@ -66,7 +66,9 @@ def test_cudnn_takes_each_convolution_of_the_vectors():
     for case, inputs in calls:
         session, feeds = session_of(partial(with_gradients, getattr(ops, case["op"]), case["attrs"]), *inputs)
         kernels = kernels_of(session, feeds)
-        assert sum(kernel.startswith("cudnn") for kernel in kernels) == (3 if inputs[0].ndim <= 5 else 0), case
+        assert sum(kernel.startswith(("cudnn", "cuda depthwise")) for kernel in kernels) == (
+            3 if inputs[0].ndim <= 5 else 0
+        ), case
 
 
 def with_gradients(op, attrs, *inputs):

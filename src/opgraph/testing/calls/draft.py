@@ -82,7 +82,8 @@ class Draft:
         for port in self.op.inputs:
             count = self.values.get(count_of(port), 1)
             found += [(port, shape_of(port, place), self._type(port, place)) for place in range(count)]
-            found += [(port, "", None)] * (not count and not port.variadic)
+            if not count and not port.variadic:
+                found.append((port, "", None))
         return found
 
     def _type(self, port: Port, place: int) -> TensorType:
@@ -129,7 +130,7 @@ def with_sketch(draft: Draft, sketch: Mapping[str, Any]) -> Draft:
         if name in op.attr:
             values[name] = _attribute(op, name, given)
         elif port := ports.get(name):
-            tensors = list(given) if port.variadic else [given] * (given is not None)
+            tensors = list(given) if port.variadic else [] if given is None else [given]
             values[count_of(port)] = len(tensors)
             for place, tensor in enumerate(tensors):
                 if hasattr(tensor, "dtype"):

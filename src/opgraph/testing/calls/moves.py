@@ -116,7 +116,7 @@ def _moved_run(variable: Variable, run: tuple[Any, ...], other: tuple[int, ...],
             return tuple(own if 1 in (own, size) else size for own, size in zip(run, theirs, strict=True))
         case "axes" if not variable.is_paired and not variable.is_size:
             axes = random.sample(range(len(other)), random.choice((len(other), min(len(run), len(other)))))
-            return tuple(axis - len(other) * (random.random() < 0.3) for axis in axes)
+            return tuple(axis - len(other) if random.random() < 0.3 else axis for axis in axes)
     return (*run, fresh[0]) if random.random() < 0.5 else (*run[:place], *run[place + 1 :])
 
 
@@ -127,7 +127,7 @@ def shrinking_moves(draft: Draft) -> Iterator[dict[str, Any]]:
     for name, run in runs.items():
         for place in range(len(run)):
             alike = {other: value for other, value in runs.items() if len(value) == len(run)}
-            for group in [alike] * (len(alike) > 1) + [{name: run}]:
+            for group in [alike, {name: run}] if len(alike) > 1 else [{name: run}]:
                 yield {other: (*value[:place], *value[place + 1 :]) for other, value in group.items()}
     for name, value in sizes.items():
         for place, size in enumerate(value if name in runs else [value]):

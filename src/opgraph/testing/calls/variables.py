@@ -100,7 +100,8 @@ def _domain_of(op: Op, attr: Attr) -> str | None:
 
 
 def _attribute(attr: Attr, domain: str | None) -> Variable:
-    words = (None,) * (not attr.required and attr.default is None) + ("same",) * (attr.type == "padding")
+    absent = (None,) if not attr.required and attr.default is None else ()
+    words = (*absent, "same") if attr.type == "padding" else absent
     low = float("-inf") if attr.min is None else attr.min
     high = float("inf") if attr.max is None else attr.max
     lengths = (LONGEST_RUN,) if attr.per else (0, 1, 1, 1, 2, 2, 3, 4)  # a draft cuts it to the length of its run

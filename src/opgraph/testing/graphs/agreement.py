@@ -118,7 +118,8 @@ def _judges(example: RandomGraph) -> list[Callable[[Array], str | None]]:
 
 def computing_nodes(graph: Graph) -> Iterator[Node]:
     for node in graph.nodes:
-        yield from [node] * bool(node.operands)
+        if node.operands:
+            yield node
         for subgraph in node.subgraphs:
             yield from computing_nodes(subgraph)
 

@@ -57,7 +57,7 @@ def cut(site: Site, x: Value) -> Value:
 
 def _inner(site: Site, *, may_grow: bool) -> Callable[[Value], Value]:
     """Return the work of a branch or a loop body. It makes the same choices each time that it is traced."""
-    motifs = [activation, any_pointwise, residual, residual, *[branch, loop] * (site.depth < _DEEPEST - 1)]
+    motifs = [activation, any_pointwise, residual, residual, *([branch, loop] if site.depth < _DEEPEST - 1 else [])]
     motif, grows, start = site.pick(*motifs), may_grow and site.pick(False, False, False, True), site.tape.used
 
     def work(x: Value) -> Value:

@@ -11,7 +11,7 @@ from opgraph.graph.value import Node, Value
 from opgraph.importers.grappler.rewrites import rewritten
 
 
-def narrowed_nodes(outputs: Sequence[Value], given: Collection[Value]) -> list[Node]:
+def pruned_nodes(outputs: Sequence[Value], given: Collection[Value]) -> list[Node]:
     """Return `needed_nodes`, with a stand-in for each cond and loop that has only the outputs that are needed.
 
     Imported nodes are rewritten as TensorFlow would rewrite them for these outputs and feeds.
@@ -22,17 +22,17 @@ def narrowed_nodes(outputs: Sequence[Value], given: Collection[Value]) -> list[N
         for node in reversed(needed_nodes(outputs, given, effects)):
             places = frozenset(value.index for value in node.outputs if value in wanted)
             if places or node in awaited:
-                kept.append(narrowed(node, places) if node.subgraphs else node)
+                kept.append(pruned(node, places) if node.subgraphs else node)
                 wanted.update(value for value in kept[-1].operands if value not in given)
                 awaited.update(node.control)
         return rewritten(kept[::-1], outputs, given)
 
-    def part(subgraph: Graph, places: Iterable[int]) -> _Part:
+    def part(subgraph: Graph, places: Iterable[int]) -> _PrunedSubgraph:
         outputs = _chosen(subgraph.outputs, places)
-        return _Part(subgraph, needed(outputs, set(subgraph.inputs), subgraph.effects), outputs)
+        return _PrunedSubgraph(subgraph, needed(outputs, set(subgraph.inputs), subgraph.effects), outputs)
 
     @cache
-    def narrowed(node: Node, places: frozenset[int]) -> Node:
+    def pruned(node: Node, places: frozenset[int]) -> Node:
         places = places or frozenset([0])
         if node.op.name == "cond":
             parts = {name: part(node.attrs[name], places) for name in ("then_branch", "else_branch")}
@@ -53,10 +53,10 @@ def narrowed_nodes(outputs: Sequence[Value], given: Collection[Value]) -> list[N
     try:
         return needed(outputs, given)
     finally:
-        narrowed.cache_clear()  # These functions form a cycle, which would keep a dropped graph's weights.
+        pruned.cache_clear()  # These functions form a cycle, which would keep a dropped graph's weights.
 
 
-class _Part:
+class _PrunedSubgraph:
     """The nodes of a subgraph that some of its outputs need."""
 
     def __init__(self, subgraph: Graph, nodes: Sequence[Node], outputs: Sequence[Value]) -> None:
