@@ -39,8 +39,7 @@ class State(Mapping[str, Array]):
         return np.array(self.on_host(self._parameter(key)))
 
     def __setitem__(self, key: str | Value, array: Any) -> None:
-        parameter = self._parameter(key)
-        self.commit({parameter: as_feed(array, parameter, self._device).copy()}, self._device)
+        self.assign({key: array})
 
     def __contains__(self, key: object) -> bool:
         value = self.graph[key] if isinstance(key, str) and key in self.graph else key
@@ -51,6 +50,11 @@ class State(Mapping[str, Array]):
 
     def __len__(self) -> int:
         return len(self.graph.parameters)
+
+    def assign(self, arrays: Mapping[Any, Any]) -> None:
+        """Store a copy of each array, or of none if any does not fit its parameter."""
+        pairs = ((self._parameter(key), array) for key, array in arrays.items())
+        self.commit({each: as_feed(array, each, self._device).copy() for each, array in pairs}, self._device)
 
     def stored(self, parameter: Value) -> Any:
         """Return the array itself, wherever it lives. A new value is a new object."""
