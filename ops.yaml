@@ -1673,7 +1673,7 @@ ops:
       y: {type: T, shape: "*A C"}
     expand: normalization.layer_norm
     gradient: normalization.layer_norm
-    kernels: {reference: normalization.layer_norm, cuda: layer_norm.layer_norm}
+    kernels: {reference: normalization.layer_norm, cpu: normalization.layer_norm, cuda: layer_norm.layer_norm}
 
   layer_norm_grad:
     doc: The gradient of layer_norm with respect to x.

@@ -2238,7 +2238,11 @@ BUILTIN_OPS: tuple[Op, ...] = (
         attrs=(Attr(name="epsilon", type="float", default=1e-05),),
         types={"T": ("float",), "P": ("float",)},
         domains={"epsilon": "positive"},
-        kernels={"reference": "normalization.layer_norm", "cuda": "layer_norm.layer_norm"},
+        kernels={
+            "reference": "normalization.layer_norm",
+            "cpu": "normalization.layer_norm",
+            "cuda": "layer_norm.layer_norm",
+        },
         expand="normalization.layer_norm",
         gradient="normalization.layer_norm",
         traits=("keeps_range",),

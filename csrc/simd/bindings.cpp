@@ -11,6 +11,7 @@
 
 #include "simd/chain.h"
 #include "simd/instruction_sets.h"
+#include "simd/rows.h"
 #include "simd/stages.h"
 #include "simd/winograd_weights.h"
 
@@ -140,6 +141,11 @@ KernelPtr chain(const Routines& routines, std::vector<Index> shape, py::handle s
   return make_chain(routines, std::move(shape), std::move(operands), result, std::move(instructions), threads);
 }
 
+KernelPtr norm(const Routines& routines, Index rows, Index columns, double epsilon, bool has_gamma, bool has_beta,
+               int threads) {
+  return make_norm(routines, {columns, epsilon, has_gamma, has_beta}, rows, threads);
+}
+
 // Returns, for each variant and each of its axes, the outputs of a tile and the finite points.
 py::list winograd_variants() {
   const auto describe = [](const Tile& tile) {
@@ -174,6 +180,7 @@ void bind(py::module_ module) {
       .def_property_readonly("bfloat16", &multiplies_bfloat16)
       .def("has_operation", [](const Routines& self, const std::string& name) { return !!find_operation(self, name); })
       .def("chain", &chain)
+      .def("norm", &norm)
       .def("layer", &layer)
       .def("bands", &bands);
   module.def("cache_bytes", &cache_bytes);

@@ -111,6 +111,13 @@ struct Channelwise {
   Index ring_rows;  // nonzero if x holds only this many rows, as a ring
 };
 
+// The rows of a layer norm.
+struct Norm {
+  Index columns;
+  double epsilon;
+  bool has_gamma, has_beta;
+};
+
 // A routine does one part, in `scratch_floats` of working memory.
 template <typename Method>
 struct Routine {
@@ -126,6 +133,7 @@ struct Routines {
   Routine<Direct> direct;
   Routine<Winograd> winograd;
   Routine<Channelwise> channelwise;
+  void (*normalize)(const Norm& norm, const float* x, const float* gamma, const float* beta, float* y, Index rows);
 };
 
 }  // namespace opgraph::simd

@@ -1,11 +1,25 @@
-"""Batch norm in training. oneDNN sums in float32, which loses the deviation beside a large mean, so these are ours."""
+"""Layer norm, and batch norm in training. oneDNN's sum in float32, which loses the deviation beside a large mean."""
+
+import math
 
 from opgraph.kernels.cpu import loops
 from opgraph.kernels.cpu.device import CpuDevice
+from opgraph.kernels.cpu.elementwise import overwritable
 from opgraph.kernels.cpu.floats import float32_kernel
 from opgraph.kernels.cpu.geometry import around, channel_axis
+from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
 from opgraph.kernels.cpu.steps import native_step
 from opgraph.kernels.tasks import Step, Task
+from opgraph.shape_inference.tracing import traceable
+
+
+@float32_kernel
+def layer_norm(task: Task, device: CpuDevice) -> list[Step]:
+    x, (_, gamma, beta), (y,) = task.input(0), task.inputs, task.outputs
+    *rows, columns = x.shape
+    reads, epsilon = list(filter(None, task.inputs)), task.attrs["epsilon"]
+    kernel = traceable(instruction_set().norm)(math.prod(rows), columns, epsilon, bool(gamma), bool(beta), device.threads)
+    return [native_step("simd layer norm", kernel, reads, [y], overwritable(y, [x], reads))]
 
 
 @float32_kernel

@@ -15,6 +15,7 @@ extern constinit const Routines kRoutines = {
     .direct = {convolve_direct, direct_scratch},
     .winograd = {convolve_winograd, winograd_scratch},
     .channelwise = {slide_channelwise, channelwise_scratch},
+    .normalize = normalize_rows,
 };
 
 }  // namespace opgraph::simd::OPGRAPH_ISA

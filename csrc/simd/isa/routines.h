@@ -22,6 +22,8 @@ void slide_channelwise(const Layer& layer, const Channelwise& method, const Oper
                        float* scratch);
 Index channelwise_scratch(const Layer& layer, const Channelwise& method);
 
+void normalize_rows(const Norm& norm, const float* x, const float* gamma, const float* beta, float* y, Index rows);
+
 // out = clip(rows x weights + earlier + bias + residual, bounds), added in that order, for one panel of weights.
 struct Product {
   const float* input;

@@ -1,0 +1,21 @@
+import numpy as np
+import pytest
+
+from opgraph import ops
+
+
+@pytest.mark.parametrize("shape", [(1,), (3, 7), (2, 5, 33), (70, 256)])
+def test_layer_norm_is_one_step(case, isa, shape):
+    x, gamma, beta = case.input(*shape), case.constant(shape[-1]), case.input(shape[-1])
+    norms = [ops.layer_norm(x, g, b) for g in (None, gamma) for b in (None, beta)]
+    assert case.check(*norms, error=3e-7) == ["simd layer norm"] * 4
+
+
+def test_layer_norm_takes_rows_of_any_size(case, isa):
+    rows = case.rng.normal(size=(9, 37)) * np.array([1, 1e30, 1e-30, 0, 1, 1, 1, 1, 1])[:, None]
+    rows[0] += 1e6
+    rows[4, 0], rows[5, 0], rows[6, 36], rows[7, 5] = 1e9, np.inf, -np.inf, np.nan
+    x = case.feed(rows.astype("float32"))
+    (got,), _ = case.run([ops.layer_norm(x, epsilon=1e-70)], strict=True)
+    (want,), _ = case.run([ops.layer_norm(ops.cast(x, "float64"), epsilon=1e-70)], device="reference")
+    np.testing.assert_allclose(got, want, rtol=2e-7, atol=1e-7)
