@@ -540,7 +540,6 @@ ops:
       approximate: {type: bool, default: false, doc: "Use x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x ** 3)))."}
     expand: activations.gelu
     gradient: null
-    kernels: {cpu: null}
 
   cast:
     like: unary
@@ -1712,7 +1711,7 @@ ops:
     outputs:
       y: {type: T, shape: "N H L E"}
     expand: attention.attention
-    kernels: {reference: attention.attention, cuda: products.attention.attention}
+    kernels: {reference: attention.attention, cpu: attention.attention, cuda: products.attention.attention}
 
   # ---- Special functions and bits ----
 

@@ -146,6 +146,10 @@ KernelPtr norm(const Routines& routines, Index rows, Index columns, double epsil
   return make_norm(routines, {columns, epsilon, has_gamma, has_beta}, rows, threads);
 }
 
+KernelPtr attention(const Routines& routines, py::handle shape, float scale, bool causal, bool masked, int threads) {
+  return make_attention(routines, record<AttentionShape>(shape), scale, causal, masked, threads);
+}
+
 // Returns, for each variant and each of its axes, the outputs of a tile and the finite points.
 py::list winograd_variants() {
   const auto describe = [](const Tile& tile) {
@@ -181,6 +185,7 @@ void bind(py::module_ module) {
       .def("has_operation", [](const Routines& self, const std::string& name) { return !!find_operation(self, name); })
       .def("chain", &chain)
       .def("norm", &norm)
+      .def("attention", &attention)
       .def("layer", &layer)
       .def("bands", &bands);
   module.def("cache_bytes", &cache_bytes);

@@ -32,7 +32,7 @@ struct Bounds {
   float low, high;
 };
 
-enum class Activation { kNone, kPrelu, kSwish, kHardSwish, kSigmoid };
+enum class Activation { kNone, kPrelu, kSwish, kHardSwish, kSigmoid, kGelu, kTanhGelu };
 
 // A pitch is the distance between neighbouring pixels. It exceeds the channels in a part of a wider picture.
 struct Layer {
@@ -118,6 +118,30 @@ struct Norm {
   bool has_gamma, has_beta;
 };
 
+struct Strides {
+  Index item, head, row;
+};
+
+// Each of the `groups` heads of keys and values serves neighbouring heads of queries.
+struct AttentionShape {
+  Index items, heads, groups, queries, keys, depth, width;
+  Strides query, key, value, y, mask;
+  Index mask_step;  // from one key to the next: one, or zero. All other rows are dense.
+};
+
+struct Attention : AttentionShape {
+  float scale;
+  bool causal;
+  Index block_rows;  // the queries of a block. Blocks are numbered through all items and heads.
+};
+
+constexpr Index kMostAttentionRows = 48;
+
+struct AttentionOperands {
+  const float *query, *key, *value, *mask;  // the mask may be null
+  float* y;
+};
+
 // A routine does one part, in `scratch_floats` of working memory.
 template <typename Method>
 struct Routine {
@@ -134,6 +158,8 @@ struct Routines {
   Routine<Winograd> winograd;
   Routine<Channelwise> channelwise;
   void (*normalize)(const Norm& norm, const float* x, const float* gamma, const float* beta, float* y, Index rows);
+  void (*attend)(const Attention& attention, const AttentionOperands& operands, Index begin, Index end, float* scratch);
+  Index (*attention_scratch)(const Attention& attention);
 };
 
 }  // namespace opgraph::simd

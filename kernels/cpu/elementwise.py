@@ -66,6 +66,13 @@ def has_operation(task: Task) -> bool:
         return False
 
 
+def operation_name(task: Task) -> str:
+    """Return what csrc/simd calls the function of an elementwise task."""
+    if task.op == "gelu" and task.attrs["approximate"]:
+        return "tanh_gelu"
+    return "prelu" if task.op == "leaky_relu" else task.op
+
+
 def overwritable(result: Tensor, candidates: Sequence[Tensor], reads: Sequence[Tensor]) -> dict[Tensor, Tensor]:
     """Offer the result the place of a candidate, which the step reads only where it is about to write."""
     for tensor in candidates:
@@ -83,7 +90,7 @@ def _calls(task: Task) -> list[_Call]:
     op, types = task.op, name_of(dtype)
     if op == "cast":
         types += " " + name_of(result.dtype)
-    name = f"{'prelu' if op == 'leaky_relu' else op} {types}"
+    name = f"{operation_name(task)} {types}"
     if not instruction_set().has_operation(name):
         raise Unsupported(f"there is no native {op} of {name_of(dtype)}")
     if op in ("floor_divide", "mod") and not _is_positive_constant(operands[1]):

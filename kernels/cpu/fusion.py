@@ -13,6 +13,7 @@ from opgraph.kernels.cpu.simd import bands
 from opgraph.kernels.cpu.simd.layers import try_describe
 from opgraph.kernels.fusion import fuse_chains, readers_by_root
 from opgraph.kernels.tasks import Task
+from opgraph.kernels.transposes import absorb_transposes
 
 if TYPE_CHECKING:
     from opgraph.kernels.cpu.device import CpuDevice
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 def fuse(tasks: list[Task], device: CpuDevice) -> list[Task]:
     """Return tasks that compute the same results in fewer passes."""
-    tasks = fuse_chains(tasks, _absorbs)
+    tasks = fuse_chains(absorb_transposes(tasks), _absorbs)
     tasks = _merge_with_sources(tasks, _with_prologue)
     tasks = _merge_with_sources(tasks, partial(_with_projection, device.threads))
     tasks = _merge_with_sources(tasks, partial(_with_expansion, device.threads))

@@ -18,7 +18,9 @@ def layer_norm(task: Task, device: CpuDevice) -> list[Step]:
     x, (_, gamma, beta), (y,) = task.input(0), task.inputs, task.outputs
     *rows, columns = x.shape
     reads, epsilon = list(filter(None, task.inputs)), task.attrs["epsilon"]
-    kernel = traceable(instruction_set().norm)(math.prod(rows), columns, epsilon, bool(gamma), bool(beta), device.threads)
+    kernel = traceable(instruction_set().norm)(
+        math.prod(rows), columns, epsilon, bool(gamma), bool(beta), device.threads
+    )
     return [native_step("simd layer norm", kernel, reads, [y], overwritable(y, [x], reads))]
 
 

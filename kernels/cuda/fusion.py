@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from opgraph.kernels.cuda.epilogue import is_depthwise, read_epilogue
 from opgraph.kernels.cuda.formulas import FORMULAS, INTEGER_FAULTS
-from opgraph.kernels.cuda.transposes import absorb_transposes
 from opgraph.kernels.fusion import fuse_chains, readers_by_root
 from opgraph.kernels.tasks import Task, Tensor
+from opgraph.kernels.transposes import absorb_transposes
 
 _LARGEST_GROUP = 16  # ops; their operands must fit a kernel's registers and its arguments
 

@@ -18,8 +18,8 @@ from opgraph.kernels.cuda.maps import (
     dense_strides,
     transpose_step,
 )
-from opgraph.kernels.cuda.transposes import order_of
 from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor
+from opgraph.kernels.transposes import order_of
 
 
 def _region(tensor: Tensor, start: Sequence[int], step: Sequence[int] | None = None) -> Strided:

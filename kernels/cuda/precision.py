@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from opgraph.dtypes import BY_NAME, FLOAT32, FLOAT64, DType
 from opgraph.kernels.cuda.formulas import FORMULAS
-from opgraph.kernels.cuda.transposes import stored_input
 from opgraph.kernels.fusion import readers_by_root
 from opgraph.kernels.tasks import Task, Tensor
+from opgraph.kernels.transposes import stored_input
 from opgraph.options import Options
 
 

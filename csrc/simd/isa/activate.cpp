@@ -39,6 +39,10 @@ void activate(const Layer& layer, const Operands& operands, const Patch& patch) 
       return apply(layer, operands, patch, [](Vector x, Vector) { return hard_swish(x); });
     case Activation::kSigmoid:
       return apply(layer, operands, patch, [](Vector x, Vector) { return sigmoid(x); });
+    case Activation::kGelu:
+      return apply(layer, operands, patch, [](Vector x, Vector) { return gelu(x); });
+    case Activation::kTanhGelu:
+      return apply(layer, operands, patch, [](Vector x, Vector) { return tanh_gelu(x); });
   }
 }
 

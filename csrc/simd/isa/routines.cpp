@@ -16,6 +16,8 @@ extern constinit const Routines kRoutines = {
     .winograd = {convolve_winograd, winograd_scratch},
     .channelwise = {slide_channelwise, channelwise_scratch},
     .normalize = normalize_rows,
+    .attend = attend,
+    .attention_scratch = attention_scratch,
 };
 
 }  // namespace opgraph::simd::OPGRAPH_ISA

@@ -24,6 +24,9 @@ Index channelwise_scratch(const Layer& layer, const Channelwise& method);
 
 void normalize_rows(const Norm& norm, const float* x, const float* gamma, const float* beta, float* y, Index rows);
 
+void attend(const Attention& attention, const AttentionOperands& operands, Index begin, Index end, float* scratch);
+Index attention_scratch(const Attention& attention);
+
 // out = clip(rows x weights + earlier + bias + residual, bounds), added in that order, for one panel of weights.
 struct Product {
   const float* input;

@@ -12,6 +12,7 @@ import numpy as np
 
 from opgraph.dtypes import FLOAT32, Array
 from opgraph.kernels.constants import Constant
+from opgraph.kernels.cpu.elementwise import operation_name
 from opgraph.kernels.cpu.pitches import pitch_of
 from opgraph.kernels.cpu.steps import constant_tensor
 from opgraph.kernels.reference.windows import explicit_padding
@@ -50,6 +51,8 @@ class Activation(IntEnum):
     SWISH = 2
     HARD_SWISH = 3
     SIGMOID = 4
+    GELU = 5
+    TANH_GELU = 6
 
 
 @dataclass(frozen=True)
@@ -259,8 +262,8 @@ def _add_to_epilogue(layer: Layer, task: Task) -> None:
     if op in ("relu", "clip") and can_activate:
         low, high = _bounds(task)
         layer.y_bounds = min(max(layer.y_bounds[0], low), high), min(max(layer.y_bounds[1], low), high)
-    elif op in ("swish", "hard_swish", "sigmoid") and can_activate:
-        layer.activation = Activation[op.upper()]
+    elif op in ("swish", "hard_swish", "sigmoid", "gelu") and can_activate:
+        layer.activation = Activation[operation_name(task).upper()]
     elif op == "leaky_relu" and can_activate:
         layer.activation, layer.slope = Activation.PRELU, _filled(layer.filters, task.attrs["alpha"])
     elif op == "prelu" and can_activate and task.input(0) is y and (slope := _channel_operand(task, layer)):

@@ -10,9 +10,9 @@ from opgraph.kernels.cuda.products.cudnn_plans import Attention, Layout
 from opgraph.kernels.cuda.products.engines import library_step
 from opgraph.kernels.cuda.products.matmul import TILE
 from opgraph.kernels.cuda.reduction import reduce_steps
-from opgraph.kernels.cuda.transposes import order_of, stored_input
 from opgraph.kernels.reference.attention import scale_or_default
 from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor
+from opgraph.kernels.transposes import order_of, stored_input
 
 _FACTORS = ("query", "key", "value")
 _HIDDEN = -1e6  # A key this far below the best has no weight.

@@ -31,6 +31,20 @@ def test_functions_are_accurate_over_the_whole_range(isa, case, dtype, rtol):
     assert_like_reference(case, outputs | {"clip": ops.clip(x, -1, 6)}, rtol)
 
 
+@pytest.mark.parametrize("approximate", [False, True])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_gelu_keeps_the_digits_of_its_lower_tail(isa, case, dtype, approximate):
+    values = np.concatenate([SPECIAL, np.linspace(-15, 15, 6001), np.geomspace(-1e-30, -1e30, 300)]).astype(dtype)
+    (got,), _ = case.run([ops.gelu(case.feed(values), approximate=approximate)], strict=True)
+    wide = ops.gelu(ops.cast(next(iter(case.feeds)), "float64"), approximate=approximate)
+    (want,), _ = case.run([wide], device="reference")
+    finite = np.isfinite(values)
+    np.testing.assert_array_equal(got[~finite], want[~finite])
+    # The rounding of x itself moves the tail by about x ** 2 units in the last place.
+    units = 4 + 2 * np.clip(values[finite], -15, 0) ** 2
+    assert (abs(got[finite] - want[finite]) <= units * np.finfo(dtype).eps * abs(want[finite]) + 1e-36).all()
+
+
 def test_binary_ops_on_every_pair_of_special_values(isa, case):
     x, y = case.feed(SPECIAL[:, None].astype("float32")), case.feed(SPECIAL.astype("float32"))
     outputs = {name: getattr(ops, name)(x, y) for name in [*ORDERED.split(), "divide", "power", "prelu"]}

@@ -100,3 +100,9 @@ def test_pixels_that_a_stride_skips_are_not_computed(isa, case):
     assert "simd pooling" in case.check(left, right)
     assert "simd pooling" not in case.check(left, right, y)
     assert "simd pooling" not in case.check(left, case.conv(y, 5, stride=3))
+
+
+@pytest.mark.parametrize("approximate", [False, True])
+def test_a_product_ends_with_its_bias_gelu_and_residual(case, isa, approximate):
+    product = ops.matmul(case.input(2, 9, 20), case.constant(20, 37)) + case.constant(37)
+    assert case.check(ops.gelu(product, approximate=approximate) + case.input(2, 9, 37)) == ["simd direct"]

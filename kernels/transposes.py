@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from opgraph.kernels.cuda.maps import Shape
 from opgraph.kernels.fusion import readers_by_root
 from opgraph.kernels.tasks import Task, Tensor
 from opgraph.shape_inference.helpers import positions
 
 
-def order_of(transpose: Task) -> Shape:
+def order_of(transpose: Task) -> tuple[int, ...]:
     rank, axes = len(transpose.outputs[0].shape), transpose.attrs["axes"]
     return tuple(reversed(range(rank)) if axes is None else positions(axes, rank))
 
 
-def stored_input(task: Task, position: int) -> tuple[Tensor, Shape]:
+def stored_input(task: Task, position: int) -> tuple[Tensor, tuple[int, ...]]:
     """Return the tensor in memory behind an input, and the order in which the task sees its axes."""
     tensor = task.input(position)
     for transpose in task.before:
