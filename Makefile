@@ -52,6 +52,7 @@ test-tensorflow: build $(VENV)/.peers
 	PYTHONPATH=tests $(BIN)/python -m tensorflow_oracle
 	PYTHONPATH=tests $(BIN)/python -m tensorflow_oracle --chains 500
 	$(BIN)/python tools/compare_control_flow.py
+	$(BIN)/python tools/compare_gradients.py
 
 test-cuda-offline: $(VENV)/.cuda
 	OPGRAPH_TEST_CUDA=offline $(BIN)/pytest --quiet --numprocesses auto tests/cuda

@@ -40,7 +40,7 @@ def slopes_of(program):
                 tape.watch(x)
                 (loss,) = program(x, n, p)
             yield feeds, [tape.gradient(loss, x)]
-        except (tf.errors.OpError, LookupError, ValueError):
+        except (tf.errors.OpError, LookupError, RuntimeError, ValueError):
             continue
 
 
@@ -101,7 +101,6 @@ def main():
     args = parser.parse_args()
     tf.keras.utils.set_random_seed(0)
     programs = CASES | {f"random_{seed}": random_program(seed) for seed in range(args.random)}
-    del programs["gradient_of_cond"]  # it calls tf.gradients, which cannot run eagerly
     with tempfile.TemporaryDirectory() as folder:
         verdicts = [check_model(name, randomized(stack()), folder) for name, stack in RECURRENT.items()]
         for name, program in programs.items():
