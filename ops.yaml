@@ -791,6 +791,8 @@ ops:
     outputs:
       y: {type: T, shape: "*L M N"}
     gradient: matmul.matmul
+    examples:
+      - {a: [33, 70], b: [70, 40]}
     kernels: {reference: matmul.matmul, cuda: products.matmul.matmul, cpu: convolution.layer}
 
   # ---- Shapes and data movement ----
@@ -812,7 +814,7 @@ ops:
     doc: The same values, through which no gradient flows.
     traits: []
     values: null
-    gradient: zero
+    gradient: stop
     expand: manipulation.unchanged
     kernels: null
 
@@ -1236,6 +1238,13 @@ ops:
       O: window(S, K, stride, dilation, pad, cover_all)
     outputs:
       y: {type: T, shape: "N M *O", follows: layout}
+    examples:
+      - {x: [1, 32, 16, 16], w: [32, 32, 3, 3], pad: 1}
+      - {x: [1, 48, 7, 7], w: [48, 48, 3, 3], bias: [48], pad: 1}
+      - {x: [1, 3, 19, 19], w: [20, 3, 5, 5], bias: [20], stride: 2}
+      - {x: [2, 24, 9, 9], w: [40, 24, 1, 1]}
+      - {x: [1, 20, 9, 9], w: [20, 1, 3, 3], groups: 20}
+      - {x: [1, 32, 9, 9], w: [32, 16, 3, 3], groups: 2, dilation: 2}
     kernels: {cpu: convolution.layer}
 
   deconv:
@@ -1261,6 +1270,8 @@ ops:
       O: out_size if given(out_size) else spread(S, K, stride, dilation, pad)
     outputs:
       y: {type: T, shape: "N M *O", follows: layout}
+    examples:
+      - {x: [1, 16, 8, 8], w: [16, 20, 4, 4], bias: [20], stride: 2, pad: 1}
     kernels: {cpu: deconvolution.deconv}
 
   conv_filter_grad:
@@ -1291,6 +1302,8 @@ ops:
     traits: [keeps_range]
     outputs:
       y: {type: T, shape: "N C *O", follows: layout}
+    examples:
+      - {x: [1, 20, 9, 9], size: 3, stride: 2, pad: 1}
     kernels: {cpu: convolution.layer}
 
   max_pool_with_indexes:
@@ -1339,14 +1352,17 @@ ops:
     traits: [keeps_range]
     attrs:
       count_pad: {type: bool, default: true, doc: Whether padding counts in the divisor.}
+      cover_all: {type: bool, default: false, doc: Pad the end further so that every element is in a window.}
     inputs:
       x: {type: T, shape: "N C *S", follows: layout}
     require:
-      window_fits: fits(S, size, stride, 1, pad, False) or (allow_empty and window(S, size, stride, 1, pad, False) >= 0)
+      window_fits: fits(S, size, stride, 1, pad, cover_all) or (allow_empty and window(S, size, stride, 1, pad, cover_all) >= 0)
     let:
-      O: window(S, size, stride, 1, pad, False)
+      O: window(S, size, stride, 1, pad, cover_all)
     outputs:
       y: {type: T, shape: "N C *O", follows: layout}
+    examples:
+      - {x: [1, 20, 9, 9], size: 3, stride: 2, pad: 1}
     kernels: {cpu: convolution.layer}
 
   avg_pool_grad:
@@ -1356,11 +1372,12 @@ ops:
     attrs:
       dims: {type: ints, per: S, min: 0}
       count_pad: {type: bool, default: true}
+      cover_all: {type: bool, default: false}
     inputs:
       dy: {type: T, shape: "N C *S", follows: layout}
     require:
-      window_fits: fits(dims, size, stride, 1, pad, False) or (allow_empty and window(dims, size, stride, 1, pad, False) >= 0)
-      dy_matches: S == window(dims, size, stride, 1, pad, False)
+      window_fits: fits(dims, size, stride, 1, pad, cover_all) or (allow_empty and window(dims, size, stride, 1, pad, cover_all) >= 0)
+      dy_matches: S == window(dims, size, stride, 1, pad, cover_all)
     outputs:
       dx: {type: T, shape: "N C *dims", follows: layout}
     kernels: {cpu: pooling.avg_pool_grad}
@@ -2070,6 +2087,7 @@ ops:
       equation: {type: str}
     inputs:
       xs: {type: T, variadic: true}
+    domain: {xs: finite}  # whether infinities cancel to NaN depends on the order of the sums
     require:
       well_formed: {text: 'the equation has a term for each tensor, "->", and a term of their letters, each once'}
       ranks_match: {text: each term has a letter for each axis}

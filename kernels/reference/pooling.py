@@ -94,19 +94,36 @@ def _divisors(spans: Sequence[Spans], dims: Ints, size: Ints, count_pad: bool) -
 
 @widened
 def avg_pool(
-    x: Array, *, size: Ints, stride: Ints, pad: Padding, count_pad: bool, allow_empty: bool, layout: str
+    x: Array,
+    *,
+    size: Ints,
+    stride: Ints,
+    pad: Padding,
+    count_pad: bool,
+    cover_all: bool,
+    allow_empty: bool,
+    layout: str,
 ) -> Array:
     x = channels_first(x, layout)
-    spans = _spans(x.shape[2:], size, stride, pad, allow_empty)
+    spans = _spans(x.shape[2:], size, stride, pad, allow_empty, cover_all)
     sums = reduce_spans(np.add, x.astype(FLOAT64), spans, 0)
     return in_layout(sums / _divisors(spans, x.shape[2:], size, count_pad), layout)
 
 
 @widened
 def avg_pool_grad(
-    dy: Array, *, dims: Ints, size: Ints, stride: Ints, pad: Padding, count_pad: bool, allow_empty: bool, layout: str
+    dy: Array,
+    *,
+    dims: Ints,
+    size: Ints,
+    stride: Ints,
+    pad: Padding,
+    count_pad: bool,
+    cover_all: bool,
+    allow_empty: bool,
+    layout: str,
 ) -> Array:
-    dy, spans = channels_first(dy, layout), _spans(dims, size, stride, pad, allow_empty)
+    dy, spans = channels_first(dy, layout), _spans(dims, size, stride, pad, allow_empty, cover_all)
     if min(dims) < 0 or dy.shape[2:] != tuple(len(starts) for starts, _ in spans):
         raise Error("dy does not have the shape that pooling gives")
     # The windows that hold an element: those that have started by then, less those that have ended.

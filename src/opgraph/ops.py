@@ -2328,6 +2328,7 @@ def avg_pool(
     layout: str = "channels_first",
     allow_empty: bool = False,
     count_pad: bool = True,
+    cover_all: bool = False,
     name: str | None = None,
 ) -> _Tensor:
     """The mean of each window. Without `count_pad`, a window that holds only padding gives zero.
@@ -2342,18 +2343,19 @@ def avg_pool(
         layout: channels_first | channels_last, default channels_first
         allow_empty: bool, default False. Let an axis hold no window, if it lacks at most a stride for one.
         count_pad: bool, default True. Whether padding counts in the divisor.
+        cover_all: bool, default False. Pad the end further so that every element is in a window.
 
     Outputs:
         y: T[N, C, *O], follows layout
 
     Where:
         T: float
-        O: window(S, size, stride, 1, pad, False)
+        O: window(S, size, stride, 1, pad, cover_all)
 
     Rules:
         has_spatial_axes: len(S) >= 1
-        window_fits: fits(S, size, stride, 1, pad, False) or (allow_empty and window(S, size, stride, 1, pad,
-            False) >= 0)
+        window_fits: fits(S, size, stride, 1, pad, cover_all) or (allow_empty and window(S, size, stride, 1, pad,
+            cover_all) >= 0)
     """
     return _typing.cast(
         _Tensor,
@@ -2367,6 +2369,7 @@ def avg_pool(
                 "layout": layout,
                 "allow_empty": allow_empty,
                 "count_pad": count_pad,
+                "cover_all": cover_all,
             },
             name,
         )[0],
@@ -2383,6 +2386,7 @@ def avg_pool_grad(
     layout: str = "channels_first",
     allow_empty: bool = False,
     count_pad: bool = True,
+    cover_all: bool = False,
     name: str | None = None,
 ) -> _Tensor:
     """The adjoint of avg_pool on a tensor of spatial sizes `dims`.
@@ -2398,6 +2402,7 @@ def avg_pool_grad(
         allow_empty: bool, default False. Let an axis hold no window, if it lacks at most a stride for one.
         dims: ints, one for each axis of S, at least 0
         count_pad: bool, default True
+        cover_all: bool, default False
 
     Outputs:
         dx: T[N, C, *dims], follows layout
@@ -2407,9 +2412,9 @@ def avg_pool_grad(
 
     Rules:
         has_spatial_axes: len(S) >= 1
-        window_fits: fits(dims, size, stride, 1, pad, False) or (allow_empty and window(dims, size, stride, 1,
-            pad, False) >= 0)
-        dy_matches: S == window(dims, size, stride, 1, pad, False)
+        window_fits: fits(dims, size, stride, 1, pad, cover_all) or (allow_empty and window(dims, size, stride, 1,
+            pad, cover_all) >= 0)
+        dy_matches: S == window(dims, size, stride, 1, pad, cover_all)
     """
     return _typing.cast(
         _Tensor,
@@ -2424,6 +2429,7 @@ def avg_pool_grad(
                 "allow_empty": allow_empty,
                 "dims": dims,
                 "count_pad": count_pad,
+                "cover_all": cover_all,
             },
             name,
         )[0],

@@ -274,7 +274,7 @@ def _devices(op: Op, devices: Sequence[str]) -> list[str]:
 def _gradient_property(op: Op) -> Callable[[Call], None] | None:
     if any(port.is_list for port in (*op.inputs, *op.outputs)):
         return None
-    if op.gradient == "zero" and has_floats(op) and op.expand is None:
+    if op.gradient == "zero" and has_floats(op):
         return gradient_is_zero
     return gradients_agree if is_differentiable(op) else None
 

@@ -24,10 +24,7 @@ def einsum(draw: st.DrawFn, breaking: str | None) -> Sketch:
         result += draw(st.sampled_from(("z", "->", "1")))
     elif breaking is not None:
         terms, xs = [*terms, "zz"], [*xs, (2, 3) if breaking == "sizes_match" else (2,)]
-    # Whether infinities cancel to NaN depends on the order of the sums, so the values are finite.
-    dtype, generator = draw(st.sampled_from((*FLOATS, "int32", "int64"))), np.random.default_rng(len(xs))
-    arrays = [np.asarray(generator.uniform(-4, 4, shape)).astype(dtype) for shape in xs]
-    return {"xs": arrays, "equation": f"{','.join(terms)}->{result}"}
+    return {"xs": xs, "equation": f"{','.join(terms)}->{result}"}
 
 
 def _dominant(draw: st.DrawFn) -> Array:

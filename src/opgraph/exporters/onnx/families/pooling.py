@@ -122,12 +122,14 @@ def max_pool_grad(
 
 
 def _divisors(
-    t: Translator, like: Tensor, dims: Shape, size: Shape, stride: Shape, pad: Padding, count_pad: bool
+    t: Translator, like: Tensor, dims: Shape, size: Shape, stride: Shape, pad: Padding, count_pad: bool, cover_all: bool
 ) -> Any:
     if count_pad:
         return product(size)
     ones = t.broadcast_to(t.constant(1, like.dtype), shape=(1, 1, *dims))
-    return t.maximum(t.reduce_sum(_taps(t, ones, size, stride, explicit(dims, size, stride, pad)), axis=2), 1)
+    return t.maximum(
+        t.reduce_sum(_taps(t, ones, size, stride, explicit(dims, size, stride, pad, cover_all)), axis=2), 1
+    )
 
 
 @maps("avg_pool", to="AveragePool or GlobalAveragePool")
@@ -139,11 +141,12 @@ def avg_pool(
     stride: Shape,
     pad: Padding,
     count_pad: bool,
+    cover_all: bool,
     layout: str,
     allow_empty: bool,
 ) -> Tensor:
     x = channels_first(x, layout)
-    pairs = explicit(x.shape[2:], size, stride, pad)
+    pairs = explicit(x.shape[2:], size, stride, pad, cover_all)
     has_node = _has_node(size, stride) and x.dtype != FLOAT64
     if has_node and size == x.shape[2:] and all(pair == (0, 0) for pair in pairs):
         y = t.GlobalAveragePool(x)
@@ -151,15 +154,23 @@ def avg_pool(
         y = t.AveragePool(x, kernel_shape=size, strides=stride, count_include_pad=int(count_pad), **padding)
     else:
         sums = t.reduce_sum(_taps(t, x, size, stride, pairs), axis=2)
-        y = sums / _divisors(t, x, x.shape[2:], size, stride, pad, count_pad)
+        y = sums / _divisors(t, x, x.shape[2:], size, stride, pad, count_pad, cover_all)
     return in_layout(y, layout, x.rank)
 
 
 @maps("avg_pool_grad", to="Expand, ScatterElements")
 def avg_pool_grad(
-    t: Translator, dy: Tensor, *, size: Shape, count_pad: bool, layout: str, allow_empty: bool, **window: Any
+    t: Translator,
+    dy: Tensor,
+    *,
+    size: Shape,
+    count_pad: bool,
+    cover_all: bool,
+    layout: str,
+    allow_empty: bool,
+    **window: Any,
 ) -> Tensor:
     dy = channels_first(dy, layout)
-    shares = t.expand_dims(dy / _divisors(t, dy, size=size, count_pad=count_pad, **window), axis=2)
+    shares = t.expand_dims(dy / _divisors(t, dy, size=size, count_pad=count_pad, cover_all=cover_all, **window), axis=2)
     taps = t.broadcast_to(shares, shape=(*dy.shape[:2], product(size), *dy.shape[2:]))
     return in_layout(_spread(t, taps, size=size, **window), layout, dy.rank)
