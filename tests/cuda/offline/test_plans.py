@@ -66,9 +66,9 @@ def test_cudnn_takes_each_convolution_of_the_vectors():
     for case, inputs in calls:
         session, feeds = session_of(partial(with_gradients, getattr(ops, case["op"]), case["attrs"]), *inputs)
         kernels = kernels_of(session, feeds)
-        assert sum(kernel.startswith(("cudnn", "cuda depthwise")) for kernel in kernels) == (
-            3 if inputs[0].ndim <= 5 else 0
-        ), case
+        depthwise = sum(kernel.startswith("cuda depthwise") for kernel in kernels)
+        expected = 3 - depthwise if inputs[0].ndim <= 5 else 0
+        assert sum(kernel.startswith("cudnn") for kernel in kernels) == expected, case
 
 
 def with_gradients(op, attrs, *inputs):
