@@ -41,3 +41,10 @@ def test_fed_bounds_and_unknown_ranks(device, shape):
     session = og.Session(graph, outputs=og.gradients(y, [x]), device=device)
     (dx,) = session.run({x: np.ones((3, 2), "float32"), start: -1})
     assert dx.tolist() == [[0.25] * 2, [0] * 2, [0.25] * 2]
+
+
+def test_a_gradient_passes_through_complex_numbers(device):
+    x = og.Graph().input("x", ("N",))
+    z = ops.as_complex(x, ops.reduce_sum(x))
+    session = og.Session(x.graph, outputs=og.gradients(ops.reduce_sum(ops.real(z) * ops.imag(z)), [x]), device=device)
+    assert session.run({x: [1.0, 2.0]})[0].tolist() == [6, 6]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from opgraph.dtypes import FLOATS
+from opgraph.dtypes import COMPLEX, FLOATS
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Node, Value
 
@@ -11,7 +11,7 @@ Places: TypeAlias = frozenset[int]
 
 
 def carries_gradient(value: Value) -> bool:
-    return value.dtype is None or value.dtype in FLOATS
+    return value.dtype is None or value.dtype in FLOATS + COMPLEX
 
 
 def differentiable_inputs(node: Node) -> list[Sequence[Value]]:

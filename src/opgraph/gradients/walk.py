@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 from opgraph import ops
+from opgraph.dtypes import COMPLEX
 from opgraph.errors import Error
-from opgraph.gradients import lists
+from opgraph.gradients import complex_numbers, lists
 from opgraph.gradients.control_flow.branches import cond
 from opgraph.gradients.control_flow.loops import while_loop
 from opgraph.gradients.dependence import differentiable_inputs
@@ -22,6 +23,7 @@ Defer: TypeAlias = Callable[[Node, int, Sequence[Value | None]], bool]
 
 # These take the walk too: they walk subgraphs, or write into the gradient that a list has so far.
 _STRUCTURAL_RULES: dict[str, Callable[..., Any]] = {"cond": cond, "while_loop": while_loop, **lists.RULES}
+_STRUCTURAL_RULES |= complex_numbers.RULES
 
 
 class Walk:
@@ -62,7 +64,8 @@ class Walk:
         if not self.reaches(value):
             return
         if self.has_gradient(value):
-            gradient = (lists.add if value.type.is_list else ops.add)(self.total(value), gradient)
+            add = lists.add if value.type.is_list else complex_numbers.add if _is_complex(value) else ops.add
+            gradient = add(self.total(value), gradient)
         self._totals[original(value)] = gradient
 
     def finish(self) -> None:
@@ -112,6 +115,10 @@ class Walk:
         return value.node if value not in self._sources and value.node.op.name == "softmax" else None
 
 
+def _is_complex(value: Value) -> bool:
+    return value.dtype is not None and value.dtype in COMPLEX
+
+
 def _title(node: Node) -> str:
     return node_title(node.attrs["source_op"] if node.op.name == "untranslated" else node.op.name, node.name)
 
@@ -138,6 +145,6 @@ def _fitted(gradient: object, node: Node, place: int) -> Value:
 
 
 def _typed_like(gradient: Value, x: Value) -> Value:
-    if x.shape is not None and gradient.shape != x.shape:
+    if x.shape is not None and gradient.shape != x.shape and not _is_complex(x):
         gradient = ops.reshape(gradient, ops.shape_of(x))  # only tells inference the sizes; a plan drops it
     return as_type(gradient, x.dtype)
