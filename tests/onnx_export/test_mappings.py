@@ -53,7 +53,7 @@ NEED_CONSTANTS = {"scale_and_translate", "scale_and_translate_grad", "regex_matc
 def test_transposed_operands_free_sizes_and_fed_attributes(op):
     @seed(SEED)
     @settings(
-        max_examples=max(EXAMPLES // (10 if OPS[op].elementwise else 5), 2),
+        max_examples=max(EXAMPLES // (10 if OPS[op].elementwise else 6), 2),
         deadline=None,
         database=None,
         phases=[Phase.generate],

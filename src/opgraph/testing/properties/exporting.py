@@ -26,12 +26,12 @@ from opgraph.testing.running import run_definition
 
 
 def can_check_export(op: Op) -> bool:
-    """Whether ONNX Runtime is installed, and the op has a mapping, or is a built-in one with an expansion."""
+    """Whether ONNX Runtime is installed, and the op has a mapping or an expansion."""
     if not all(map(importlib.util.find_spec, ("onnx", "onnxruntime"))):
         return False
     from opgraph.exporters.onnx.mapping import mapping_of  # it imports onnx
 
-    return (op.expand is not None and op.file is None) or mapping_of(op) is not None
+    return op.expand is not None or mapping_of(op) is not None
 
 
 def export_agrees(call: Call) -> None:

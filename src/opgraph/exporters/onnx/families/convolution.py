@@ -40,6 +40,10 @@ def _filter_attrs(w: Tensor, stride: Shape, dilation: Shape, groups: Size) -> di
     }
 
 
+def _biased(t: Translator, y: Tensor, bias: Tensor | None, rank: int) -> Tensor:
+    return y if bias is None else y + t.expand_dims(bias, axis=range(1, rank - 1))
+
+
 def _as_product(t: Translator, x: Tensor, w: Tensor, stride: Shape, dilation: Shape, groups: Size) -> Tensor:
     columns = columns_of(t, x, w.shape[2:], stride, dilation)
     positions, taps = columns.shape[x.rank :], product(w.shape[1:])
@@ -70,7 +74,7 @@ def conv(
     pairs = explicit(x.shape[2:], extent, stride, pad, cover_all)
     if x.dtype == FLOAT64:  # runtimes have no such Conv
         y = _as_product(t, padded_spatially(t, x, pairs), w, stride, dilation, groups)
-        return in_layout(y if bias is None else y + t.expand_dims(bias, axis=range(1, x.rank - 1)), layout, x.rank)
+        return in_layout(_biased(t, y, bias, x.rank), layout, x.rank)
     is_plain = extent == w.shape[2:] and not symbols_of(extent)  # runtimes do not pad a dilated filter by themselves
     padding = padding_attrs(pairs, extent, stride, pad if is_plain else pairs)
     if padding is None:
@@ -108,11 +112,18 @@ def deconv(
         t.check(t.equal(groups, 1), message="ONNX needs the number of groups, which was free and was taken to be 1")
         groups = 1
     attrs = _filter_attrs(w, stride, dilation, groups)
-    if symbols_of(flat(crops)):
+    if x.dtype == FLOAT64:
+        filters = t.reshape(w, shape=(groups, w.shape[0] // groups, product(w.shape[1:])))
+        rows = t.reshape(x, shape=(x.shape[0], groups, w.shape[0] // groups, product(counts)))
+        columns = t.reshape(
+            t.matmul(filters, rows, transpose_a=True), shape=(x.shape[0], w.shape[1] * groups, *size, *counts)
+        )
+        y = _biased(t, t.col2im(columns, dims=lengths, stride=stride, pad=pad, dilation=dilation), bias, x.rank)
+    elif symbols_of(flat(crops)):
         y = t.ConvTranspose(x, w, **attrs)
         y = padded(t, y, ((0, 0), (0, 0), *((0, maximum(-after, 0)) for _, after in crops)))
         y = t.slice(y, start=(0, 0, *befores), size=(x.shape[0], w.shape[1] * groups, *lengths))
-        y = y if bias is None else y + t.expand_dims(bias, axis=range(1, x.rank - 1))
+        y = _biased(t, y, bias, x.rank)
     else:
         pads = [maximum(crop, 0) for crop in flat(crops)]
         y = t.ConvTranspose(x, w, bias, pads=pads, output_padding=[maximum(-after, 0) for _, after in crops], **attrs)

@@ -40,7 +40,6 @@ _SAME_NAME = "abs sign reciprocal sqrt exp log sin cos asin acos atan sinh cosh 
 _ONE_NODE = {
     **{op: op.title() for op in f"{_SAME_NAME} floor ceil round sigmoid add equal less greater".split()},
     "negative": "Neg",
-    "hard_swish": "HardSwish",
     "is_nan": "IsNaN",
     "is_inf": "IsInf",
     "logical_not": "Not",
@@ -119,6 +118,11 @@ def gelu(t: Translator, x: Tensor, *, approximate: bool) -> Tensor | None:
 @maps("tan", to="Tan")
 def tan(t: Translator, x: Tensor) -> Tensor:
     return t.sin(x) / t.cos(x) if x.dtype == FLOAT64 else pointwise("Tan", t, x)
+
+
+@maps("hard_swish", to="HardSwish")
+def hard_swish(t: Translator, x: Tensor) -> Tensor:
+    return x * (t.clip(x + 3, low=0, high=6) / 6) if x.dtype == FLOAT64 else pointwise("HardSwish", t, x)
 
 
 @maps("softplus", to="Softplus")

@@ -22,8 +22,11 @@ def progression(t: Translator, start: Tensor, step: Tensor, *, count: Size) -> T
 
 
 @maps("cumsum", to="CumSum")
-def cumsum(t: Translator, x: Tensor, *, axis: int, exclusive: bool, reverse: bool) -> Tensor:
-    return x.restored(t.CumSum(x.stored, x.place(axis), exclusive=int(exclusive), reverse=int(reverse)))
+def cumsum(t: Translator, x: Tensor, *, axis: Size, exclusive: bool, reverse: bool) -> Tensor:
+    attrs = {"exclusive": int(exclusive), "reverse": int(reverse)}
+    return (
+        x.restored(t.CumSum(x.stored, x.place(axis), **attrs)) if isinstance(axis, int) else t.CumSum(x, axis, **attrs)
+    )
 
 
 def _running(
