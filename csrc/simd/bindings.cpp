@@ -9,10 +9,10 @@
 #include <cstring>
 #include <unordered_map>
 
+#include "simd/algorithms.h"
 #include "simd/chain.h"
 #include "simd/instruction_sets.h"
 #include "simd/rows.h"
-#include "simd/stages.h"
 #include "simd/winograd_weights.h"
 
 namespace py = pybind11;
@@ -79,45 +79,45 @@ Layer read_layer(py::handle layer) {
 }
 
 // `described` is a layer, its method and its slots.
-Stage read_stage(const Routines& routines, const py::tuple& described) {
-  Stage stage;
-  stage.routines = &routines;
-  stage.layer = read_layer(described[0]);
-  stage.slots = record<Slots, int>(described[2]);
+Algorithm read_algorithm(const Routines& routines, const py::tuple& described) {
+  Algorithm algorithm;
+  algorithm.routines = &routines;
+  algorithm.layer = read_layer(described[0]);
+  algorithm.slots = record<Slots, int>(described[2]);
   const py::object method = described[1];
   if (py::hasattr(method, "reduction")) {
-    stage.method = Channelwise{static_cast<Reduction>(count(method, "reduction")), 0};
-    return stage;
+    algorithm.method = Channelwise{static_cast<Reduction>(count(method, "reduction")), 0};
+    return algorithm;
   }
-  stage.panels = records<Panel>(field(method, "panels"));
+  algorithm.panels = records<Panel>(field(method, "panels"));
   if (py::hasattr(method, "variant")) {
-    stage.method =
-        Winograd{stage.panels.data(), count(method, "variant"), count(method, "block_tiles"), count(method, "depth")};
-    return stage;
+    algorithm.method = Winograd{algorithm.panels.data(), count(method, "variant"), count(method, "block_tiles"),
+                                count(method, "depth")};
+    return algorithm;
   }
-  stage.runs = records<Run>(field(method, "runs"));
-  stage.method = Direct{
-      .panels = stage.panels.data(),
-      .runs = stage.runs.data(),
-      .run_count = std::ssize(stage.runs),
+  algorithm.runs = records<Run>(field(method, "runs"));
+  algorithm.method = Direct{
+      .panels = algorithm.panels.data(),
+      .runs = algorithm.runs.data(),
+      .run_count = std::ssize(algorithm.runs),
       .runs_at_once = count(method, "runs_at_once"),
       .block_pixels = count(method, "block_pixels"),
-      .staged_units = count(method, "staged_units"),
+      .copied_units = count(method, "copied_units"),
       .bfloat16 = count(method, "bfloat16") != 0,
   };
-  return stage;
+  return algorithm;
 }
 
-KernelPtr layer(const Routines& routines, const py::tuple& stage, py::handle parts) {
-  return make_layer(read_stage(routines, stage), records<Part>(parts));
+KernelPtr layer(const Routines& routines, const py::tuple& algorithm, py::handle parts) {
+  return make_layer(read_algorithm(routines, algorithm), records<Part>(parts));
 }
 
 KernelPtr bands(const Routines& routines, py::object expand, const py::tuple& depthwise, py::object project,
                 Index band_rows, py::handle parts) {
-  const auto optional = [&](const py::object& stage) {
-    return stage.is_none() ? std::nullopt : std::optional(read_stage(routines, stage));
+  const auto optional = [&](const py::object& algorithm) {
+    return algorithm.is_none() ? std::nullopt : std::optional(read_algorithm(routines, algorithm));
   };
-  return make_bands(optional(expand), read_stage(routines, depthwise), optional(project), band_rows,
+  return make_bands(optional(expand), read_algorithm(routines, depthwise), optional(project), band_rows,
                     records<Part>(parts));
 }
 

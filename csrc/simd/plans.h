@@ -78,7 +78,7 @@ struct Direct {
   Index runs_at_once;  // few enough that their weights stay in the cache
   Index block_pixels;
   // Nonzero if each block's input is first copied, to pad, transform or narrow it. A unit is four bytes.
-  Index staged_units;
+  Index copied_units;
   bool bfloat16;
 };
 

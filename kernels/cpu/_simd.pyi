@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from opgraph._native import Kernel
 from opgraph.dtypes import Array
 
-_Stage = tuple[object, object, Sequence[int]]
+_Algorithm = tuple[object, object, Sequence[int]]
 _Parts = Sequence[Sequence[int]]
 _Tile = tuple[int, tuple[float, ...]]
 
@@ -24,9 +24,15 @@ class InstructionSet:
         self, rows: int, columns: int, epsilon: float, has_gamma: bool, has_beta: bool, threads: int, /
     ) -> Kernel: ...
     def attention(self, shape: Sequence[int], scale: float, causal: bool, masked: bool, threads: int, /) -> Kernel: ...
-    def layer(self, stage: _Stage, parts: _Parts, /) -> Kernel: ...
+    def layer(self, algorithm: _Algorithm, parts: _Parts, /) -> Kernel: ...
     def bands(
-        self, expand: _Stage | None, depthwise: _Stage, project: _Stage | None, band_rows: int, parts: _Parts, /
+        self,
+        expand: _Algorithm | None,
+        depthwise: _Algorithm,
+        project: _Algorithm | None,
+        band_rows: int,
+        parts: _Parts,
+        /,
     ) -> Kernel: ...
 
 def cache_bytes() -> int: ...

@@ -9,8 +9,8 @@ from opgraph.kernels.cpu import dnnl_convolution, matmul, pooling
 from opgraph.kernels.cpu.device import CpuDevice
 from opgraph.kernels.cpu.pitches import pitch_of
 from opgraph.kernels.cpu.simd import bands, channelwise, direct, winograd
+from opgraph.kernels.cpu.simd.algorithms import Algorithm, step_of
 from opgraph.kernels.cpu.simd.layers import Layer, try_describe
-from opgraph.kernels.cpu.simd.stages import Stage, step_of
 from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor, Unsupported
 
 _GENERAL = {
@@ -36,15 +36,15 @@ def layer(task: Task, device: CpuDevice) -> list[Step]:
     return [step_of(_fastest(described, device))]
 
 
-def _fastest(layer: Layer, device: CpuDevice) -> Stage:
+def _fastest(layer: Layer, device: CpuDevice) -> Algorithm:
     options = device.options
     plain = direct.plan(layer, device.threads, device.bfloat16)
-    stages = [plain]
+    algorithms = [plain]
     if options.optimize and not options.exact:
-        stages += winograd.plans(layer, device.threads)
-    if options.autotune and not options.deterministic and len(stages) > 1 and winograd.suits_weights(layer):
-        return min(stages, key=lambda stage: _seconds(step_of(stage)))
-    fastest = min(stages, key=lambda stage: stage.cycles)
+        algorithms += winograd.plans(layer, device.threads)
+    if options.autotune and not options.deterministic and len(algorithms) > 1 and winograd.suits_weights(layer):
+        return min(algorithms, key=lambda algorithm: _seconds(step_of(algorithm)))
+    fastest = min(algorithms, key=lambda algorithm: algorithm.cycles)
     return fastest if fastest is plain or winograd.suits_weights(layer) else plain
 
 

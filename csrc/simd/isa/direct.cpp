@@ -34,7 +34,7 @@ void find_windows(const Layer& layer, const Padded& padded, Index pixel, Index c
 
 // Writes `read(start, lanes)` for `count` values, as floats or as pairs of bfloat16.
 template <typename Read>
-OPGRAPH_INLINE void stage_values(float* to, Index count, [[maybe_unused]] bool bfloat16, const Read& read) {
+OPGRAPH_INLINE void copy_values(float* to, Index count, [[maybe_unused]] bool bfloat16, const Read& read) {
 #if defined(__AVX512F__)
   if (bfloat16) {
     // These stores run past the end, into what is written next.
@@ -48,15 +48,15 @@ OPGRAPH_INLINE void stage_values(float* to, Index count, [[maybe_unused]] bool b
   for_each_vector(count, [&](Index i, auto lanes) { store(to + i, read(i, lanes)); });
 }
 
-void stage_pixels(const Layer& layer, const Direct& method, const Operands& operands, Index image, const float* from,
-                  Index count, float* to) {
-  const Index channels = layer.channels, pitch = layer.x_pitch, units = method.staged_units;
+void copy_pixels(const Layer& layer, const Direct& method, const Operands& operands, Index image, const float* from,
+                 Index count, float* to) {
+  const Index channels = layer.channels, pitch = layer.x_pitch, units = method.copied_units;
   const bool bfloat16 = method.bfloat16;
   const float *centre = operands.centre, *scale = operands.scale + image * layer.scale_pitch, *shift = operands.shift;
   if (centre) {
     const Vector low = splat(layer.x_bounds.low), high = splat(layer.x_bounds.high);
     for (; count > 0; --count, from += pitch, to += units) {
-      stage_values(to, channels, bfloat16, [=](Index i, auto lanes) {
+      copy_values(to, channels, bfloat16, [=](Index i, auto lanes) {
         const Vector scaled = rounded((lanes.load(from + i) - lanes.load(centre + i)) * lanes.load(scale + i));
         return clip(scaled + lanes.load(shift + i), low, high);
       });
@@ -65,23 +65,23 @@ void stage_pixels(const Layer& layer, const Direct& method, const Operands& oper
   }
   if (scale) {
     for (; count > 0; --count, from += pitch, to += units) {
-      stage_values(to, channels, bfloat16,
-                   [=](Index i, auto lanes) { return lanes.load(from + i) * lanes.load(scale + i); });
+      copy_values(to, channels, bfloat16,
+                  [=](Index i, auto lanes) { return lanes.load(from + i) * lanes.load(scale + i); });
     }
     return;
   }
   const Index together = pitch == channels && channels == units * (bfloat16 ? 2 : 1) ? count : 1;
   for (; count > 0; count -= together, from += pitch, to += units) {
-    stage_values(to, together * channels, bfloat16, [=](Index i, auto lanes) { return lanes.load(from + i); });
+    copy_values(to, together * channels, bfloat16, [=](Index i, auto lanes) { return lanes.load(from + i); });
   }
 }
 
 // Copies the padded pixels from `begin` to `end`.
-void stage(const Layer& layer, const Direct& method, const Operands& operands, const Padded& padded, Index begin,
-           Index end, float* to) {
+void copy_padded(const Layer& layer, const Direct& method, const Operands& operands, const Padded& padded, Index begin,
+                 Index end, float* to) {
   const Axis &vertical = layer.vertical, &horizontal = layer.horizontal;
   const auto write_zeros = [&](Index pixels) {
-    const Index units = pixels * method.staged_units;
+    const Index units = pixels * method.copied_units;
     for_each_vector(units, [=](Index i, auto) { store(to + i, Vector{}); });
     to += units;
   };
@@ -95,8 +95,8 @@ void stage(const Layer& layer, const Direct& method, const Operands& operands, c
     }
     write_zeros(first - left);
     const Index pixel = (image * vertical.size + y) * horizontal.size + first - horizontal.before;
-    stage_pixels(layer, method, operands, image, operands.x + pixel * layer.x_pitch, last - first, to);
-    to += (last - first) * method.staged_units;
+    copy_pixels(layer, method, operands, image, operands.x + pixel * layer.x_pitch, last - first, to);
+    to += (last - first) * method.copied_units;
     write_zeros(right - last);
   }
 }
@@ -150,24 +150,24 @@ Index direct_scratch(const Layer& layer, const Direct& method) {
   const Index row_gap = most(vertical.stride * padded.width - horizontal.outputs * horizontal.stride, 0);
   const Index image_gap = most(padded.height - vertical.outputs * vertical.stride, 0) * padded.width;
   const Index span = steps * horizontal.stride + rows * row_gap + images * image_gap + padded.window_span;
-  const Index staged = least(span, layer.images * padded.height * padded.width);
-  return floats_for_rows(method) + floats_for_sums(method) + staged * method.staged_units + kLanes;
+  const Index copied = least(span, layer.images * padded.height * padded.width);
+  return floats_for_rows(method) + floats_for_sums(method) + copied * method.copied_units + kLanes;
 }
 
 void convolve_direct(const Layer& layer, const Direct& method, const Operands& operands, const Part& part,
                      float* scratch) {
   const Padded padded(layer);
   auto* rows = reinterpret_cast<Index*>(scratch);
-  float *sums = scratch + floats_for_rows(method), *staged = sums + floats_for_sums(method);
+  float *sums = scratch + floats_for_rows(method), *copied = sums + floats_for_sums(method);
   for (Index pixel = part.begin; pixel < part.end; pixel += method.block_pixels) {
     const Index count = least(method.block_pixels, part.end - pixel);
     find_windows(layer, padded, pixel, count, rows);
-    const Index origin = method.staged_units ? rows[0] : 0;
-    const Index pitch = method.staged_units ? method.staged_units : layer.x_pitch;
-    if (method.staged_units)
-      stage(layer, method, operands, padded, origin, rows[count - 1] + padded.window_span, staged);
+    const Index origin = method.copied_units ? rows[0] : 0;
+    const Index pitch = method.copied_units ? method.copied_units : layer.x_pitch;
+    if (method.copied_units)
+      copy_padded(layer, method, operands, padded, origin, rows[count - 1] + padded.window_span, copied);
     for (Index i = 0; i < count; ++i) rows[i] = (rows[i] - origin) * pitch;
-    const float* input = method.staged_units ? staged : operands.x;
+    const float* input = method.copied_units ? copied : operands.x;
     for (Index panel = part.first_column; panel < part.end_column; ++panel) {
       multiply_block(layer, method, operands, method.panels[panel], input, rows, pixel, count, sums);
     }

@@ -11,9 +11,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from opgraph.kernels.cpu.simd import channelwise, direct
+from opgraph.kernels.cpu.simd.algorithms import LEAST_SHARED_CYCLES, Part, bind, ceil_div, even_block, even_ranges
 from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
 from opgraph.kernels.cpu.simd.layers import Layer, describe, try_describe
-from opgraph.kernels.cpu.simd.stages import LEAST_SHARED_CYCLES, Part, bind, ceil_div, even_block, even_ranges
 from opgraph.kernels.cpu.steps import native_step
 from opgraph.kernels.tasks import Step, Task
 from opgraph.shape_inference.tracing import smaller, traceable
@@ -91,16 +91,16 @@ def steps(task: Task, device: CpuDevice, alone: Callable[[Task], Sequence[Step]]
 
 def _step(expand: Sequence[Task], middle: Task, project: Sequence[Task], depthwise: Layer, device: CpuDevice) -> Step:
     first, last = ([direct.plan(describe(each), 1, device.bfloat16) for each in tasks] for tasks in (expand, project))
-    stages = [*first, channelwise.plan(middle, depthwise, 1), *last]
-    threads = device.threads if sum(stage.cycles for stage in stages) >= LEAST_SHARED_CYCLES else 1
+    algorithms = [*first, channelwise.plan(middle, depthwise, 1), *last]
+    threads = device.threads if sum(algorithm.cycles for algorithm in algorithms) >= LEAST_SHARED_CYCLES else 1
     parts = [Part(*rows, 0, 1) for rows in even_ranges(depthwise.images * depthwise.vertical.outputs, threads)]
     rows = smaller(parts[-1].end - parts[-1].begin, depthwise.vertical.outputs)
     band_rows = even_block(rows, ceil_div(_BAND_PIXELS, depthwise.horizontal.outputs))
-    bound, reads = bind(stages)
+    bound, reads = bind(algorithms)
     layers = bound[0] if first else None, bound[len(first)], bound[-1] if last else None
     kernel = traceable(instruction_set().bands)(*layers, band_rows, parts)
-    name = "simd " + ", ".join(stage.name.removeprefix("simd ") for stage in stages) + " in bands"
-    return native_step(name, kernel, reads, [stages[-1].layer.y])
+    name = "simd " + ", ".join(algorithm.name.removeprefix("simd ") for algorithm in algorithms) + " in bands"
+    return native_step(name, kernel, reads, [algorithms[-1].layer.y])
 
 
 def _regroup(members: Sequence[Task]) -> Task:

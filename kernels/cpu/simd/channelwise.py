@@ -7,9 +7,9 @@ from functools import partial
 from typing import NamedTuple
 
 from opgraph.dtypes import FLOAT32, Array
+from opgraph.kernels.cpu.simd.algorithms import Algorithm, ceil_div, share_out
 from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
 from opgraph.kernels.cpu.simd.layers import Layer
-from opgraph.kernels.cpu.simd.stages import Stage, ceil_div, share_out
 from opgraph.kernels.cpu.steps import aligned_empty, packed
 from opgraph.kernels.tasks import Task, Tensor
 
@@ -25,8 +25,8 @@ class _Channelwise(NamedTuple):
     reduction: _Reduction
 
 
-def plan(task: Task, layer: Layer, threads: int) -> Stage:
-    """Return the stage for a layer that `is_channelwise`."""
+def plan(task: Task, layer: Layer, threads: int) -> Algorithm:
+    """Return the algorithm for a layer that `is_channelwise`."""
     lanes, rows = instruction_set().lanes, layer.images * layer.vertical.outputs
 
     def cycles(row_count: int, vectors: int) -> float:
@@ -39,7 +39,7 @@ def plan(task: Task, layer: Layer, threads: int) -> Stage:
         for part in parts
     ]
     name = "simd depthwise" if layer.weights else "simd pooling"
-    return Stage(name, layer, _Channelwise(_reduction(task)), partial(_pack, layer), parts, estimate)
+    return Algorithm(name, layer, _Channelwise(_reduction(task)), partial(_pack, layer), parts, estimate)
 
 
 def _reduction(task: Task) -> _Reduction:

@@ -8,12 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from opgraph.dtypes import BFLOAT16, Array
-from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
-from opgraph.kernels.cpu.simd.layers import Layer
-from opgraph.kernels.cpu.simd.stages import (
+from opgraph.kernels.cpu.simd.algorithms import (
     CACHE_BYTES,
+    Algorithm,
     Panel,
-    Stage,
     ceil_div,
     cut_into_panels,
     even_block,
@@ -22,6 +20,8 @@ from opgraph.kernels.cpu.simd.stages import (
     product_cycles,
     share_out,
 )
+from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
+from opgraph.kernels.cpu.simd.layers import Layer
 from opgraph.kernels.tasks import Tensor
 from opgraph.shape_inference.tracing import larger
 
@@ -34,15 +34,15 @@ class _Direct(NamedTuple):
     runs: list[tuple[int, int]]
     runs_at_once: int
     block_pixels: int
-    staged_units: int
+    copied_units: int
     bfloat16: bool
 
 
-def plan(layer: Layer, threads: int, bfloat16: bool = False) -> Stage:
-    """Return the direct stage, which can compute any layer with weights. `bfloat16` allows narrowing the factors."""
+def plan(layer: Layer, threads: int, bfloat16: bool = False) -> Algorithm:
+    """Return the direct algorithm, which computes any layer with weights. `bfloat16` allows narrowing the factors."""
     narrow = bfloat16 and instruction_set().bfloat16 and _gains_from_bfloat16(layer)
     units = _units(layer, narrow)
-    is_staged = narrow or layer.is_padded or layer.scale is not None
+    is_copied = narrow or layer.is_padded or layer.scale is not None
     depth = layer.taps * units // layer.groups
     panels = cut_into_panels(layer, depth)
     width = mean_width(panels)
@@ -54,12 +54,12 @@ def plan(layer: Layer, threads: int, bfloat16: bool = False) -> Stage:
     parts, estimate = share_out(layer.pixels, len(panels), threads, cycles)
     largest = parts[-1]
     pixels, columns = largest.end - largest.begin, largest.end_column - largest.first_column
-    block = _block_pixels(layer, units, is_staged, weight_bytes=4 * depth * width * columns)
-    runs = _runs(layer, units // layer.groups, pitch=units if is_staged else layer.x_pitch)
+    block = _block_pixels(layer, units, is_copied, weight_bytes=4 * depth * width * columns)
+    runs = _runs(layer, units // layer.groups, pitch=units if is_copied else layer.x_pitch)
     runs_at_once = even_block(len(runs), _DEPTH_AT_ONCE // runs[0][1])
-    method = _Direct(panels, runs, runs_at_once, even_block(pixels, block), units if is_staged else 0, narrow)
+    method = _Direct(panels, runs, runs_at_once, even_block(pixels, block), units if is_copied else 0, narrow)
     name = "simd direct bfloat16" if narrow else "simd direct"
-    return Stage(name, layer, method, partial(pack, layer, narrow), parts, estimate)
+    return Algorithm(name, layer, method, partial(pack, layer, narrow), parts, estimate)
 
 
 def pack(layer: Layer, narrow: bool = False) -> Tensor:
@@ -92,13 +92,13 @@ def _runs(layer: Layer, units: int, pitch: int) -> list[tuple[int, int]]:
     return [(start + done, min(piece, length - done)) for start in starts for done in range(0, length, piece)]
 
 
-def _block_pixels(layer: Layer, units: int, is_staged: bool, weight_bytes: float) -> int:
+def _block_pixels(layer: Layer, units: int, is_copied: bool, weight_bytes: float) -> int:
     """Return how many pixels go through all the panels together."""
     vertical, horizontal = layer.vertical, layer.horizontal
     fitting = max(CACHE_BYTES // 3 // (4 * units * min(layer.taps, vertical.stride * horizontal.stride)), 24)
     # Weights that overflow the cache are read again for each block. Other layers do best with a block's results in it.
     block = min(fitting, 1024) if weight_bytes > CACHE_BYTES / 2 else min(fitting, _SHORT_BLOCK)
-    if is_staged:  # each block copies the rows below its own too
+    if is_copied:  # each block copies the rows below its own too
         block = larger(block, 2 * (vertical.taps - 1) * vertical.dilation * horizontal.outputs // vertical.stride)
     return block
 

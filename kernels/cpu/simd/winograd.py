@@ -14,12 +14,10 @@ import numpy as np
 from opgraph.dtypes import Array
 from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.cpu.simd import direct
-from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
-from opgraph.kernels.cpu.simd.layers import Axis, Layer
-from opgraph.kernels.cpu.simd.stages import (
+from opgraph.kernels.cpu.simd.algorithms import (
     CACHE_BYTES,
+    Algorithm,
     Panel,
-    Stage,
     cut_into_panels,
     even_block,
     mean_width,
@@ -28,6 +26,8 @@ from opgraph.kernels.cpu.simd.stages import (
     share_out,
     whole_vectors,
 )
+from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
+from opgraph.kernels.cpu.simd.layers import Axis, Layer
 from opgraph.kernels.weights import any_is_whole
 from opgraph.shape_inference.tracing import smaller
 
@@ -72,8 +72,8 @@ class _Winograd(NamedTuple):
 _VARIANTS = [(_Tile(*down), _Tile(*across)) for down, across in native.simd.winograd_variants()]
 
 
-def plans(layer: Layer, threads: int) -> Iterator[Stage]:
-    """Yield a stage for each size of tile that suits the layer."""
+def plans(layer: Layer, threads: int) -> Iterator[Algorithm]:
+    """Yield an algorithm for each size of tile that suits the layer."""
     vertical, horizontal = layer.vertical, layer.horizontal
     if vertical.stride == horizontal.stride == 1 and layer.channels >= _FEWEST_CHANNELS * layer.groups:
         for variant, (down, across) in enumerate(_VARIANTS):
@@ -98,7 +98,7 @@ def suits_weights(layer: Layer) -> bool:
     return weights.constant.form(("suits winograd", weights.shape), judge)
 
 
-def _plan(layer: Layer, variant: int, threads: int) -> Stage:
+def _plan(layer: Layer, variant: int, threads: int) -> Algorithm:
     down, across = _VARIANTS[variant]
     points, depth, isa = down.points * across.points, layer.channels // layer.groups, instruction_set()
     tiles = layer.images * down.count(layer.vertical) * across.count(layer.horizontal)
@@ -119,7 +119,7 @@ def _plan(layer: Layer, variant: int, threads: int) -> Stage:
     weights = partial(pack_panels, layer, ("winograd", variant), panels, points * depth, fill)
     name = f"simd winograd F({down.outputs}x{across.outputs}, {down.taps}x{across.taps})"
     method = _Winograd(panels, variant, block, depth)
-    return Stage(name, layer, method, weights, parts, estimate, direct_weights=partial(direct.pack, layer))
+    return Algorithm(name, layer, method, weights, parts, estimate, direct_weights=partial(direct.pack, layer))
 
 
 @cache

@@ -56,8 +56,8 @@ def test_each_winograd_tile(isa, new_case, monkeypatch, variant):
     plan = winograd._plan
 
     def preferred(layer, which, threads):
-        stage = plan(layer, which, threads)
-        return type(stage)(**vars(stage) | {"cycles": 0 if which == variant else np.inf})
+        algorithm = plan(layer, which, threads)
+        return type(algorithm)(**vars(algorithm) | {"cycles": 0 if which == variant else np.inf})
 
     monkeypatch.setattr(winograd, "_plan", preferred)
     window = tuple(tile.taps for tile in winograd._VARIANTS[variant])

@@ -1,4 +1,4 @@
-#include "simd/stages.h"
+#include "simd/algorithms.h"
 
 #include <algorithm>
 #include <atomic>
@@ -22,13 +22,13 @@ struct Grain {
 };
 
 // Pieces that cost no more apart than together.
-Grain grain_of(const Stage& stage, const Part& part) {
-  if (const auto* direct = std::get_if<Direct>(&stage.method)) {
+Grain grain_of(const Algorithm& algorithm, const Part& part) {
+  if (const auto* direct = std::get_if<Direct>(&algorithm.method)) {
     const bool has_few_blocks = part.end - part.begin < 8 * direct->block_pixels;
-    return {direct->block_pixels, has_few_blocks && !direct->staged_units ? 1 : std::ssize(stage.panels)};
+    return {direct->block_pixels, has_few_blocks && !direct->copied_units ? 1 : std::ssize(algorithm.panels)};
   }
-  if (const auto* winograd = std::get_if<Winograd>(&stage.method)) {
-    return {winograd->block_tiles, std::ssize(stage.panels)};
+  if (const auto* winograd = std::get_if<Winograd>(&algorithm.method)) {
+    return {winograd->block_tiles, std::ssize(algorithm.panels)};
   }
   return {};
 }
@@ -85,27 +85,28 @@ class PartedKernel : public Kernel {
 
 class OneLayer final : public PartedKernel {
  public:
-  OneLayer(Stage stage, const std::vector<Part>& parts)
-      : PartedKernel(parts, grain_of(stage, parts.back()), stage.scratch_floats()), stage_(std::move(stage)) {}
+  OneLayer(Algorithm algorithm, const std::vector<Part>& parts)
+      : PartedKernel(parts, grain_of(algorithm, parts.back()), algorithm.scratch_floats()),
+        algorithm_(std::move(algorithm)) {}
 
  private:
   void run_part(void* const* addresses, const Part& part, float* scratch) const override {
-    stage_.run(stage_.operands(addresses), part, scratch);
+    algorithm_.run(algorithm_.operands(addresses), part, scratch);
   }
 
-  Stage stage_;
+  Algorithm algorithm_;
 };
 
-// A thread's scratch holds a ring of expanded rows, a band of depthwise rows, and what the stages need.
+// A thread's scratch holds a ring of expanded rows, a band of depthwise rows, and what the algorithms need.
 struct BandSpace {
-  Index ring_rows, ring_floats, band_floats, stage_floats;
+  Index ring_rows, ring_floats, band_floats, algorithm_floats;
 };
 
 class Bands final : public PartedKernel {
  public:
-  Bands(std::optional<Stage> expand, Stage depthwise, std::optional<Stage> project, Index band_rows,
+  Bands(std::optional<Algorithm> expand, Algorithm depthwise, std::optional<Algorithm> project, Index band_rows,
         const std::vector<Part>& parts, BandSpace space)
-      : PartedKernel(parts, Grain{}, space.ring_floats + space.band_floats + space.stage_floats),
+      : PartedKernel(parts, Grain{}, space.ring_floats + space.band_floats + space.algorithm_floats),
         expand_(std::move(expand)),
         depthwise_(std::move(depthwise)),
         project_(std::move(project)),
@@ -113,7 +114,7 @@ class Bands final : public PartedKernel {
         space_(space) {}
 
  private:
-  // Rows count through all the images. A stage finds a pixel by its number, so a buffer's address is moved back by
+  // Rows count through all the images. An algorithm finds a pixel by its number, so a buffer's address is moved back by
   // the pixels that come before those it holds.
   void run_part(void* const* addresses, const Part& part, float* scratch) const override {
     const Layer& layer = depthwise_.layer;
@@ -154,37 +155,37 @@ class Bands final : public PartedKernel {
     }
   }
 
-  std::optional<Stage> expand_;
-  Stage depthwise_;
-  std::optional<Stage> project_;
+  std::optional<Algorithm> expand_;
+  Algorithm depthwise_;
+  std::optional<Algorithm> project_;
   Index band_rows_;
   BandSpace space_;
 };
 
 }  // namespace
 
-Operands Stage::operands(void* const* addresses) const {
+Operands Algorithm::operands(void* const* addresses) const {
   const auto at = [=](int slot) { return slot < 0 ? nullptr : static_cast<float*>(addresses[slot]); };
   return {at(slots.x),     at(slots.weights), at(slots.direct_weights), at(slots.bias),     at(slots.centre),
           at(slots.scale), at(slots.shift),   at(slots.slope),          at(slots.residual), at(slots.late_residual),
           at(slots.y)};
 }
 
-Index Stage::scratch_floats() const {
+Index Algorithm::scratch_floats() const {
   const auto floats = [&](const auto& way) { return routine_of(*routines, way).scratch_floats(layer, way); };
   return whole_lines(std::visit(floats, method));
 }
 
-void Stage::run(const Operands& operands, const Part& part, float* scratch) const {
+void Algorithm::run(const Operands& operands, const Part& part, float* scratch) const {
   std::visit([&](const auto& way) { routine_of(*routines, way).run(layer, way, operands, part, scratch); }, method);
 }
 
-KernelPtr make_layer(Stage stage, const std::vector<Part>& parts) {
-  return std::make_shared<OneLayer>(std::move(stage), parts);
+KernelPtr make_layer(Algorithm algorithm, const std::vector<Part>& parts) {
+  return std::make_shared<OneLayer>(std::move(algorithm), parts);
 }
 
-KernelPtr make_bands(std::optional<Stage> expand, Stage depthwise, std::optional<Stage> project, Index band_rows,
-                     const std::vector<Part>& parts) {
+KernelPtr make_bands(std::optional<Algorithm> expand, Algorithm depthwise, std::optional<Algorithm> project,
+                     Index band_rows, const std::vector<Part>& parts) {
   Layer& layer = depthwise.layer;
   const Axis& axis = layer.vertical;
   const Index pitch = whole_lines(layer.channels);
@@ -192,13 +193,13 @@ KernelPtr make_bands(std::optional<Stage> expand, Stage depthwise, std::optional
   if (expand) {
     space.ring_rows = (band_rows - 1) * axis.stride + (axis.taps - 1) * axis.dilation + 1;
     space.ring_floats = space.ring_rows * layer.horizontal.size * pitch;
-    space.stage_floats = std::max(space.stage_floats, expand->scratch_floats());
+    space.algorithm_floats = std::max(space.algorithm_floats, expand->scratch_floats());
     std::get<Channelwise>(depthwise.method).ring_rows = space.ring_rows;
     expand->layer.y_pitch = layer.x_pitch = pitch;
   }
   if (project) {
     space.band_floats = band_rows * layer.horizontal.outputs * pitch;
-    space.stage_floats = std::max(space.stage_floats, project->scratch_floats());
+    space.algorithm_floats = std::max(space.algorithm_floats, project->scratch_floats());
     project->layer.x_pitch = layer.y_pitch = pitch;
   }
   return std::make_shared<Bands>(std::move(expand), std::move(depthwise), std::move(project), band_rows, parts, space);

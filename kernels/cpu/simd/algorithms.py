@@ -43,13 +43,13 @@ class Panel(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stage:
+class Algorithm:
     """One way to compute a layer."""
 
     name: str
     layer: Layer
     method: object  # the fields of a Direct, Winograd or Channelwise of csrc/simd/plans.h
-    weights: Callable[[], Tensor | None]  # packs them, so only the chosen stage is asked
+    weights: Callable[[], Tensor | None]  # packs them, so only the chosen algorithm is asked
     parts: Sequence[Part]
     cycles: float  # an estimate, to choose by
     direct_weights: Callable[[], Tensor | None] = lambda: None  # for the windows that Winograd sums directly
@@ -133,25 +133,25 @@ def share_out(
     return [Part(*rows, *span) for rows in even_ranges(positions, down) for span in even_ranges(columns, across)], best
 
 
-def bind(stages: Sequence[Stage]) -> tuple[list[tuple[Layer, object, list[int]]], list[Tensor]]:
-    """Return the native form of stages that feed one another, and the tensors that their step reads."""
+def bind(algorithms: Sequence[Algorithm]) -> tuple[list[tuple[Layer, object, list[int]]], list[Tensor]]:
+    """Return the native form of algorithms that feed one another, and the tensors that their step reads."""
     reads: list[Tensor] = []
     bound = []
-    for stage in stages:
-        layer, slots = stage.layer, []
-        x = layer.x if stage is stages[0] else None
+    for algorithm in algorithms:
+        layer, slots = algorithm.layer, []
+        x = layer.x if algorithm is algorithms[0] else None
         vectors = layer.bias, layer.centre, layer.scale, layer.shift, layer.slope
-        weights = stage.weights(), stage.direct_weights()
+        weights = algorithm.weights(), algorithm.direct_weights()
         for tensor in (x, *weights, *vectors, layer.residual, layer.late_residual):  # as in `struct Slots`
             slots.append(len(reads) if tensor else -1)
             reads += [tensor] if tensor else []
-        bound.append((layer, stage.method, [*slots, len(reads) if stage is stages[-1] else -1]))
+        bound.append((layer, algorithm.method, [*slots, len(reads) if algorithm is algorithms[-1] else -1]))
     return bound, reads
 
 
-def step_of(stage: Stage) -> Step:
-    """Return the step that runs one stage."""
-    (bound,), reads = bind([stage])
-    y, residual = stage.layer.y, stage.layer.residual
-    kernel = traceable(instruction_set().layer)(bound, stage.parts)
-    return native_step(stage.name, kernel, reads, [y], overwritable(y, [residual] if residual else [], reads))
+def step_of(algorithm: Algorithm) -> Step:
+    """Return the step that runs one algorithm."""
+    (bound,), reads = bind([algorithm])
+    y, residual = algorithm.layer.y, algorithm.layer.residual
+    kernel = traceable(instruction_set().layer)(bound, algorithm.parts)
+    return native_step(algorithm.name, kernel, reads, [y], overwritable(y, [residual] if residual else [], reads))

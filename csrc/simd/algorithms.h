@@ -16,9 +16,9 @@ struct Slots {
 };
 
 // A layer and the way to compute it. It owns the tables that the method points to, so it can only be moved.
-struct Stage {
-  Stage() = default;
-  Stage(Stage&&) = default;
+struct Algorithm {
+  Algorithm() = default;
+  Algorithm(Algorithm&&) = default;
 
   Operands operands(void* const* addresses) const;
   Index scratch_floats() const;
@@ -33,11 +33,11 @@ struct Stage {
 };
 
 // There is one thread for each part.
-KernelPtr make_layer(Stage stage, const std::vector<Part>& parts);
+KernelPtr make_layer(Algorithm algorithm, const std::vector<Part>& parts);
 
 // A depthwise convolution with the direct one that feeds it, the pointwise one that reads it, or both. Each thread
 // takes its rows through all of them, `band_rows` at a time, so that the pictures in between stay in its cache.
-KernelPtr make_bands(std::optional<Stage> expand, Stage depthwise, std::optional<Stage> project, Index band_rows,
-                     const std::vector<Part>& parts);
+KernelPtr make_bands(std::optional<Algorithm> expand, Algorithm depthwise, std::optional<Algorithm> project,
+                     Index band_rows, const std::vector<Part>& parts);
 
 }  // namespace opgraph::simd
