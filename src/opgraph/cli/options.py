@@ -81,7 +81,7 @@ class Model:
     @property
     def words(self) -> list[str]:
         """The arguments with which another command loads the same graph."""
-        given = {
+        given: dict[str, Sequence[object]] = {
             "--ops": _ops_files(),
             "--signature": [self.signature] if self.signature else [],
             "--tags": [self.tags] if self.tags else [],

@@ -58,6 +58,15 @@ def reduce_join(d):
     return d.call(x, axes, keep_dims=d.flag(), separator=d.choice([None, "-"]))
 
 
+@case("UnsortedSegmentJoin")
+def join_segments(d):
+    shape, count = d.shape(1, 2, least=1), d.int(1, 4)
+    segments = d.positions(shape, count, stray=0.1)
+    return d.call(
+        d.strings((*shape, *d.shape(0, 1, least=1)), most=2), segments, count, separator=d.choice([None, "-"])
+    )
+
+
 @case("RegexReplace", "StaticRegexReplace", "RegexFullMatch", "StaticRegexFullMatch")
 def regex(d):
     x = d.strings(d.shape(1, 2), _DAMAGED) if d.chance(0.2) else d.strings(d.shape(0, 2))

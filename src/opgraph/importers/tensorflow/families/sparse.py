@@ -24,7 +24,7 @@ def _row_major_positions(coordinates: Value, shape: Value) -> Value:
     return ops.reduce_sum(coordinates * _strides(shape), -1)
 
 
-def _rising_order(keys: Value) -> Value:
+def rising_order(keys: Value) -> Value:
     return ops.top_k(-keys, size_of(keys, 0)).indexes
 
 
@@ -58,7 +58,7 @@ def reshape(node: TfNode, coordinates: Value, shape: Value, wanted: Value) -> li
 
 @translates("SparseReorder")
 def reorder(node: TfNode, coordinates: Value, values: Value, shape: Value) -> list[Value]:
-    order = _rising_order(_row_major_positions(coordinates, shape))
+    order = rising_order(_row_major_positions(coordinates, shape))
     return [ops.gather(coordinates, order), ops.gather(values, order)]
 
 

@@ -5,8 +5,20 @@ import functools
 from opgraph import ops
 from opgraph.dtypes import INT32, INT64
 from opgraph.graph.value import Value
-from opgraph.importers.operands import as_dtype, as_int64, as_vector, dtype_of, joined
+from opgraph.importers.operands import (
+    align_leading,
+    as_dtype,
+    as_int64,
+    as_scalar,
+    as_vector,
+    dtype_of,
+    filled_like,
+    joined,
+    merge_leading,
+    rank_of,
+)
 from opgraph.importers.tensorflow.families.ragged import longest, row_splits, sparse_rows
+from opgraph.importers.tensorflow.families.sparse import rising_order
 from opgraph.importers.tensorflow.translation import TfNode, translates
 from opgraph.importers.untranslated import Untranslatable
 
@@ -58,6 +70,18 @@ def reduce_join(node: TfNode, x: Value, axes: Value) -> Value:
     """The first axis named runs fastest."""
     separator, keepdims = node.bytes_attr("separator", b""), node.attr("keep_dims", False)
     return ops.reduce_join(x, separator, as_vector(axes)[::-1], keepdims=keepdims)
+
+
+@translates("UnsortedSegmentJoin")
+def join_segments(node: TfNode, x: Value, segments: Value, count: Value) -> Value:
+    numbers, count = as_vector(as_int64(segments)), as_scalar(as_int64(count))
+    rows = ops.gather(merge_leading(x, rank_of(segments)), rising_order(numbers))
+    counts = ops.gather_grad(filled_like(numbers, 1), numbers, count)
+    coordinates = ops.ragged_coordinates(counts)
+    marks = ops.where(coordinates[:, 1] > 0, node.bytes_attr("separator", b""), b"")
+    blanks = ops.broadcast_to(node.graph.constant(b""), joined(count, longest(counts), ops.shape_of(rows)[1:]))
+    marked = ops.append_strings(align_leading(marks, rows), rows)
+    return ops.reduce_join(ops.scatter_nd(blanks, coordinates, marked), b"", 1)
 
 
 @translates("RegexFullMatch", "StaticRegexFullMatch")
