@@ -17,7 +17,7 @@ SIZE_TYPES = ("int", "ints", "pairs", "padding")  # these may also be given as s
 
 
 def _size(given: Any) -> Size:
-    if isinstance(given, Expression):
+    if type(given) is int or isinstance(given, Expression):
         return given
     if isinstance(given, bool) or not isinstance(given, numbers.Integral):
         raise TypeError
@@ -25,7 +25,7 @@ def _size(given: Any) -> Size:
 
 
 def _is_sequence(given: Any) -> bool:
-    return isinstance(given, tuple | list | range)
+    return isinstance(given, (tuple, list, range))
 
 
 def _int(given: Any) -> Size:
@@ -98,7 +98,7 @@ def read(attr: Attr, given: Any) -> Any:
     if attr.type in ("graph", "object") or (given is None and not attr.required and attr.default is None):
         return given
     reader, accepted = TYPES[attr.type]
-    if isinstance(given, np.ndarray | np.generic):
+    if isinstance(given, (np.ndarray, np.generic)):
         given = given.tolist()
     try:
         value = reader(given)

@@ -12,7 +12,7 @@ from opgraph.registry.schema import Op
 from opgraph.registry.scope import Scope
 from opgraph.registry.symbolic_values import with_values
 from opgraph.shape_inference.rules import BrokenRule
-from opgraph.shape_inference.sizes import Expression, Size, fresh
+from opgraph.shape_inference.sizes import Expression, Size, Symbol, fresh, symbols_of
 from opgraph.shape_inference.tensor_type import TensorType
 from opgraph.shape_inference.truth import NotKnownYet, referee
 
@@ -29,25 +29,42 @@ class Inferred(NamedTuple):
 _remembered: dict[Any, Inferred] = {}
 
 
-def infer(op: Op, inputs: Sequence[TensorType | None], attrs: Mapping[str, Any], name: str = "") -> Inferred:
+def infer(
+    op: Op,
+    inputs: Sequence[TensorType | None],
+    attrs: Mapping[str, Any],
+    name: str = "",
+    symbolic: dict[Any, Inferred] | None = None,
+) -> Inferred:
     """Raise a RuleError that names the node, or return its types.
 
-    An attribute that a Value gives is passed as that Value's type.
+    An attribute that a Value gives is passed as that Value's type. `symbolic` keeps the results that hold symbols.
+    It serves one graph, since a symbol's identity tells which graph it is from.
     """
     try:
         known = read_attrs(op, attrs)
+        if op.structural and not op.inputs:  # a source, which states its own type
+            return Inferred((dispatch.shape_fn(op)(**known),), known)
         if op.structural or referee.get() is not None:
             return _infer(op, inputs, known)
         key = (op, *inputs, *known.items())
-        if (result := _remembered.get(key)) is None:
-            result = _infer(op, inputs, known)
-            if all(_has_no_unknowns(type_) for type_ in result.types):
-                if len(_remembered) >= _MOST_REMEMBERED:
-                    _remembered.clear()
-                _remembered[key] = result
+        if result := _remembered.get(key) or (symbolic and symbolic.get(key)):
+            return result
+        result = _infer(op, inputs, known)
     except BrokenRule as broken:
         raise _report(op, name, inputs, broken) from None
+    # Two calls must not share a fresh symbol.
+    if not (symbols := _symbols_of(result.types)) and all(type_.is_concrete for type_ in result.types):
+        _remember(_remembered, key, result)
+    elif symbolic is not None and symbols <= _symbols_of(inputs):
+        _remember(symbolic, key, result)
     return result
+
+
+def _remember(results: dict[Any, Inferred], key: Any, result: Inferred) -> None:
+    if len(results) >= _MOST_REMEMBERED:
+        results.clear()
+    results[key] = result
 
 
 def node_title(op: str, name: str) -> str:
@@ -140,9 +157,8 @@ def _settled(size: Size, tag: str) -> Size:
     return int(size)
 
 
-def _has_no_unknowns(type_: TensorType) -> bool:
-    """Whether two calls may share the type. They must not share a fresh symbol."""
-    return type_.is_concrete and not any(isinstance(value, Expression) for value in type_.values or ())
+def _symbols_of(types: Sequence[TensorType | None]) -> frozenset[Symbol]:
+    return symbols_of([size for type_ in types if type_ for size in (*(type_.shape or ()), *(type_.values or ()))])
 
 
 def _report(op: Op, name: str, inputs: Sequence[TensorType | None], broken: BrokenRule) -> RuleError:

@@ -32,6 +32,8 @@ def has_plan_symbols(given: Any) -> bool:
 
 def is_sized(type_: TensorType) -> bool:
     """Whether it is a tensor whose dtype is known, and whose shape follows from a plan's numbers."""
+    if type_.is_concrete:
+        return True
     return type_.dtype is not None and type_.shape is not None and not type_.is_list and is_known(type_.shape)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from opgraph.dtypes import DType, name_of
@@ -22,6 +22,11 @@ class TensorType:
     shape: Shape | None
     values: tuple[Size, ...] | None = None  # the elements of a small integer tensor, in row-major order
     is_list: bool = False
+    is_concrete: bool = field(init=False, repr=False, compare=False)  # a tensor whose dtype and sizes are all known
+
+    def __post_init__(self) -> None:
+        known = self.dtype is not None and not self.is_list and self.shape is not None
+        object.__setattr__(self, "is_concrete", known and Expression not in map(type, self.sizes))
 
     @staticmethod
     def of(array: Any, *, with_values: bool = False) -> TensorType:
@@ -41,12 +46,6 @@ class TensorType:
         return self.shape
 
     @property
-    def is_concrete(self) -> bool:
-        """Whether this is a tensor whose dtype and sizes are all known."""
-        known = self.dtype is not None and self.shape is not None and not self.is_list
-        return known and not any(isinstance(size, Expression) for size in self.sizes)
-
-    @property
     def dims(self) -> tuple[int, ...]:
         """The shape of a concrete type."""
         return tuple(map(int, self.sizes))
@@ -60,7 +59,7 @@ class TensorType:
         return TensorType(self.dtype, None, is_list=self.is_list)
 
     def without_values(self) -> TensorType:
-        return TensorType(self.dtype, self.shape, is_list=self.is_list)
+        return self if self.values is None else TensorType(self.dtype, self.shape, is_list=self.is_list)
 
     def join(self, other: TensorType) -> TensorType:
         """Return the type that covers both, with a fresh symbol wherever the sizes may differ."""

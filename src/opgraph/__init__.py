@@ -3,7 +3,7 @@
 import importlib as _importlib
 import typing as _typing
 
-from opgraph import ops, training
+from opgraph import ops
 from opgraph.errors import Error, RuleError
 from opgraph.exporters.exporting import export
 from opgraph.gradients.backward import gradients
@@ -42,9 +42,14 @@ __all__ = [
 
 if _typing.TYPE_CHECKING:
     from opgraph import testing as testing
+    from opgraph import training
 else:
 
     def __getattr__(name: str) -> _typing.Any:
-        if name != "testing":
+        """Import on first use what running a model does not need. `testing` also needs the `check` extra."""
+        if name not in ("testing", "training"):
             raise AttributeError(f"module 'opgraph' has no attribute {name!r}")
-        return _importlib.import_module("opgraph.testing")  # on first use, since it needs the `check` extra
+        return _importlib.import_module(f"opgraph.{name}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

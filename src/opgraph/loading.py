@@ -12,8 +12,6 @@ from opgraph.importers import onnx
 from opgraph.importers.overrides import Overrides
 from opgraph.options import Limits
 from opgraph.storage.container import is_container
-from opgraph.storage.narrowing import narrowed
-from opgraph.storage.reader import read_graph
 
 
 def load(
@@ -45,7 +43,7 @@ def load(
     path, shapes, constants, limits = Path(path), shapes or {}, constants or {}, limits or Limits()
     with collector_paused():
         if is_tensorflows(path):
-            from opgraph.importers import tensorflow  # protobuf is slow to import
+            from opgraph.importers import tensorflow  # Each format pays only for its own imports.
 
             model = tensorflow.open_model(path, signature, tags, limits)
             return tensorflow.import_model(model, Overrides(shapes, constants), limits)
@@ -53,6 +51,9 @@ def load(
             raise Error(f"only a SavedModel has signatures and tags, and {path} is not one")
         if not is_container(path):
             return onnx.import_file(path, shapes, constants, limits)
+        from opgraph.storage.narrowing import narrowed
+        from opgraph.storage.reader import read_graph
+
         graph = read_graph(path, limits)
         return narrowed(graph, shapes, constants) if shapes or constants else graph
 

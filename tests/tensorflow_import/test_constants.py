@@ -57,7 +57,7 @@ def test_constant_can_be_fed():
 @pytest.fixture
 def reading_graph(monkeypatch):
     """A graph whose op `Reads` gives its input as the importer saw it."""
-    table = translation.translations()
+    table = translation.translations()._found
     monkeypatch.setitem(table, "Reads", lambda node, x: node.graph.constant(node.constant(x)))
     return GraphDef()
 

@@ -31,10 +31,10 @@ class UnknownOpError(Error, AttributeError):
 
 def build(name: str, arguments: Sequence[Any], attrs: Mapping[str, Any], node_name: str | None) -> tuple[Any, ...]:
     op = find_op(name)
-    inputs = flattened_inputs(op, arguments)
-    value = _first_value([*inputs, *attrs.values()])
-    if value is not None:
+    value = _first_value(arguments)
+    if value is not None or (value := _first_value([*attrs.values()])) is not None:
         return value.graph.call(op, arguments, attrs, node_name)
+    inputs = flattened_inputs(op, arguments)
     if (owner := owner_among([*inputs, *attrs.values()])) is not None:
         return _outermost(owner).call(op, arguments, attrs, node_name)
     if op.effect and (subgraph := open_subgraph()):  # run now, a random draw would be the same on every turn
@@ -50,7 +50,7 @@ def _outermost(graph: Graph) -> Graph:
 
 def _first_value(things: Sequence[Any]) -> Value | None:
     for thing in things:
-        found = _first_value(thing) if isinstance(thing, list | tuple) else thing
+        found = _first_value(thing) if isinstance(thing, (list, tuple)) else thing
         if isinstance(found, Value):
             return found
     return None

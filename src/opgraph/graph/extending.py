@@ -43,7 +43,7 @@ def extend_loop(node: Node, initial: Sequence[Value], turn: Callable[..., Sequen
         subgraph.inputs = [*inputs[:count], *added, *inputs[count:]]
     with body.opened():
         body.outputs = [*body.outputs, *turn(*added)]
-    node.inputs = (*node.inputs[:count], *initial, *node.inputs[count:])
+    node.rewire((*node.inputs[:count], *initial, *node.inputs[count:]), node.attrs)
     return _new_outputs(node)
 
 

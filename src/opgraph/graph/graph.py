@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -24,7 +22,7 @@ from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Node, Value
 from opgraph.graph.warning import warn_user
 from opgraph.registry.attributes import SIZE_TYPES
-from opgraph.registry.inference import infer, node_title
+from opgraph.registry.inference import Inferred, infer, node_title
 from opgraph.registry.schema import Op
 from opgraph.registry.table import find_op
 from opgraph.shape_inference.sizes import Symbol, as_symbol
@@ -48,8 +46,9 @@ class Graph(NodeOwner):
         self.hidden: Mapping[str, str] = {}  # why each of some imported nodes has no Value
         self._outputs: list[Value] | None = None
         self._values: dict[str, Value] = {}
-        self._name_counts: dict[str, int] = defaultdict(int)
+        self._name_counts: dict[str, int] = {}
         self._symbol_sources: dict[Symbol, tuple[Value, int]] = {}
+        self._inferred: dict[Any, Inferred] = {}  # for calls on this graph's symbols
         self._label = ""
 
     def __repr__(self) -> str:
@@ -136,11 +135,9 @@ class Graph(NodeOwner):
     ) -> tuple[Value, ...]:
         """Add a node as a builder does: literals become constants, and symbolic sizes become Values."""
         given = flattened_inputs(op, arguments)
-        graph = self.innermost([value for value in (*given, *attrs.values()) if isinstance(value, Value)])
         near = [value for value in given if isinstance(value, Value)]
-        inputs: list[Value | None] = list(given)
-        if any(value is not None and not isinstance(value, Value) for value in given):
-            inputs = [graph._as_value(*pair, near) for pair in zip(given, literal_dtypes(op, given), strict=True)]
+        graph = self.innermost(near + [value for value in attrs.values() if isinstance(value, Value)])
+        inputs = given if len(near) == len(given) else graph._as_values(op, given, near)
         late = {
             key: graph.size_value(value, near)
             for key, value in attrs.items()
@@ -164,7 +161,8 @@ class Graph(NodeOwner):
         late = {key: self.local(value) for key, value in attrs.items() if isinstance(value, Value)}
         inputs = [None if value is None else self.local(value) for value in inputs]
         types = [None if value is None else value.type for value in inputs]
-        inferred = infer(op, types, {**attrs, **{key: value.type for key, value in late.items()}}, label)
+        typed = {**attrs, **{key: value.type for key, value in late.items()}} if late else attrs
+        inferred = infer(op, types, typed, label, self._inferred)
         outputs = self.append(op, label, inputs, {**inferred.attrs, **late}, inferred.types, control)
         self.name_values(stem, outputs)
         return outputs
@@ -180,11 +178,11 @@ class Graph(NodeOwner):
     ) -> tuple[Value, ...]:
         """Add a node whose types are known, unchecked and with nameless results."""
         node = Node(self.twin, op, name, tuple(inputs), attrs, len(self.nodes), tuple(control))
-        node.outputs = tuple(Value(node, index, type_) for index, type_ in enumerate(types))
+        node.outputs = tuple([Value(node, index, type_) for index, type_ in enumerate(types)])
         self.nodes.append(node)
         self.has_effects = self.has_effects or node.has_effect
         for value in node.outputs:
-            for axis, size in enumerate(() if value.type.is_list else value.shape or ()):
+            for axis, size in enumerate(() if value.type.is_concrete or value.type.is_list else value.shape or ()):
                 if not isinstance(size, int) and (symbol := as_symbol(size)):
                     self._symbol_sources.setdefault(symbol, (value, axis))
         return node.outputs
@@ -229,14 +227,14 @@ class Graph(NodeOwner):
     def innermost(self, values: Sequence[Value] = ()) -> Graph:
         """Return the graph that takes a new node on these values: the open subgraph, if it lies inside this one."""
         graph = self
-        for other in (*(value.graph for value in values), _open_subgraph.get()):
+        for other in (*[value.graph for value in values], _open_subgraph.get()):
             if other is not None and other is not graph and graph in other._enclosing():
                 graph = other
         return graph
 
     def local(self, value: Value) -> Value:
         """Return the value as this graph sees it. One of an enclosing graph becomes an input."""
-        if value.graph is self:
+        if value.node.owner is self.twin:
             return value
         if self.parent is None:
             raise Error(f"{value.name} belongs to another graph, or to a branch or loop that has ended")
@@ -267,12 +265,16 @@ class Graph(NodeOwner):
     def _unused_name(self, op: str) -> str:
         # TensorFlow's names have no "#", so these cannot take one that an importer needs later.
         stem = f"{self._label}#{op}" if self._label else op
-        for count in itertools.count(self._name_counts[stem]):
-            name = f"{stem}_{count}" if count else stem
-            if f"{name}:0" not in self._values:
-                break
+        count = self._name_counts.get(stem, 0)
+        while f"{(name := f'{stem}_{count}' if count else stem)}:0" in self._values:
+            count += 1
         self._name_counts[stem] = count + 1
         return name
+
+    def _as_values(self, op: Op, given: Sequence[Any], near: Sequence[Value]) -> list[Value | None]:
+        if all(value is None or isinstance(value, Value) for value in given):
+            return list(given)
+        return [self._as_value(*pair, near) for pair in zip(given, literal_dtypes(op, given), strict=True)]
 
     def _as_value(self, given: Any, dtype: Any, near: Sequence[Value]) -> Value | None:
         if given is None or isinstance(given, Value):

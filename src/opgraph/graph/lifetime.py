@@ -78,7 +78,8 @@ def _sweep() -> None:
         if id(part) in in_use:
             continue
         if isinstance(part, Node):
-            part.attrs, part.inputs, part.control, part.outputs = {}, (), (), ()
+            part.rewire((), {})
+            part.control, part.outputs = (), ()
         elif isinstance(part, NodeOwner):
             vars(part).clear()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from opgraph import upward
@@ -31,6 +31,15 @@ class Node:
     control: tuple[Node, ...] = ()  # nodes with effects, which run whenever this one is needed
     outputs: tuple[Value, ...] = ()
     source_op: str = ""  # the op of the imported node whose result this one gives
+    _operands: tuple[Value, ...] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.rewire(self.inputs, self.attrs)
+
+    def rewire(self, inputs: tuple[Value | None, ...], attrs: Mapping[str, Any]) -> None:
+        """Change what the node reads. Nothing else may, since `operands` would not follow."""
+        self.inputs, self.attrs = inputs, attrs
+        self._operands = tuple([value for value in (*inputs, *attrs.values()) if type(value) is Value])
 
     def __repr__(self) -> str:
         return f"<{self.op.name} node {self.name!r}>"
@@ -52,7 +61,7 @@ class Node:
     @property
     def operands(self) -> list[Value]:
         """Every value that the node reads, as an input or as an attribute."""
-        return [value for value in (*self.inputs, *self.attrs.values()) if isinstance(value, Value)]
+        return [*self._operands]
 
     @property
     def subgraphs(self) -> list[Graph]:
@@ -60,7 +69,7 @@ class Node:
 
     @property
     def has_effect(self) -> bool:
-        return self.op.effect or any(subgraph.has_effects for subgraph in self.subgraphs)
+        return self.op.effect or (self.op.structural and any(subgraph.has_effects for subgraph in self.subgraphs))
 
 
 @dataclass(frozen=True)
@@ -103,7 +112,7 @@ class Value:
 
     @property
     def graph(self) -> Graph:
-        return self.node.graph
+        return self.node.owner.current()
 
     @property
     def tag(self) -> str:
@@ -112,7 +121,8 @@ class Value:
     @property
     def shape(self) -> Shape | None:
         """Ints and symbolic sizes, or None if even the rank is unknown."""
-        note_owner(self.type.shape, self.node.graph)
+        if not self.type.is_concrete:
+            note_owner(self.type.shape, self.graph)
         return self.type.shape
 
     @property

@@ -9,6 +9,7 @@ from opgraph.dtypes import COMPLEX, INT32, INT64, DType, zero_of
 from opgraph.graph.value import Value
 from opgraph.importers.translation import ImportedNode
 from opgraph.importers.untranslated import Untranslatable
+from opgraph.registry.table import find_op
 from opgraph.shape_inference.tensor_type import MOST_TRACKED_VALUES
 
 
@@ -37,7 +38,9 @@ def zero_like(x: Value) -> Value:
 
 def copy_of(x: Value) -> Value:
     """Return a new Value with the same elements."""
-    return ops.as_complex(ops.real(x), ops.imag(x)) if x.dtype in COMPLEX else ops.identity(x)
+    if x.dtype in COMPLEX:
+        return ops.as_complex(ops.real(x), ops.imag(x))
+    return x.graph.innermost().add(find_op("identity"), [x], {})[0]
 
 
 def as_dtype(x: Value, dtype: DType) -> Value:

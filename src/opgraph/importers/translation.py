@@ -3,7 +3,8 @@
 import importlib
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias, TypeVar
 
@@ -19,12 +20,14 @@ Function = TypeVar("Function", bound=Translation)
 REQUIRED: Any = object()
 
 
-class TranslationTable:
-    """The translations that the modules of one package register."""
+class TranslationTable(Mapping[str, Translation]):
+    """The translations that the modules of one package register. A look-up imports only as many as it must."""
 
-    def __init__(self, package: str) -> None:
-        self._package = package
+    def __init__(self, package: str, usual: str) -> None:
+        """`usual` names the modules that most models need, which are searched first."""
+        self._package, self._usual = package, usual.split()
         self._registered: dict[str, Translation] = {}
+        self._found: dict[str, Translation | None] = {}
 
     def translates(self, *ops: str) -> Callable[[Function], Function]:
         """Register `function(node, *inputs)`, which returns the results of these ops, or the leading ones."""
@@ -38,14 +41,41 @@ class TranslationTable:
         return register
 
     def translations(self) -> Mapping[str, Translation]:
-        return self._complete
+        return self
+
+    def __getitem__(self, op: str) -> Translation:
+        if op not in self._found:
+            for name in self._imported():
+                # Another thread may be halfway through any other module.
+                if op in self._registered and self._registered[op].__module__ == name:
+                    break
+            self._found[op] = self._registered.get(op)
+        if (translation := self._found[op]) is None:
+            raise KeyError(op)
+        return translation
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._complete)
+
+    def __len__(self) -> int:
+        return len(self._complete)
 
     @cached_property
     def _complete(self) -> Mapping[str, Translation]:
-        package = importlib.import_module(self._package)
-        for module in pkgutil.walk_packages(package.__path__, f"{self._package}."):
-            importlib.import_module(module.name)
+        deque(self._imported(), maxlen=0)
         return self._registered
+
+    @cached_property
+    def _modules(self) -> list[str]:
+        folders = importlib.import_module(self._package).__path__
+        return [module.name for module in pkgutil.walk_packages(folders, f"{self._package}.")]
+
+    def _imported(self) -> Iterator[str]:
+        """Import one module after another, and yield its name."""
+        for name in self._usual:
+            yield importlib.import_module(f"{self._package}.{name}").__name__
+        for name in self._modules:
+            yield importlib.import_module(name).__name__
 
 
 class ImportedNode(ABC):

@@ -78,8 +78,33 @@ class PlanGraph(Graph):
         return self._device != "reference" and self._device in op.kernels
 
     def restart(self) -> None:
-        """Forget the nodes, for a pass that adds them again."""
-        self.nodes, self.inputs, self.effects, self._merged = [], [], [], {}
+        """Forget all nodes but the inputs, for a pass that takes them back one by one."""
+        self.nodes, self.effects, self._merged = [], [], {}
+        for value in self.inputs:
+            self._enter(value.node)
+
+    def take_back(self, node: Node) -> tuple[Value, ...]:
+        """Add a node that `restart` forgot, as `emit` would add its copy, and return what stands for its results."""
+        self._label = node.name
+        if (constant := constant_of(node.outputs[0])) is not None:
+            key: Hashable = constant
+        elif is_sizes(node.outputs[0]):
+            key = node.outputs[0].type
+        elif node.op.effect or node.op.structural:
+            return self._enter(node)
+        else:
+            key = (node.op, *node.inputs, *node.attrs.items())
+        if (results := self._merged.get(key)) is None:
+            folded = self._folded(node.op, node.inputs, node.attrs, [value.type for value in node.outputs])
+            results = self._merged[key] = folded or self._enter(node)
+        return results
+
+    def _enter(self, node: Node) -> tuple[Value, ...]:
+        node.position = len(self.nodes)
+        self.nodes.append(node)
+        if node.has_effect:
+            self.effects.append(node)
+        return node.outputs
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
@@ -154,8 +179,7 @@ class PlanGraph(Graph):
         late = {key: value for key, value in attrs.items() if isinstance(value, Value)}
         types = [None if value is None else value.type for value in inputs]
         given = [type_ for type_ in types if type_ is not None]
-        mentioned = (*(part for type_ in given for part in (type_.shape, type_.values)), *attrs.values())
-        conditions = self.conditions if self.conditions and has_plan_symbols(mentioned) else None
+        conditions = self.conditions if self.conditions and _mentions_plan_symbols(given, attrs) else None
         if conditions is None:
             inferred = infer(op, types, {**attrs, **{key: value.type for key, value in late.items()}}, self._label)
         elif late or not all(map(is_sized, given)):
@@ -183,17 +207,18 @@ class PlanGraph(Graph):
         self, op: Op, inputs: Sequence[Value | None], attrs: Mapping[str, Any], types: Sequence[TensorType]
     ) -> tuple[Value, ...]:
         """Add a node whose types are known, unless its results are constant or another node has them."""
-        self._refuse_if_too_large(op, types)
         if op.effect or op.structural or not self.options.optimize:
+            self._refuse_if_too_large(op, types)
             outputs = self.append(op, self._label, inputs, attrs, types)
             if outputs[0].node.has_effect:
                 self.effects.append(outputs[0].node)
             return outputs
         key = (op, *inputs, *attrs.items())
-        if key not in self._merged:
+        if (results := self._merged.get(key)) is None:
+            self._refuse_if_too_large(op, types)
             folded = self._folded(op, inputs, attrs, types)
-            self._merged[key] = folded or self.append(op, self._label, inputs, attrs, types)
-        return self._merged[key]
+            results = self._merged[key] = folded or self.append(op, self._label, inputs, attrs, types)
+        return results
 
     def _refuse_if_too_large(self, op: Op, types: Sequence[TensorType]) -> None:
         for type_ in types:
@@ -223,10 +248,10 @@ class PlanGraph(Graph):
     def _folded(
         self, op: Op, inputs: Sequence[Value | None], attrs: Mapping[str, Any], types: Sequence[TensorType]
     ) -> tuple[Value, ...] | None:
+        if "reference" not in op.kernels or any(value is not None and not constant_of(value) for value in inputs):
+            return None
         constants = [constant_of(value) for value in inputs]
         operands = [constant for constant in constants if constant is not None]
-        if len(operands) != len(inputs) - inputs.count(None) or "reference" not in op.kernels:
-            return None
         is_late = any(isinstance(value, Value) for value in attrs.values()) or has_plan_symbols(tuple(attrs.values()))
         if is_late or not all(type_.is_concrete and type_.dtype != STRING for type_ in types):
             return None
@@ -262,6 +287,10 @@ def settled(attr: Any) -> Any:
     if isinstance(attr, np.ndarray) and attr.dtype.kind in "iu":
         return settled(attr.tolist())
     return tuple(map(settled, attr)) if type(attr) in (list, tuple) else attr
+
+
+def _mentions_plan_symbols(types: Sequence[TensorType], attrs: Mapping[str, Any]) -> bool:
+    return has_plan_symbols((*(part for type_ in types for part in (type_.shape, type_.values)), *attrs.values()))
 
 
 def _holds_value(given: Any) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, TypeAlias
 
-from opgraph.graph.copying import Inputs, copy_nodes
+from opgraph.graph.copying import Inputs
 from opgraph.graph.graph import Graph
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Node, Value
@@ -26,7 +26,7 @@ Rules: TypeAlias = Callable[[Op], Sequence[Rule]]
 
 
 def rewrite(graph: PlanGraph, outputs: Sequence[Value], rules_for: Rules) -> list[Value]:
-    """Return what stands for the outputs once the rules are applied. The graph's inputs are renewed in order."""
+    """Return what stands for the outputs once the rules are applied. It changes the graph's nodes."""
     outputs = list(outputs)
     for _ in range(_MOST_SWEEPS):
         outputs, changed = _sweep(graph, outputs, rules_for)
@@ -76,30 +76,33 @@ def emit_as_it_is(graph: Graph, node: Node, inputs: Inputs, attrs: dict[str, Any
 
 
 def _is_settled(node: Node) -> bool:
-    return not node.late_attrs and all(is_sized(value.type) for value in (*node.operands, *node.outputs))
+    for value in (*node.operands, *node.outputs):
+        if not (value.type.is_concrete or is_sized(value.type)):
+            return False
+    return not (node.attrs and node.late_attrs)
 
 
 def _sweep(graph: PlanGraph, outputs: Sequence[Value], rules_for: Rules) -> tuple[list[Value], bool]:
-    inputs = graph.inputs
-    nodes = needed_nodes(outputs, set(inputs), graph.effects)
-    old_uses = Counter([*outputs, *(value for node in nodes for value in node.operands)])
+    """Offer each needed node to the rules. One that stays is rewired in place, which costs far less than a copy."""
+    nodes = needed_nodes(outputs, set(graph.inputs), graph.effects)
+    old_uses = Counter([*outputs, *[value for node in nodes for value in node.operands]])
     graph.restart()
-    copies = {value: graph.new_input(value.type) for value in inputs}
-    graph.inputs = list(copies.values())
-    uses = Counter({copy: old_uses[value] for value, copy in copies.items()})
+    uses = Counter({value: old_uses[value] for value in graph.inputs})
+    replaced: dict[Value | None, Value] = {}
     changed = False
-
-    def emit(_: object, old: Node, operands: Inputs, attrs: dict[str, Any]) -> Sequence[Value]:
-        nonlocal changed
-        results = emit_as_it_is(graph, old, operands, attrs)
-        if (better := _first_match(results[0].node, uses, rules_for)) is not None:
-            results, changed = better, True
-        for value, copy in zip(old.outputs, results, strict=True):
-            uses[copy] += old_uses[value]
-        return results
-
-    copy_nodes(nodes, graph, copies, emit)
-    return [copies[value] for value in outputs], changed
+    with graph.labelled(""):
+        for node in nodes:
+            if not replaced.keys().isdisjoint(node.operands):
+                late = {name: replaced.get(value, value) for name, value in node.late_attrs.items()}
+                node.rewire(tuple([replaced.get(value, value) for value in node.inputs]), {**node.attrs, **late})
+            results: Sequence[Value] = graph.take_back(node)
+            if (better := _first_match(results[0].node, uses, rules_for)) is not None:
+                results, changed = better, True
+            for old, new in zip(node.outputs, results, strict=True):
+                uses[new] = uses.get(new, 0) + old_uses.get(old, 0)
+                if new is not old:
+                    replaced[old] = new
+    return [replaced.get(value, value) for value in outputs], changed
 
 
 def _first_match(node: Node, uses: Uses, rules_for: Rules) -> Sequence[Value] | None:

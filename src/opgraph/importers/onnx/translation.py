@@ -22,7 +22,11 @@ from opgraph.importers.untranslated import Untranslatable
 if TYPE_CHECKING:
     from opgraph.importers.onnx.importer import Importer
 
-_TABLE = TranslationTable("opgraph.importers.onnx.families")
+_TABLE = TranslationTable(
+    "opgraph.importers.onnx.families",
+    usual="sources arithmetic activations shapes convolution products normalization pooling reductions slicing "
+    "indexing logic resize",
+)
 translates, translations = _TABLE.translates, _TABLE.translations
 
 Integer: TypeAlias = int | Value  # a scalar Value where only a run can tell it

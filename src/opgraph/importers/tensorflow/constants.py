@@ -1,17 +1,22 @@
 """The arrays that a GraphDef holds, or restores from its checkpoint."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from opgraph.dtypes import Array
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Value
 from opgraph.importers import constants
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
-from opgraph.importers.tensorflow.saved_model.checkpoint import Checkpoint
 from opgraph.importers.tensorflow.source import SourceNode
 from opgraph.importers.tensorflow.tensors import decode_tensor, tensor_bytes
 from opgraph.options import Limits
+
+if TYPE_CHECKING:
+    from opgraph.importers.tensorflow.saved_model.checkpoint import Checkpoint
 
 
 class Constants(constants.Constants):

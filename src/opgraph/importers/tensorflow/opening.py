@@ -8,7 +8,6 @@ from opgraph.importers.tensorflow.graphdef_pb2 import GraphDef
 from opgraph.importers.tensorflow.model import Model
 from opgraph.importers.tensorflow.reader import read_graph_file
 from opgraph.importers.tensorflow.saved_model.locating import checkpoint_prefix, graph_file
-from opgraph.importers.tensorflow.saved_model.reader import restored_model
 from opgraph.importers.tensorflow.saved_model.saved_model_pb2 import SavedModel
 from opgraph.importers.tensorflow.saved_model.signatures import Listed, chosen_graph, chosen_signature, listed
 from opgraph.options import Limits
@@ -21,6 +20,8 @@ def open_model(path: Path, signature: str | None, tags: Collection[str] | None, 
         if signature is not None or tags is not None:
             raise Error(f"only a SavedModel has signatures and tags, and {file} is a frozen graph")
         return Model(parsed, contents)
+    from opgraph.importers.tensorflow.saved_model.reader import restored_model  # a frozen graph needs none of it
+
     if isinstance(parsed, SavedModel):
         graphs, prefix, assets = list(parsed.meta_graphs), file.parent / "variables/variables", file.parent / "assets"
     else:

@@ -14,7 +14,11 @@ from opgraph.importers.untranslated import Untranslatable
 if TYPE_CHECKING:
     from opgraph.importers.tensorflow.importer import Importer
 
-_TABLE = TranslationTable("opgraph.importers.tensorflow.families")
+_TABLE = TranslationTable(
+    "opgraph.importers.tensorflow.families",
+    usual="sources arithmetic activations shapes convolution products normalization pooling reductions joining slicing "
+    "indexing resize blocks functions lists sequences checks",
+)
 translates, translations = _TABLE.translates, _TABLE.translations
 
 # The runtime's own notes, and the types and counts that the inputs themselves tell.
