@@ -108,6 +108,22 @@ templates:
     gradient: convolution.$op
     kernels: {reference: convolution.$op, cuda: products.convolution.convolve}
 
+  cross_correlation:
+    like: sliding_filter
+    attrs:
+      cover_all: {type: bool, default: false, doc: Pad the end further so that every element is in a window.}
+    inputs:
+      x: {type: T, shape: "N C *S", follows: layout}
+      w: {type: W, shape: "M G *K", follows: filter_layout}
+    require:
+      ranks_match: len(S) == len(K)
+      channels_match: {holds: C == G * groups, says: "x has {C} channels, w expects {G} * {groups}"}
+      groups_divide_filters: M % groups == 0
+      filter_not_empty: K >= 1
+      window_fits: fits(S, K, stride, dilation, pad, cover_all)
+    let:
+      O: window(S, K, stride, dilation, pad, cover_all)
+
 ops:
   # ---- The structure of a graph ----
   # `Graph`, `opgraph.cond` and `opgraph.while_loop` make these nodes, and the runtime runs them.
@@ -795,6 +811,21 @@ ops:
       - {a: [33, 70], b: [70, 40]}
     kernels: {reference: matmul.matmul, cuda: products.matmul.matmul, cpu: convolution.layer}
 
+  integer_matmul:
+    doc: (a - a_zero) @ (b - b_zero) for 8-bit integers. The sums are exact, but wrap around at 32 bits.
+    types: {T: [int8, uint8], W: [int8, uint8]}
+    inputs:
+      a: {type: T, shape: "*A M K"}
+      b: {type: W, shape: "K N"}
+      a_zero: {type: T, shape: "", optional: true}
+      b_zero: {type: W, shape: "N", optional: true}
+    outputs:
+      y: {type: int32, shape: "*A M N"}
+    expand: integer_products.integer_matmul
+    examples:
+      - {a: [13, 70], b: [70, 90], a_zero: [], b_zero: [90]}
+    kernels: {reference: integer_products.integer_matmul, cpu: integer_products.layer}
+
   # ---- Shapes and data movement ----
 
   identity:
@@ -812,7 +843,6 @@ ops:
   stop_gradient:
     like: identity
     doc: The same values, through which no gradient flows.
-    traits: []
     values: null
     gradient: stop
     expand: manipulation.unchanged
@@ -1218,24 +1248,12 @@ ops:
   # ---- Convolution and pooling ----
 
   conv:
-    like: sliding_filter
+    like: cross_correlation
     doc: Grouped cross-correlation over any number of spatial axes.
     traits: [product]
     types: {T: float, W: float}
-    attrs:
-      cover_all: {type: bool, default: false, doc: Pad the end further so that every element is in a window.}
     inputs:
-      x: {type: T, shape: "N C *S", follows: layout}
-      w: {type: W, shape: "M G *K", follows: filter_layout}
       bias: {type: T, shape: "M", optional: true}
-    require:
-      ranks_match: len(S) == len(K)
-      channels_match: {holds: C == G * groups, says: "x has {C} channels, w expects {G} * {groups}"}
-      groups_divide_filters: M % groups == 0
-      filter_not_empty: K >= 1
-      window_fits: fits(S, K, stride, dilation, pad, cover_all)
-    let:
-      O: window(S, K, stride, dilation, pad, cover_all)
     outputs:
       y: {type: T, shape: "N M *O", follows: layout}
     examples:
@@ -1246,6 +1264,21 @@ ops:
       - {x: [1, 20, 9, 9], w: [20, 1, 3, 3], groups: 20}
       - {x: [1, 32, 9, 9], w: [32, 16, 3, 3], groups: 2, dilation: 2}
     kernels: {cpu: convolution.layer}
+
+  integer_conv:
+    like: cross_correlation
+    doc: conv(x - x_zero, w - w_zero) for 8-bit integers. The sums are exact, but wrap around at 32 bits.
+    types: {T: [int8, uint8], W: [int8, uint8]}
+    inputs:
+      x_zero: {type: T, shape: "", optional: true}
+      w_zero: {type: W, shape: "M", optional: true}
+    outputs:
+      y: {type: int32, shape: "N M *O", follows: layout}
+    expand: integer_products.integer_conv
+    gradient: null
+    examples:
+      - {x: [2, 9, 7, 7], w: [70, 9, 3, 3], x_zero: [], w_zero: [70], pad: 1}
+    kernels: {reference: integer_products.integer_conv, cpu: integer_products.layer, cuda: null}
 
   deconv:
     like: sliding_filter

@@ -209,7 +209,7 @@ def main() -> None:
     sizes = {"type": lambda text: list(map(int, text.split(":"))), "metavar": "AXIS:LOW:HIGH[:STEP]"}
     parser.add_argument("--vary", nargs="+", default=[], **sizes)
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--precision", choices=["float32", "bfloat16"], default="float32")
+    parser.add_argument("--precision", choices=["float32", "bfloat16", "int8"], default="float32")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--worker", choices=ENGINES, help="run one engine in this process")
     args = parser.parse_args()

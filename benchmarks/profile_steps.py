@@ -65,7 +65,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="+", type=Path, help="folders with graph.pb, case.json and data.npz")
     parser.add_argument("--batch", type=int, default=1)
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--precision", choices=["float32", "bfloat16"], default="float32")
+    parser.add_argument("--precision", choices=["float32", "bfloat16", "int8"], default="float32")
     parser.add_argument("--seconds", type=float, default=1.0, help="how long to run each case")
     parser.add_argument("--steps", action="store_true")
     args = parser.parse_args()

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 import weakref
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,14 @@ Form = TypeVar("Form")
 _SMALL = 4096  # elements; cheaper to keep than to compute again
 _WORTH_TRIMMING = 1 << 18  # elements
 _DEEPEST_RECIPE = 6  # bounds the work of computing a large constant again
+
+
+class Origin(NamedTuple):
+    """The node that was folded into a constant."""
+
+    op: str
+    operands: Sequence[Constant]
+    attrs: Mapping[str, Any]
 
 
 class Constant:
@@ -33,6 +41,7 @@ class Constant:
         kept = self.size <= _SMALL or not 0 < depth <= _DEEPEST_RECIPE
         self._source = compute() if kept else compute
         self.depth = 0 if kept else depth
+        self.origin: Origin | None = None  # kept for what derives from bytes, so that a rule can find those again
         self._forms: dict[Hashable, Any] = {}
 
     def array(self) -> Array:

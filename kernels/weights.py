@@ -5,6 +5,7 @@ import numpy as np
 from opgraph.dtypes import Array
 from opgraph.kernels.constants import Constant
 
+DEEPEST_BYTE_PRODUCT = (1 << 31) // (255 * 255)  # the most products of centred bytes whose sum always fits int32
 _FINEST_FRACTION = 256  # halves, quarters and the like add up as exactly as whole numbers do
 
 

@@ -13,6 +13,7 @@ namespace {
 const auto& routine_of(const Routines& routines, const Direct&) { return routines.direct; }
 const auto& routine_of(const Routines& routines, const Winograd&) { return routines.winograd; }
 const auto& routine_of(const Routines& routines, const Channelwise&) { return routines.channelwise; }
+const auto& routine_of(const Routines& routines, const Integer&) { return routines.integer; }
 
 Index whole_lines(Index floats) { return (floats + 15) / 16 * 16; }
 
@@ -30,6 +31,8 @@ Grain grain_of(const Algorithm& algorithm, const Part& part) {
   if (const auto* winograd = std::get_if<Winograd>(&algorithm.method)) {
     return {winograd->block_tiles, std::ssize(algorithm.panels)};
   }
+  if (const auto* integer = std::get_if<Integer>(&algorithm.method))
+    return {.positions = integer->block_pixels, .columns = algorithm.layer.filters};
   return {};
 }
 

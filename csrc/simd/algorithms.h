@@ -29,7 +29,7 @@ struct Algorithm {
   Slots slots;
   std::vector<Panel> panels;
   std::vector<Run> runs;
-  std::variant<Direct, Winograd, Channelwise> method;
+  std::variant<Direct, Winograd, Channelwise, Integer> method;
 };
 
 // There is one thread for each part.

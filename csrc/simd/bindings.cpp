@@ -89,6 +89,17 @@ Algorithm read_algorithm(const Routines& routines, const py::tuple& described) {
     algorithm.method = Channelwise{static_cast<Reduction>(count(method, "reduction")), 0};
     return algorithm;
   }
+  if (py::hasattr(method, "vnni")) {
+    algorithm.method = Integer{
+        .source = static_cast<Source>(count(method, "source")),
+        .block_pixels = count(method, "block_pixels"),
+        .vnni = count(method, "vnni") != 0,
+        .has_weight_zeros = count(method, "has_weight_zeros") != 0,
+        .has_one_scale = count(method, "has_one_scale") != 0,
+        .gives_floats = count(method, "gives_floats") != 0,
+    };
+    return algorithm;
+  }
   algorithm.panels = records<Panel>(field(method, "panels"));
   if (py::hasattr(method, "variant")) {
     algorithm.method = Winograd{algorithm.panels.data(), count(method, "variant"), count(method, "block_tiles"),
@@ -182,6 +193,8 @@ void bind(py::module_ module) {
       .def_readonly("lanes", &Routines::lanes)
       .def_readonly("panel_vectors", &Routines::panel_vectors)
       .def_property_readonly("bfloat16", &multiplies_bfloat16)
+      .def_readonly("tile_filters", &Routines::tile_filters)
+      .def_property_readonly("vnni", &multiplies_bytes)
       .def("has_operation", [](const Routines& self, const std::string& name) { return !!find_operation(self, name); })
       .def("chain", &chain)
       .def("norm", &norm)

@@ -4,6 +4,10 @@
 
 #include <algorithm>
 
+#if defined(__x86_64__)
+#include <oneapi/dnnl/dnnl.h>
+#endif
+
 #include "runtime/vectorize.h"
 #include "simd/scalar_operations.h"
 
@@ -37,6 +41,16 @@ Index cache_bytes() { return std::clamp<Index>(sysconf(_SC_LEVEL2_CACHE_SIZE), 5
 bool multiplies_bfloat16([[maybe_unused]] const Routines& routines) {
 #if defined(__x86_64__)
   return &routines == &avx512::kRoutines && __builtin_cpu_supports("avx512bf16");
+#else
+  return false;
+#endif
+}
+
+bool multiplies_bytes([[maybe_unused]] const Routines& routines) {
+#if defined(__x86_64__)
+  // oneDNN is asked, so that ONEDNN_MAX_CPU_ISA caps this too.
+  const auto vnni = &routines == &avx512::kRoutines ? dnnl_cpu_isa_avx512_core_vnni : dnnl_cpu_isa_avx2_vnni;
+  return &routines != &baseline::kRoutines && (dnnl_get_effective_cpu_isa() & vnni) == vnni;
 #else
   return false;
 #endif

@@ -15,6 +15,7 @@ const std::vector<const Routines*>& usable_routines();
 Index cache_bytes();
 
 bool multiplies_bfloat16(const Routines& routines);
+bool multiplies_bytes(const Routines& routines);
 
 // Returns null if there is no such operation. scalar_operations.h explains the names.
 Operation find_operation(const Routines& routines, const std::string& name);

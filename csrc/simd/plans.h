@@ -111,6 +111,18 @@ struct Channelwise {
   Index ring_rows;  // nonzero if x holds only this many rows, as a ring
 };
 
+enum class Source { kFloats, kSigned, kUnsigned };
+
+// A product of 8-bit integers, for a layer with one group that does not transform its input. Floats are quantised
+// window by window. Bytes may have their zero point in `centre`, and a factor for the sums in `scale`.
+struct Integer {
+  Source source;
+  Index block_pixels;
+  bool vnni, has_weight_zeros;
+  bool has_one_scale;  // or else one for each filter
+  bool gives_floats;   // or else y is the int32 sums
+};
+
 // The rows of a layer norm.
 struct Norm {
   Index columns;
@@ -157,6 +169,8 @@ struct Routines {
   Routine<Direct> direct;
   Routine<Winograd> winograd;
   Routine<Channelwise> channelwise;
+  Routine<Integer> integer;
+  int tile_filters;  // of a panel of integer weights
   void (*normalize)(const Norm& norm, const float* x, const float* gamma, const float* beta, float* y, Index rows);
   void (*attend)(const Attention& attention, const AttentionOperands& operands, Index begin, Index end, float* scratch);
   Index (*attention_scratch)(const Attention& attention);

@@ -8,7 +8,7 @@ import numpy as np
 from opgraph.kernels.cpu import dnnl_convolution, matmul, pooling
 from opgraph.kernels.cpu.device import CpuDevice
 from opgraph.kernels.cpu.pitches import pitch_of
-from opgraph.kernels.cpu.simd import bands, channelwise, direct, winograd
+from opgraph.kernels.cpu.simd import bands, channelwise, direct, integer, winograd
 from opgraph.kernels.cpu.simd.algorithms import Algorithm, step_of
 from opgraph.kernels.cpu.simd.layers import Layer, try_describe
 from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor, Unsupported
@@ -38,7 +38,10 @@ def layer(task: Task, device: CpuDevice) -> list[Step]:
 
 def _fastest(layer: Layer, device: CpuDevice) -> Algorithm:
     options = device.options
-    plain = direct.plan(layer, device.threads, device.bfloat16)
+    if options.precision == "int8" and integer.suits(layer):
+        plain = integer.plan_floats(layer, device.threads)
+    else:
+        plain = direct.plan(layer, device.threads, device.bfloat16)
     algorithms = [plain]
     if options.optimize and not options.exact:
         algorithms += winograd.plans(layer, device.threads)

@@ -28,7 +28,7 @@ class CpuDevice(Device):
         if self.threads > _MOST_THREADS:
             raise Error(f"threads must be at most {_MOST_THREADS}, not {self.threads}")
         if options.precision == "float16":
-            raise Error('precision="float16" is for the cuda device. The cpu device offers "float32" and "bfloat16"')
+            raise Error('precision="float16" is for the cuda device. The cpu device offers "bfloat16" and "int8"')
         self.bfloat16 = options.precision == "bfloat16" and native.has_bfloat16()
         if options.precision == "bfloat16" and not self.bfloat16:
             warnings.warn("this CPU has no bfloat16 instructions, so the session stays in float32", stacklevel=4)
@@ -36,7 +36,8 @@ class CpuDevice(Device):
 
     def describe(self) -> str:
         threads = "1 thread" if self.threads == 1 else f"{self.threads} threads"
-        return f"cpu: {threads}, {'bfloat16' if self.bfloat16 else 'float32'}, oneDNN {native.onednn_version()}"
+        precision = self.options.precision if self.bfloat16 or self.options.precision == "int8" else "float32"
+        return f"cpu: {threads}, {precision}, oneDNN {native.onednn_version()}"
 
     def threads_for(self, elements: int) -> int:
         """Return how many threads should share a pass over so many elements: all of them, or one."""

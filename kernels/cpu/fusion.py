@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from opgraph.kernels.cpu import integer_products
 from opgraph.kernels.cpu.elementwise import LONGEST_CHAIN, has_operation
 from opgraph.kernels.cpu.joining import join_in_place
 from opgraph.kernels.cpu.simd import bands
@@ -33,7 +34,8 @@ def _absorbs(head: Task, task: Task) -> bool:
         return False
     if head.elementwise:
         return len(head.members) < LONGEST_CHAIN and has_operation(head)
-    return try_describe(replace(head, after=(*head.after, task))) is not None
+    both = replace(head, after=(*head.after, task))
+    return try_describe(both) is not None or integer_products.is_layer(both)
 
 
 def _merge_with_sources(tasks: Sequence[Task], merge: Callable[[Task, Task], Task | None]) -> list[Task]:

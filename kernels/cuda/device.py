@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from opgraph.dtypes import FLOAT32, Array, DType
+from opgraph.errors import Error
 from opgraph.kernels.cuda.card import Card
 from opgraph.kernels.cuda.fusion import fuse_tasks
 from opgraph.kernels.cuda.libraries import cupy
@@ -25,6 +26,8 @@ class CudaDevice(Device):
 
     def __init__(self, options: Options, card: Card) -> None:
         super().__init__(options)
+        if options.precision == "int8":
+            raise Error('precision="int8" is for the cpu device. The cuda device offers "float16" and "bfloat16"')
         self.card = card
         self._arena = Arena()
 

@@ -27,6 +27,7 @@ COMPLEX: tuple[DType, ...] = (COMPLEX64, COMPLEX128)
 PART_OF_COMPLEX: dict[DType, DType] = {COMPLEX64: FLOAT32, COMPLEX128: FLOAT64}
 SIGNED_INTEGERS: tuple[DType, ...] = (INT32, INT64, np.dtype("int8"), np.dtype("int16"))
 INTEGERS = SIGNED_INTEGERS + tuple(np.dtype(f"uint{bits}") for bits in (8, 16, 32, 64))
+BYTES = (np.dtype("int8"), np.dtype("uint8"))
 
 GROUPS: dict[str, tuple[DType, ...]] = {
     "float": FLOATS,

@@ -1361,6 +1361,27 @@ def matmul(
     )
 
 
+def integer_matmul(
+    a: _Tensor, b: _Operand, a_zero: _Operand | None = None, b_zero: _Operand | None = None, *, name: str | None = None
+) -> _Tensor:
+    """(a - a_zero) @ (b - b_zero) for 8-bit integers. The sums are exact, but wrap around at 32 bits.
+
+    Inputs:
+        a: T[*A, M, K]
+        b: W[K, N]
+        a_zero: T[], optional
+        b_zero: W[N], optional
+
+    Outputs:
+        y: int32[*A, M, N]
+
+    Where:
+        T: int8 or uint8
+        W: int8 or uint8
+    """
+    return _typing.cast(_Tensor, _builders.build("integer_matmul", [a, b, a_zero, b_zero], {}, name)[0])
+
+
 def identity(x: _Tensor, *, name: str | None = None) -> _Tensor:
     """The same values.
 
@@ -1945,6 +1966,73 @@ def conv(
         _builders.build(
             "conv",
             [x, w, bias],
+            {
+                "stride": stride,
+                "dilation": dilation,
+                "pad": pad,
+                "groups": groups,
+                "layout": layout,
+                "filter_layout": filter_layout,
+                "cover_all": cover_all,
+            },
+            name,
+        )[0],
+    )
+
+
+def integer_conv(
+    x: _Tensor,
+    w: _Operand,
+    x_zero: _Operand | None = None,
+    w_zero: _Operand | None = None,
+    *,
+    stride: _Ints = 1,
+    dilation: _Ints = 1,
+    pad: _Pairs | str = 0,
+    groups: _Int = 1,
+    layout: str = "channels_first",
+    filter_layout: str = "channels_first",
+    cover_all: bool = False,
+    name: str | None = None,
+) -> _Tensor:
+    """conv(x - x_zero, w - w_zero) for 8-bit integers. The sums are exact, but wrap around at 32 bits.
+
+    Inputs:
+        x: T[N, C, *S], follows layout
+        w: W[M, G, *K], follows filter_layout
+        x_zero: T[], optional
+        w_zero: W[M], optional
+
+    Attributes:
+        stride: ints, one for each axis of S, at least 1, default 1
+        dilation: ints, one for each axis of S, at least 1, default 1
+        pad: padding, one for each axis of S, default 0
+        groups: int, at least 1, default 1
+        layout: channels_first | channels_last, default channels_first
+        filter_layout: channels_first | channels_last, default channels_first
+        cover_all: bool, default False. Pad the end further so that every element is in a window.
+
+    Outputs:
+        y: int32[N, M, *O], follows layout
+
+    Where:
+        T: int8 or uint8
+        W: int8 or uint8
+        O: window(S, K, stride, dilation, pad, cover_all)
+
+    Rules:
+        has_spatial_axes: len(S) >= 1
+        ranks_match: len(S) == len(K)
+        channels_match: C == G * groups
+        groups_divide_filters: M % groups == 0
+        filter_not_empty: K >= 1
+        window_fits: fits(S, K, stride, dilation, pad, cover_all)
+    """
+    return _typing.cast(
+        _Tensor,
+        _builders.build(
+            "integer_conv",
+            [x, w, x_zero, w_zero],
             {
                 "stride": stride,
                 "dilation": dilation,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 
 from opgraph.errors import Error, suggestion
 
-PRECISIONS = ("float32", "bfloat16", "float16")
+PRECISIONS = ("float32", "bfloat16", "float16", "int8")
 
 
 def _settle_count(owner: object, name: str, least: int) -> None:

@@ -22,6 +22,11 @@ void slide_channelwise(const Layer& layer, const Channelwise& method, const Oper
                        float* scratch);
 Index channelwise_scratch(const Layer& layer, const Channelwise& method);
 
+constexpr int kTileFilters = kLanes * kRegisters / 8;
+void convolve_integers(const Layer& layer, const Integer& method, const Operands& operands, const Part& part,
+                       float* scratch);
+Index integer_scratch(const Layer& layer, const Integer& method);
+
 void normalize_rows(const Norm& norm, const float* x, const float* gamma, const float* beta, float* y, Index rows);
 
 void attend(const Attention& attention, const AttentionOperands& operands, Index begin, Index end, float* scratch);

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from opgraph.dtypes import INT64, STRING, Array
+from opgraph.dtypes import BYTES, INT64, STRING, Array
 from opgraph.errors import Error
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Node, Value
-from opgraph.kernels.constants import Constant, ConstantPool
+from opgraph.kernels.constants import Constant, ConstantPool, Origin
 from opgraph.options import Limits, Options
 from opgraph.passes.conditions import Conditions
 from opgraph.registry import dispatch
@@ -269,7 +269,10 @@ class PlanGraph(Graph):
 
             assert type_.dtype is not None
             recipe = (op, place, tuple(constant is None for constant in constants), *attrs.items())
-            return self.as_constant(self.pool.derive(recipe, operands, type_.dtype, type_.dims, compute))
+            result = self.pool.derive(recipe, operands, type_.dtype, type_.dims, compute)
+            if result.origin is None and any(operand.dtype in BYTES or operand.origin for operand in operands):
+                result.origin = Origin(op.name, operands, attrs)
+            return self.as_constant(result)
 
         return tuple(fold(*pair) for pair in enumerate(types))
 

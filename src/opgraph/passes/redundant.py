@@ -1,6 +1,7 @@
 """Rules that drop nodes which change nothing."""
 
 from opgraph import ops
+from opgraph.dtypes import FLOAT64, INT32, INT64
 from opgraph.graph.value import Node, Value
 from opgraph.passes.rewriting import Uses, clone, operand_orders, producer, scalar_of
 
@@ -8,6 +9,13 @@ from opgraph.passes.rewriting import Uses, clone, operand_orders, producer, scal
 def reshape_once(node: Node, _: Uses) -> Value | None:
     inner = producer(node.input(0), "reshape")
     return None if inner is None else ops.reshape(inner.input(0), node.outputs[0].type.sizes)
+
+
+def cast_there_and_back(node: Node, _: Uses) -> Value | None:
+    inner = producer(node.input(0), "cast")
+    if inner is None or node.input(0).dtype not in (FLOAT64, INT64):
+        return None
+    return inner.input(0) if inner.input(0).dtype == node.outputs[0].dtype == INT32 else None
 
 
 def is_never_negative(value: Value) -> bool:

@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Value
-from opgraph.passes import activations, convolutions, layouts, pooling, products, redundant, shrinking
+from opgraph.passes import activations, convolutions, integer_products, layouts, pooling, products, redundant, shrinking
 from opgraph.passes.fusions import fusions_from
 from opgraph.passes.plan_graph import PlanGraph
 from opgraph.passes.rewriting import Rule, rewrite
@@ -27,7 +27,10 @@ _RULES: Mapping[str, Sequence[Rule]] = {
     "divide": (redundant.times_one, convolutions.fold_scale_or_shift, activations.hard_swish),
     "relu": (redundant.relu_once,),
     **dict.fromkeys(("maximum", "where"), (activations.leaky_or_parametric_relu,)),
-    **dict.fromkeys(("conv", "max_pool"), (convolutions.absorb_padding,)),
+    "cast": (redundant.cast_there_and_back,),
+    "matmul": (integer_products.whole_sums, integer_products.scaled_sums),
+    "conv": (convolutions.absorb_padding, integer_products.whole_sums, integer_products.scaled_sums),
+    "max_pool": (convolutions.absorb_padding,),
     "avg_pool": (convolutions.absorb_padding, shrinking.pool_first),
     "batch_to_space": (convolutions.dilate,),
 }
@@ -36,6 +39,7 @@ _RULES: Mapping[str, Sequence[Rule]] = {
 _INEXACT = (
     convolutions.fold_scale_or_shift,
     products.fold_scale,
+    integer_products.scaled_sums,
     shrinking.pool_first,
     activations.swish,
     activations.hard_swish,

@@ -38,6 +38,7 @@ class Session:
     device: "cpu", "cuda" or "reference".
     threads: how many CPU threads a run uses. By default, OMP_NUM_THREADS, or all that the process is allowed.
     precision: "bfloat16", or on a GPU "float16", lets float32 convolutions and products compute in that type.
+        On a CPU, "int8" quantises those that have constant weights.
     optimize: False runs each node's own kernel, with no rewrite.
     exact: keep fusion, and turn off every rewrite and method that changes the arithmetic.
     strict: refuse to fall back to NumPy.

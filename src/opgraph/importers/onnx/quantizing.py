@@ -1,4 +1,4 @@
-"""The three pieces that every quantised op is made of, so that a pass can recognise them.
+"""The three pieces that every quantised op is made of, as passes/integer_products.py knows them.
 
 centred:      cast(q) - cast(zero_point)
 quantised:    cast(clip(round(x / scale) + cast(zero_point)))

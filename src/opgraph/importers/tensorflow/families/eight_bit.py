@@ -83,18 +83,33 @@ def _require_type(node: TfNode, name: str, wanted: str) -> None:
         raise Untranslatable(f"{name} is {found}, and only {wanted} is supported")
 
 
+def _sums(node: TfNode, x: Value, span: _Range, b: Value) -> Value:
+    """An integer kernel needs a zero point that is a level. What lies beyond those is a second, thin product."""
+    if node.op == "QuantizedConv2D":
+        product, rank, x_axis, b_axis = convolution.conv, 4, 3, 2
+    else:
+        product, rank = products.matmul, 2
+        x_axis, b_axis = 1 - node.attr("transpose_a", False), int(node.attr("transpose_b", False))
+    zero = span.held(span.level_of(0))
+    beyond = ops.cast(span.level_of(0) - _wide(zero), INT32)
+    thin = ops.where(np.arange(rank) == x_axis, 1, ops.shape_of(x))
+    ones = ops.broadcast_to(node.graph.constant(1, FLOAT64), thin)
+    weight_sums = ops.cast(product(node, ones, ops.reduce_sum(b, b_axis, keepdims=True)), INT32)
+    return ops.cast(product(node, _wide(x) - _wide(zero), b), INT32) - beyond * weight_sums
+
+
 @translates("QuantizedConv2D", "QuantizedMatMul", "QuantizedMul")
 def multiply(node: TfNode, x: Value, y: Value, *bounds: Value) -> list[Value]:
     for name in ("out_type", "Toutput"):
         _require_type(node, name, "qint32")
     ranges = _range(x, *bounds[:2]), _range(y, *bounds[2:])
-    a, b = (_wide(levels) - span.level_of(0) for levels, span in zip((x, y), ranges, strict=True))
+    b = _wide(y) - ranges[1].level_of(0)
     if node.op == "QuantizedMul":
-        product = a * b
+        sums = ops.cast((_wide(x) - ranges[0].level_of(0)) * b, INT32)
     else:
-        product = convolution.conv(node, a, b) if node.op == "QuantizedConv2D" else products.matmul(node, a, b)
+        sums = _sums(node, x, ranges[0], b)
     step = _narrow(ranges[0].step()) * _narrow(ranges[1].step())
-    return [ops.cast(product, INT32), *(step * level for level in level_bounds(INT32))]
+    return [sums, *(step * level for level in level_bounds(INT32))]
 
 
 def _range_of_sum(bounds: tuple[Value, ...], headroom_bits: int) -> _Range:

@@ -1,0 +1,88 @@
+// Turns a window of a layer's input into one row of levels from 0 to 255.
+#pragma once
+
+#include "simd/isa/vector.h"
+
+namespace opgraph::simd::OPGRAPH_ISA {
+
+// The row stands for (level - zero) * scale. `sum` is that of all level - zero, where the weights need it.
+struct Row {
+  std::uint32_t zero, sum;
+  float scale;
+};
+
+// Calls `body(from, place, count)` for each stretch of a window that lies in one piece, with null for padding.
+template <typename T, typename Body>
+OPGRAPH_INLINE void for_each_stretch(const Layer& layer, const T* x, Index pixel, const Body& body) {
+  const Axis &vertical = layer.vertical, &horizontal = layer.horizontal;
+  const Index channels = layer.channels, pitch = layer.x_pitch, row = pixel / horizontal.outputs;
+  const Index image = row / vertical.outputs, top = row % vertical.outputs * vertical.stride - vertical.before;
+  const Index left = pixel % horizontal.outputs * horizontal.stride - horizontal.before;
+  const bool is_inside = left >= 0 && left + horizontal.taps <= horizontal.size;
+  const Index together = is_inside && horizontal.dilation == 1 && pitch == channels ? horizontal.taps : 1;
+  for (Index i = 0; i < vertical.taps; ++i) {
+    for (Index j = 0; j < horizontal.taps; j += together) {
+      const Index down = top + i * vertical.dilation, across = left + j * horizontal.dilation;
+      const bool is_padding = down < 0 || down >= vertical.size || across < 0 || across >= horizontal.size;
+      body(is_padding ? nullptr : x + ((image * vertical.size + down) * horizontal.size + across) * pitch,
+           (i * horizontal.taps + j) * channels, together * channels);
+    }
+  }
+}
+
+template <typename Level>
+OPGRAPH_INLINE void fill_levels(Level* to, Index count, Level level) {
+  for (Index i = 0; i < count; ++i) to[i] = level;
+}
+
+// The levels span the window's own range, with zero as one of them. NaN or infinity makes the scale NaN.
+template <typename Level>
+Row quantize_window(const Layer& layer, const Operands& operands, Index pixel, Level* row) {
+  // Floats of one sign are ordered as their bits are, with NaN beyond infinity.
+  Integers above{}, below{};
+  for_each_stretch(layer, operands.x, pixel, [&](const float* from, Index, Index count) {
+    for_each_vector(from ? count : 0, [&](Index i, auto lanes) {
+      const Integers bits = bits_of(lanes.load(from + i));
+      above = larger(above, bits), below = larger(below, bits ^ INT32_MIN);
+    });
+  });
+  const float high = __builtin_bit_cast(float, largest_lane(above));
+  const float low = __builtin_bit_cast(float, largest_lane(below));
+  const float fine_step = high * (1.0f / 255) + low * (1.0f / 255);
+  if (!(fine_step < kInfinity)) return {0, 0, __builtin_nanf("")};
+  const float step = fine_step > 0x1p-126f ? fine_step : 0x1p-126f, inverse = 1 / step;
+  const int zero = low * inverse + 0.5f;
+  const float offset = zero + 0.5f;
+  for_each_stretch(layer, operands.x, pixel, [=](const float* from, Index place, Index count) {
+    Level* to = row + place;
+    if (!from) return fill_levels<Level>(to, count, zero);
+#pragma omp simd
+    for (Index i = 0; i < count; ++i) {
+      const int level = from[i] * inverse + offset;
+      to[i] = level < 255 ? level : 255;
+    }
+  });
+  return {static_cast<std::uint32_t>(zero), 0, step};
+}
+
+// For an input that is levels already. Turning over the top bit of a signed one adds 128.
+template <typename Level>
+Row copy_window(const Layer& layer, const Integer& method, const Operands& operands, Index pixel, Level* row,
+                Index depth) {
+  const auto* x = reinterpret_cast<const std::uint8_t*>(operands.x);
+  const std::uint8_t flip = method.source == Source::kSigned ? 128 : 0;
+  const std::uint8_t zero = (operands.centre ? *reinterpret_cast<const std::uint8_t*>(operands.centre) : 0) ^ flip;
+  for_each_stretch(layer, x, pixel, [=](const std::uint8_t* from, Index place, Index count) {
+    Level* to = row + place;
+    if (!from) return fill_levels<Level>(to, count, zero);
+#pragma omp simd
+    for (Index i = 0; i < count; ++i) to[i] = static_cast<std::uint8_t>(from[i] ^ flip);
+  });
+  std::uint32_t sum = -static_cast<std::uint32_t>(zero * depth);
+  if (method.has_weight_zeros) {
+    for (Index i = 0; i < depth; ++i) sum += row[i];
+  }
+  return {zero, sum, 1};
+}
+
+}  // namespace opgraph::simd::OPGRAPH_ISA
