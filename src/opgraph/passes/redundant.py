@@ -12,10 +12,11 @@ def reshape_once(node: Node, _: Uses) -> Value | None:
 
 
 def cast_there_and_back(node: Node, _: Uses) -> Value | None:
-    inner = producer(node.input(0), "cast")
-    if inner is None or node.input(0).dtype not in (FLOAT64, INT64):
+    wide, y = node.input(0), node.outputs[0]
+    inner = producer(reshape.input(0) if (reshape := producer(wide, "reshape")) else wide, "cast")
+    if inner is None or inner.input(0).dtype != y.dtype or not (y.dtype == INT32 and wide.dtype in (FLOAT64, INT64)):
         return None
-    return inner.input(0) if inner.input(0).dtype == node.outputs[0].dtype == INT32 else None
+    return ops.reshape(inner.input(0), y.type.sizes)
 
 
 def is_never_negative(value: Value) -> bool:
