@@ -20,8 +20,8 @@ _IN_FLOATS = {"integer_matmul": "matmul", "integer_conv": "conv"}
 
 @NativeKernel
 def layer(task: Task, device: CpuDevice) -> list[Step]:
-    zero_points = task.inputs[3]
-    return [step_of(integer.plan_levels(_describe(task), device.threads, zero_points and zero_points.constant))]
+    zero_points = w_zero.constant if (w_zero := task.inputs[3]) else None
+    return [step_of(integer.plan_levels(_describe(task), device.threads, zero_points))]
 
 
 def is_layer(task: Task) -> bool:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import opgraph as og
 from cuda_support.comparing import TOLERANCES, assert_matches_reference, normal, run, session_of
 from opgraph import ops
 
@@ -22,6 +23,11 @@ def test_results_stay_float32_and_close(precision, optimize):
     assert_matches_reference(network, X, W, precision=precision, optimize=optimize, tolerance=TOLERANCES[precision])
     rounded, exact = (run(network, X, W, precision=name, optimize=optimize)[0] for name in (precision, "float32"))
     assert np.abs(rounded - exact).max() > 1e-5 * np.abs(exact).max()
+
+
+def test_int8_is_refused():
+    with pytest.raises(og.Error, match="is for the cpu device"):
+        session_of(network, X, W, precision="int8")
 
 
 def test_activations_between_convolutions_are_stored_narrow():

@@ -11,6 +11,8 @@ METHODS = {
     "conv": ("winograd F(4x4", "winograd F(2x2", "simd direct", "simd depthwise", "oneDNN conv"),
     "deconv": ("simd direct", "oneDNN deconv"),
     "matmul": ("simd direct", "oneDNN matmul"),
+    "integer_conv": ("simd int8",),
+    "integer_matmul": ("simd int8",),
     "max_pool": ("simd pooling", "max pool"),
     "avg_pool": ("simd pooling", "oneDNN average pool"),
 }

@@ -172,7 +172,7 @@ def whole_sums(node: Node, _: Uses) -> Value | None:
         return found
     # Winograd's method and `precision` leave whole-number filters exact.
     if (depth * x.largest * w.largest <= _LARGEST_WHOLE_FLOAT32) is True:
-        floats = FLOAT32
+        floats: DType = FLOAT32
     elif dtype != FLOAT64 and (depth <= DEEPEST_BYTE_PRODUCT) is True:
         floats = FLOAT64
     else:

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from onnx_models import assert_as_runtime, integers, one_node
 
 import opgraph as og
+from graphdefs import GraphDef, Type
+from onnx_models import assert_as_runtime, integers, one_node
 from opgraph import ops
 
 
@@ -81,3 +82,23 @@ def test_onnx_products_run_on_the_integer_kernel(op, x_shape, w_shape):
         model, feeds = one_node(name, inputs)
         session = og.Session(assert_as_runtime(model, feeds), strict=True)
         assert "simd int8" in [timing.kernel for timing in session.profile(feeds)]
+
+
+@pytest.mark.parametrize("zero", [100, -20, 300])
+@pytest.mark.parametrize("op", ["QuantizedMatMul", "QuantizedConv2D"])
+def test_tensorflows_products_take_a_zero_point_beyond_the_levels(op, zero):
+    g, x, w = GraphDef(), integers(0, 256, 1, 4, 4, 6, dtype="uint8"), integers(0, 256, 3, 3, 6, 5, dtype="uint8")
+    if op == "QuantizedMatMul":
+        x, w, attrs = x[0, 0].T, w[0, 0], {"T1": Type("quint8"), "T2": Type("quint8"), "transpose_a": True}
+        want = (x.T.astype(int) - zero) @ (w.astype(int) - 55)
+    else:
+        attrs = {"Tinput": Type("quint8"), "Tfilter": Type("quint8"), "strides": [1] * 4, "padding": "SAME"}
+        padded = np.pad(x.astype(int) - zero, [(0, 0), (1, 1), (1, 1), (0, 0)])
+        windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), (1, 2))
+        want = np.einsum("nyxcij,ijcf->nyxf", windows, w.astype(int) - 55)
+    feeds = {"x": x, "low": np.float32(-zero), "high": np.float32(255 - zero)}
+    x, low, high = (g.placeholder(name, array.shape, array.dtype) for name, array in feeds.items())
+    y = g.node(op, x, w, low, high, -55.0, 200.0, **attrs)
+    session = og.Session(g.load(), outputs=[y])
+    np.testing.assert_array_equal(session.run(feeds)[0], want)
+    assert "simd int8" in [timing.kernel for timing in session.profile(feeds)]

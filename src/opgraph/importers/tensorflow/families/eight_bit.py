@@ -3,6 +3,7 @@
 The steps and their precisions follow TensorFlow's, as they decide the level of a result.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -86,16 +87,16 @@ def _require_type(node: TfNode, name: str, wanted: str) -> None:
 def _sums(node: TfNode, x: Value, span: _Range, b: Value) -> Value:
     """An integer kernel needs a zero point that is a level. What lies beyond those is a second, thin product."""
     if node.op == "QuantizedConv2D":
-        product, rank, x_axis, b_axis = convolution.conv, 4, 3, 2
+        product, rank, x_axis, b_axis = partial(convolution.conv, node), 4, 3, 2
     else:
-        product, rank = products.matmul, 2
+        product, rank = partial(products.matmul, node), 2
         x_axis, b_axis = 1 - node.attr("transpose_a", False), int(node.attr("transpose_b", False))
     zero = span.held(span.level_of(0))
     beyond = ops.cast(span.level_of(0) - _wide(zero), INT32)
     thin = ops.where(np.arange(rank) == x_axis, 1, ops.shape_of(x))
     ones = ops.broadcast_to(node.graph.constant(1, FLOAT64), thin)
-    weight_sums = ops.cast(product(node, ones, ops.reduce_sum(b, b_axis, keepdims=True)), INT32)
-    return ops.cast(product(node, _wide(x) - _wide(zero), b), INT32) - beyond * weight_sums
+    weight_sums = ops.cast(product(ones, ops.reduce_sum(b, b_axis, keepdims=True)), INT32)
+    return ops.cast(product(_wide(x) - _wide(zero), b), INT32) - beyond * weight_sums
 
 
 @translates("QuantizedConv2D", "QuantizedMatMul", "QuantizedMul")
