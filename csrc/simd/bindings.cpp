@@ -115,6 +115,7 @@ Algorithm read_algorithm(const Routines& routines, const py::tuple& described) {
       .block_pixels = count(method, "block_pixels"),
       .copied_units = count(method, "copied_units"),
       .bfloat16 = count(method, "bfloat16") != 0,
+      .fold = count(method, "fold"),
   };
   return algorithm;
 }

@@ -80,6 +80,9 @@ struct Direct {
   // Nonzero if each block's input is first copied, to pad, transform or narrow it. A unit is four bytes.
   Index copied_units;
   bool bfloat16;
+  // Few filters fill whole vectors if each takes this many lanes, for as many neighbouring inputs: the weights are then
+  // [depth / fold][filter][fold]. It divides the length of each run, and leaves at least four filters to a vector.
+  Index fold;
 };
 
 // Winograd's minimal filter along one axis. It yields `outputs` values from `points` products.

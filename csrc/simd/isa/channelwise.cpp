@@ -32,46 +32,57 @@ OPGRAPH_INLINE Vector finish(Vector sum, const Layer& layer, const Row& row, Ind
 
 // Loads each input once for all the outputs of a strip that use it. The last strip overlaps the one before, so only
 // the padding, of at most half a window, can lie outside. The weights are [vector of channels][tap][lane].
+template <Reduction kReduction, int kTaps, int kStride, int kOutputs, typename Chosen>
+OPGRAPH_INLINE void reduce_strip(const Layer& layer, const Operands& operands, const Row& row, Index x, Index channel,
+                                 const Chosen& lanes) {
+  constexpr int kColumns = (kOutputs - 1) * kStride + kTaps, kMargin = kTaps / 2;
+  const Index left = x * kStride - layer.horizontal.before, reach = layer.horizontal.size - left;
+  const Index pitch = layer.x_pitch, offset = left * pitch + channel;
+  Vector sums[kOutputs];
+  OPGRAPH_UNROLL for (Vector& sum : sums) sum = identity<kReduction>();
+  Index weight = (channel * layer.vertical.taps + row.first_tap_row * kLanes) * kTaps;
+  for (Index i = 0; i < row.input_count; ++i, weight += kTaps * kLanes) {
+    Vector factors[kTaps];
+    OPGRAPH_UNROLL for (int tap = 0; tap < kTaps; ++tap) {
+      factors[tap] = kReduction == Reduction::kWeightedSum ? load(operands.weights + weight + tap * kLanes) : splat(1);
+    }
+    const float* pixel = row.inputs[i] + offset;
+    OPGRAPH_UNROLL for (int column = 0; column < kColumns; ++column) {
+      if (column % 2 == 0) advance(pixel, column ? 2 * pitch : 0);
+      if ((column < kMargin && left < -column) || (column >= kColumns - kMargin && column >= reach)) continue;
+      const Vector value = lanes.load(pixel + column % 2 * pitch);
+      OPGRAPH_UNROLL for (int output = 0; output < kOutputs; ++output) {
+        const int tap = column - output * kStride;
+        if (tap < 0 || tap >= kTaps) continue;
+        if (kReduction == Reduction::kMaximum) sums[output] = maximum(sums[output], value);
+        if (kReduction != Reduction::kMaximum) multiply_add(sums[output], value, factors[tap]);
+      }
+    }
+  }
+  const Vector bias = operands.bias ? lanes.load(operands.bias + channel) : Vector{};
+  OPGRAPH_UNROLL for (int i = 0; i < kOutputs; ++i) {
+    const Index columns = least(i * kStride + kTaps, reach) - most(i * kStride, -left);
+    sums[i] = finish<kReduction>(sums[i], layer, row, columns) + bias;
+  }
+  if (const float low = layer.y_bounds.low; low > -kInfinity) {
+    OPGRAPH_UNROLL for (Vector& sum : sums) sum = at_least(sum, splat(low));
+  }
+  if (const float high = layer.y_bounds.high; high < kInfinity) {
+    OPGRAPH_UNROLL for (Vector& sum : sums) sum = at_most(sum, splat(high));
+  }
+  const Index y_pitch = layer.y_pitch;
+  float* y = operands.y + (row.first_pixel + x) * y_pitch + channel;
+  OPGRAPH_UNROLL for (const Vector& sum : sums) lanes.store(y, sum), advance(y, y_pitch);
+}
+
 template <Reduction kReduction, int kTaps, int kStride, int kOutputs>
 void reduce_strips(const Layer& layer, const Operands& operands, const Row& row) {
-  constexpr int kColumns = (kOutputs - 1) * kStride + kTaps, kMargin = kTaps / 2;
-  constexpr bool kWeighs = kReduction == Reduction::kWeightedSum;
-  const Index pitch = layer.x_pitch, y_pitch = layer.y_pitch, width = layer.horizontal.outputs;
-  const Vector low = splat(layer.y_bounds.low), high = splat(layer.y_bounds.high);
-  const float *const *const inputs = row.inputs, *const *const inputs_end = inputs + row.input_count;
-  for (Index channel = row.first_channel; channel < row.end_channel; channel += kLanes) {
-    const Lanes lanes(row.end_channel - channel);
-    const Vector bias = operands.bias ? lanes.load(operands.bias + channel) : Vector{};
-    const Index first_weight = (channel * layer.vertical.taps + row.first_tap_row * kLanes) * kTaps;
-    for (Index next = 0; next < width; next += kOutputs) {
-      const Index x = least(next, width - kOutputs), left = x * kStride - layer.horizontal.before;
-      const Index reach = layer.horizontal.size - left, offset = left * pitch + channel;
-      Vector sums[kOutputs];
-      OPGRAPH_UNROLL for (Vector& sum : sums) sum = identity<kReduction>();
-      Index weight = first_weight;
-      for (const float* const* input = inputs; input < inputs_end; ++input, weight += kTaps * kLanes) {
-        Vector factors[kTaps];
-        OPGRAPH_UNROLL for (int tap = 0; tap < kTaps; ++tap) {
-          factors[tap] = kWeighs ? load(operands.weights + weight + tap * kLanes) : splat(1);
-        }
-        const float* pixel = *input + offset;
-        OPGRAPH_UNROLL for (int column = 0; column < kColumns; ++column, advance(pixel, pitch)) {
-          if ((column < kMargin && left < -column) || (column >= kColumns - kMargin && column >= reach)) continue;
-          const Vector value = lanes.load(pixel);
-          OPGRAPH_UNROLL for (int i = 0; i < kOutputs; ++i) {
-            const int tap = column - i * kStride;
-            if (tap < 0 || tap >= kTaps) continue;
-            sums[i] = kReduction == Reduction::kMaximum ? maximum(sums[i], value) : sums[i] + value * factors[tap];
-          }
-        }
-      }
-      OPGRAPH_UNROLL for (int i = 0; i < kOutputs; ++i) {
-        const Index columns = least(i * kStride + kTaps, reach) - most(i * kStride, -left);
-        sums[i] = finish<kReduction>(sums[i], layer, row, columns) + bias;
-      }
-      float* y = operands.y + (row.first_pixel + x) * y_pitch + channel;
-      OPGRAPH_UNROLL for (const Vector& sum : sums) lanes.store(y, clip(sum, low, high)), advance(y, y_pitch);
-    }
+  const Index width = layer.horizontal.outputs;
+  for (Index next = 0; next < width; next += kOutputs) {
+    const Index x = least(next, width - kOutputs);
+    for_each_vector(row.end_channel - row.first_channel, [&](Index i, auto lanes) __attribute__((always_inline)) {
+      reduce_strip<kReduction, kTaps, kStride, kOutputs>(layer, operands, row, x, row.first_channel + i, lanes);
+    });
   }
 }
 

@@ -110,7 +110,7 @@ Index floats_for_sums(const Direct& method) {
 
 void multiply_block(const Layer& layer, const Direct& method, const Operands& operands, const Panel& panel,
                     const float* input, const Index* rows, Index pixel, Index count, float* sums) {
-  const Index filter = panel.first_filter, width = round_up(panel.filters, kLanes);
+  const Index filter = panel.first_filter, width = round_up(panel.filters * method.fold, kLanes) / method.fold;
   Product product{
       .input = input + panel.first_channel,
       .rows = rows,
@@ -120,8 +120,9 @@ void multiply_block(const Layer& layer, const Direct& method, const Operands& op
       .weights = operands.weights + panel.weights_offset,
       .columns = width,
       .out = sums,
-      .out_pitch = width,
+      .out_pitch = round_up(width, kLanes),
       .bfloat16 = method.bfloat16,
+      .fold = method.fold,
   };
   Index left = method.run_count;
   for (; left > method.runs_at_once; left -= method.runs_at_once) {
@@ -134,8 +135,11 @@ void multiply_block(const Layer& layer, const Direct& method, const Operands& op
   if (operands.bias) product.bias = operands.bias + filter;
   if (operands.residual) product.residual = operands.residual + pixel * layer.residual_pitch + filter;
   product.residual_pitch = layer.residual_pitch;
+  if (ends_with_slope(operands)) product.slope = operands.slope + filter;
+  product.out_is_cold = layer.channels >= 128;
   multiply(product);
-  if (has_activation(layer, operands)) activate(layer, operands, {pixel, count, 1, filter, panel.filters});
+  if (!product.slope && has_activation(layer, operands))
+    activate(layer, operands, {pixel, count, 1, filter, panel.filters});
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ void normalize_rows(const Norm& norm, const float* x, const float* gamma, const 
 void attend(const Attention& attention, const AttentionOperands& operands, Index begin, Index end, float* scratch);
 Index attention_scratch(const Attention& attention);
 
-// out = clip(rows x weights + earlier + bias + residual, bounds), added in that order, for one panel of weights.
+// out = prelu(clip(rows x weights + earlier + bias + residual, bounds)), added in that order, for one panel of weights.
 struct Product {
   const float* input;
   const Index* rows;  // where each starts in the input
@@ -49,6 +49,10 @@ struct Product {
   Index residual_pitch = 0;
   Bounds bounds = {-kInfinity, kInfinity};
   bool bfloat16 = false;  // each float of the input and the weights holds two values
+  Index fold = 1;         // as in Direct
+  const float* slope = nullptr;
+  bool prefetches = true;
+  bool out_is_cold = false;
 };
 
 // Several products of one size, whose weights follow one another.
@@ -66,6 +70,9 @@ struct Patch {
 
 // The end of a layer's work, done on a patch of y that is still in the cache.
 void activate(const Layer& layer, const Operands& operands, const Patch& patch);
+
+// A slope costs so little that a kernel may apply it in its registers, and leave nothing to `activate`.
+OPGRAPH_INLINE bool ends_with_slope(const Operands& operands) { return operands.slope && !operands.late_residual; }
 
 OPGRAPH_INLINE bool has_activation(const Layer& layer, const Operands& operands) {
   return layer.activation != Activation::kNone || operands.late_residual;

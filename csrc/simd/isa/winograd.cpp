@@ -64,7 +64,7 @@ template <int kHeight, int kWidth>
   return __builtin_bit_cast(float, largest_lane(largest));
 }
 
-// Stores all but the activation.
+// Stores all but an activation that is more than a slope.
 template <Tile kDown, Tile kAcross>
 [[gnu::noinline]] void transform_output(const Layer& layer, const Operands& operands, const Panel& panel,
                                         const PlacedTile<kDown, kAcross>& tile, const float* from, Index point_pitch) {
@@ -75,10 +75,12 @@ template <Tile kDown, Tile kAcross>
   const Index y_pitch = layer.y_pitch, residual_pitch = layer.residual_pitch;
   const float* const residual = operands.residual;
   float* const y = operands.y;
+  const bool has_slope = ends_with_slope(operands);
   for (Index done = 0; done < panel.filters; done += kLanes) {
     const Index filter = panel.first_filter + done;
     const Lanes lanes(panel.filters - done);
     const Vector bias = operands.bias ? lanes.load(operands.bias + filter) : Vector{};
+    const Vector slope = has_slope ? lanes.load(operands.slope + filter) : Vector{};
     Vector down[kAcross.points][kDown.outputs];
     const float* point = from + done;
     OPGRAPH_UNROLL for (int j = 0; j < kAcross.points; ++j) {
@@ -96,7 +98,8 @@ template <Tile kDown, Tile kAcross>
         const Index pixel = first + i * row_step + j * step;
         Vector sum = both[j] + bias;
         if (residual) sum += lanes.load(residual + pixel * residual_pitch + filter);
-        lanes.store(y + pixel * y_pitch + filter, clip(sum, low, high));
+        sum = clip(sum, low, high);
+        lanes.store(y + pixel * y_pitch + filter, has_slope ? prelu(sum, slope) : sum);
         prefetch(y + pixel * y_pitch + filter, kPixelsAhead * y_pitch);
       }
     }
@@ -138,7 +141,7 @@ void convolve_group(const Layer& layer, const Winograd& method, const Operands& 
     const float* next = products;
     for (const Placed* tile = tiles; tile < tiles + tile_count; ++tile) {
       if (tile->transformed) transform_output(layer, operands, *panel, *tile, next, space.product_pitch), next += width;
-      if (!has_activation(layer, operands)) continue;
+      if (!has_activation(layer, operands) || ends_with_slope(operands)) continue;
       for (int i = 0; i < tile->rows; ++i) {
         const Index pixel = tile->output_pixel(layer, i, 0), step = layer.horizontal.dilation;
         activate(layer, operands, {pixel, tile->columns, step, panel->first_filter, panel->filters});

@@ -33,7 +33,7 @@ class DirectSums {
     return screen_each_window(layer, tile, least_size);
   }
 
-  // Stores all but the activation. `sums` has room for a panel's results at every output of the block.
+  // Stores all but an activation that is more than a slope. `sums` has room for a panel's results at every output.
   void compute(const Layer& layer, const Operands& operands, const Panel& panel, float* sums) const {
     if (!output_count_) return;
     const Index width = round_up(panel.filters, kLanes), depth = group_.depth;
@@ -58,7 +58,9 @@ class DirectSums {
       for (const Output* output = outputs_; output < outputs_ + output_count_; ++output) {
         Vector sum = load(sums + output->window * width + done) + bias;
         if (operands.residual) sum += lanes.load(operands.residual + output->pixel * layer.residual_pitch + filter);
-        lanes.store(operands.y + output->pixel * layer.y_pitch + filter, clip(sum, low, high));
+        sum = clip(sum, low, high);
+        if (ends_with_slope(operands)) sum = prelu(sum, lanes.load(operands.slope + filter));
+        lanes.store(operands.y + output->pixel * layer.y_pitch + filter, sum);
       }
     }
   }

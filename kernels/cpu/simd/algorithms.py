@@ -59,9 +59,9 @@ def ceil_div(count: int, unit: int) -> int:
     return -(-count // unit)
 
 
-def whole_vectors(count: int) -> int:
-    """Round up to a multiple of the vector width."""
-    lanes = instruction_set().lanes
+def whole_vectors(count: int, fold: int = 1) -> int:
+    """Round up to fill whole vectors, of which each item takes `fold` lanes."""
+    lanes = instruction_set().lanes // fold
     return ceil_div(count, lanes) * lanes
 
 
@@ -74,26 +74,32 @@ def even_block(count: int, largest: int) -> int:
     return ceil_div(count, ceil_div(count, larger(largest, 1)))
 
 
-def cut_into_panels(layer: Layer, depth: int) -> list[Panel]:
+def cut_into_panels(layer: Layer, depth: int, fold: int = 1) -> list[Panel]:
     """Deal each group's filters into panels of nearly equal width, which hold `depth` floats for each filter."""
     isa, per_group = instruction_set(), layer.filters // layer.groups
-    vectors = ceil_div(per_group, isa.lanes)
+    lanes = isa.lanes // fold
+    vectors = ceil_div(per_group, lanes)
     panels, offset = [], 0
     for group in range(layer.groups):
         for first, end in even_ranges(vectors, ceil_div(vectors, isa.panel_vectors)):
-            filters = min(end * isa.lanes, per_group) - first * isa.lanes
+            filters = min(end * lanes, per_group) - first * lanes
             first_channel = group * layer.channels // layer.groups
-            panels.append(Panel(group * per_group + first * isa.lanes, filters, first_channel, offset))
-            offset += depth * (end - first) * isa.lanes
+            panels.append(Panel(group * per_group + first * lanes, filters, first_channel, offset))
+            offset += depth * (end - first) * lanes
     return panels
 
 
-def mean_width(panels: Sequence[Panel]) -> float:
-    return sum(whole_vectors(panel.filters) for panel in panels) / len(panels)
+def mean_width(panels: Sequence[Panel], fold: int = 1) -> float:
+    return sum(whole_vectors(panel.filters, fold) for panel in panels) / len(panels)
 
 
 def pack_panels(
-    layer: Layer, key: Hashable, panels: Sequence[Panel], depth: int, fill: Callable[[Array, Array], None]
+    layer: Layer,
+    key: Hashable,
+    panels: Sequence[Panel],
+    depth: int,
+    fill: Callable[[Array, Array], None],
+    fold: int = 1,
 ) -> Tensor:
     """Return the packed weights. `fill(filters, panel)` makes [depth, filter] of [row, column, channel, filter]."""
     weights = layer.weights
@@ -101,9 +107,9 @@ def pack_panels(
 
     def pack(values: Array) -> Array:
         filters = weights.arrange(values).transpose(1, 2, 3, 0)
-        result = aligned_empty((panels[-1].weights_offset + depth * whole_vectors(panels[-1].filters),), FLOAT32)
+        result = aligned_empty((panels[-1].weights_offset + depth * whole_vectors(panels[-1].filters, fold),), FLOAT32)
         for first, count, _, offset in panels:
-            chosen, width = filters[..., first : first + count], whole_vectors(count)
+            chosen, width = filters[..., first : first + count], whole_vectors(count, fold)
             if width > count:
                 chosen = np.zeros((*filters.shape[:-1], width), FLOAT32)
                 chosen[..., :count] = filters[..., first : first + count]

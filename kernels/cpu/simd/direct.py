@@ -25,7 +25,10 @@ from opgraph.kernels.cpu.simd.layers import Layer
 from opgraph.kernels.tasks import Tensor
 from opgraph.shape_inference.tracing import larger
 
-_DEPTH_AT_ONCE = 512  # a panel of this depth and the next, which is being prefetched, take a quarter of the cache
+_WEIGHT_BYTES_AT_ONCE = 32 << 10  # They stay in the first-level cache, while the next as many are prefetched.
+_ROWS_IN_REGISTERS = 6  # With no more pixels, each weight is read only once.
+_LONG_BLOCK = 256  # pixels
+_LONE_VECTOR_COST = 1.3  # beside that of each in a wider panel: its product waits for the loads of the inputs
 _SHORT_BLOCK = 96  # pixels
 
 
@@ -36,6 +39,7 @@ class _Direct(NamedTuple):
     block_pixels: int
     copied_units: int
     bfloat16: bool
+    fold: int
 
 
 def plan(layer: Layer, threads: int, bfloat16: bool = False) -> Algorithm:
@@ -44,8 +48,9 @@ def plan(layer: Layer, threads: int, bfloat16: bool = False) -> Algorithm:
     units = _units(layer, narrow)
     is_copied = narrow or layer.is_padded or layer.scale is not None
     depth = layer.taps * units // layer.groups
-    panels = cut_into_panels(layer, depth)
-    width = mean_width(panels)
+    fold = 1 if narrow else _best_fold(layer)
+    panels = cut_into_panels(layer, depth, fold)
+    width = mean_width(panels, fold)
     inputs_per_pixel = layer.vertical.stride * layer.horizontal.stride * layer.channels
 
     def cycles(pixels: int, panel_count: int) -> float:
@@ -55,18 +60,37 @@ def plan(layer: Layer, threads: int, bfloat16: bool = False) -> Algorithm:
     largest = parts[-1]
     pixels, columns = largest.end - largest.begin, largest.end_column - largest.first_column
     block = _block_pixels(layer, units, is_copied, weight_bytes=4 * depth * width * columns)
-    runs = _runs(layer, units // layer.groups, pitch=units if is_copied else layer.x_pitch)
-    runs_at_once = even_block(len(runs), _DEPTH_AT_ONCE // runs[0][1])
-    method = _Direct(panels, runs, runs_at_once, even_block(pixels, block), units if is_copied else 0, narrow)
+    at_once = _depth_at_once(pixels, width)
+    runs = _runs(layer, units // layer.groups, units if is_copied else layer.x_pitch, at_once, fold)
+    runs_at_once = even_block(len(runs), at_once // runs[0][1])
+    method = _Direct(panels, runs, runs_at_once, even_block(pixels, block), units if is_copied else 0, narrow, fold)
     name = "simd direct bfloat16" if narrow else "simd direct"
-    return Algorithm(name, layer, method, partial(pack, layer, narrow), parts, estimate)
+    return Algorithm(name, layer, method, partial(pack, layer, narrow, fold), parts, estimate)
 
 
-def pack(layer: Layer, narrow: bool = False) -> Tensor:
+def pack(layer: Layer, narrow: bool = False, fold: int = 1) -> Tensor:
     """Return the weights in panels of [row, column, channel, filter]."""
     depth = layer.taps * _units(layer, narrow) // layer.groups
-    fill = _fill_pairs if narrow else _fill
-    return pack_panels(layer, ("direct", narrow), cut_into_panels(layer, depth), depth, fill)
+    fill = _fill_pairs if narrow else partial(_fill, fold=fold)
+    return pack_panels(layer, ("direct", narrow, fold), cut_into_panels(layer, depth, fold), depth, fill, fold)
+
+
+def _best_fold(layer: Layer) -> int:
+    """Return how many lanes each filter should take. See `struct Direct`."""
+    isa, channels = instruction_set(), layer.channels // layer.groups
+
+    def cost(fold: int) -> float:
+        vectors = ceil_div(layer.filters // layer.groups * fold, isa.lanes)
+        products = max(vectors, _LONE_VECTOR_COST) * layer.taps * channels / fold
+        return products if fold == 1 else 1.03 * products + 3 * ceil_div(vectors, 2) + 3 * (fold == 4)
+
+    return min((fold for fold in (1, 2, 4) if 4 * fold <= isa.lanes and channels % fold == 0), key=cost)
+
+
+def _depth_at_once(pixels: int, width: float) -> int:
+    """Return the depth that all of a block's pixels go through before the next."""
+    depth = int(_WEIGHT_BYTES_AT_ONCE / (4 * width)) // 16 * 16
+    return depth if pixels > _ROWS_IN_REGISTERS else 4 * depth
 
 
 def _units(layer: Layer, narrow: bool) -> int:
@@ -79,7 +103,7 @@ def _gains_from_bfloat16(layer: Layer) -> bool:
     return layer.groups == 1 and layer.filters >= 16 and (layer.channels >= 8 or layer.taps >= 25)
 
 
-def _runs(layer: Layer, units: int, pitch: int) -> list[tuple[int, int]]:
+def _runs(layer: Layer, units: int, pitch: int, longest: int, fold: int) -> list[tuple[int, int]]:
     """Return the offset and length of each stretch of a window that lies in one piece."""
     vertical, horizontal = layer.vertical, layer.horizontal
     rows = [tap * vertical.dilation * horizontal.padded * pitch for tap in range(vertical.taps)]
@@ -88,7 +112,7 @@ def _runs(layer: Layer, units: int, pitch: int) -> list[tuple[int, int]]:
     else:
         starts = [row + tap * horizontal.dilation * pitch for row in rows for tap in range(horizontal.taps)]
         length = units
-    piece = even_block(length, _DEPTH_AT_ONCE)
+    piece = even_block(length // fold, longest // fold) * fold
     return [(start + done, min(piece, length - done)) for start in starts for done in range(0, length, piece)]
 
 
@@ -97,14 +121,18 @@ def _block_pixels(layer: Layer, units: int, is_copied: bool, weight_bytes: float
     vertical, horizontal = layer.vertical, layer.horizontal
     fitting = max(CACHE_BYTES // 3 // (4 * units * min(layer.taps, vertical.stride * horizontal.stride)), 24)
     # Weights that overflow the cache are read again for each block. Other layers do best with a block's results in it.
-    block = min(fitting, 1024) if weight_bytes > CACHE_BYTES / 2 else min(fitting, _SHORT_BLOCK)
+    if weight_bytes > CACHE_BYTES / 2:
+        block = min(fitting if is_copied else max(fitting, _LONG_BLOCK), 1024)
+    else:
+        block = min(fitting, _SHORT_BLOCK)
     if is_copied:  # each block copies the rows below its own too
         block = larger(block, 2 * (vertical.taps - 1) * vertical.dilation * horizontal.outputs // vertical.stride)
     return block
 
 
-def _fill(filters: Array, panel: Array) -> None:
-    panel.reshape(filters.shape)[...] = filters
+def _fill(filters: Array, panel: Array, fold: int = 1) -> None:
+    folded = filters.reshape(*filters.shape[:2], -1, fold, filters.shape[3]).swapaxes(3, 4)
+    panel.reshape(folded.shape)[...] = folded
 
 
 def _fill_pairs(filters: Array, panel: Array) -> None:

@@ -94,6 +94,16 @@ def test_product_with_constant_weights(isa, case, rows, depth, columns, transpos
     assert case.check(ops.relu(y + case.input(*y.shape))) == ["simd direct"]
 
 
+def test_few_filters_take_several_lanes_each(isa, new_case):
+    for seed, filters in enumerate((1, 4, 7, 8, 12, 16, 20, 24, 40, 56)):
+        case = new_case(seed)
+        x, window, attrs = random_window(case, case.pick(22, 36, 600))
+        case.feeds[x].flat[case.rng.integers(case.feeds[x].size)] = np.inf
+        y = case.conv(x, filters, window, **attrs)
+        y = ops.prelu(y + case.input(*y.shape), case.constant(filters))
+        assert case.check(y, exact=True) == ["simd direct"]
+
+
 def test_convolution_along_one_axis(isa, case):
     assert case.check(case.conv(case.input(2, 700, 6), 20, (9,), stride=2)) == ["simd direct"]
 
