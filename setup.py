@@ -116,6 +116,8 @@ def ninja_file(sources: list[Path], onednn: OneDnn | None, target: Path) -> Iter
             flags = [*common, f"-DOPGRAPH_ISA={isa}", *instructions]
             if source.name == "bindings.cpp":
                 flags.append("-O1")  # They hold no loop, and optimising pybind11's templates is slow.
+            if source.name == "resample.cpp":
+                flags.append("-ffp-contract=off")  # It rounds as TensorFlow does.
             objects.append(folder / isa / source.with_suffix(".o"))
             yield step("compile", objects[-1], [source], flags)
     objects.sort(key=lambda file: file.parent.name == "isa")

@@ -148,3 +148,8 @@ def test_resize_and_its_adjoint(method, sampling, shape, layout):
         return og.ops.resize(x, size=(94, 25), **how), og.ops.resize_grad(x, dims=(20, 150), **how)
 
     assert_like_reference(build, with_special_values(random(*shape), 0.001), tolerance=1e-6)
+
+
+@pytest.mark.parametrize("method", ["linear", "cubic"])
+def test_a_resize_rounds_each_product_as_the_reference_does(method):
+    assert_like_reference(lambda x: og.ops.resize(x, (41, 37), method=method), random(1, 2, 19, 23))

@@ -38,7 +38,7 @@ class TaskList:
         for value in outputs:
             tensor = tensors.get(value) or tensor_for(value)
             if (result := tensor.root).external or result.constant is not None:  # memory that the block does not own
-                result = tensor_for(value)
+                result = replace(tensor_for(value), constant=None)
                 tasks.append(_copy(value.node.name, tensor, result))
             result.external = True
             results.append(result)
