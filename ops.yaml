@@ -1902,7 +1902,7 @@ ops:
       y: {type: T, shape: "count"}
     values: reference
     gradient: sequences.progression
-    kernels: {reference: sequences.progression}
+    kernels: {reference: sequences.progression, cpu: sequences.progression}
 
   cumsum:
     like: along_axis
@@ -1912,7 +1912,7 @@ ops:
       exclusive: {type: bool, default: false, doc: Leave each element out of its own result.}
       reverse: {type: bool, default: false, doc: Run from the end.}
     gradient: sequences.$op
-    kernels: {reference: sequences.$op, cpu: null, cuda: reduction.accumulate}
+    kernels: {reference: sequences.$op, cpu: sequences.accumulate, cuda: reduction.accumulate}
 
   cumprod:
     like: cumsum
@@ -1923,7 +1923,7 @@ ops:
     doc: log(cumsum(exp(x))), computed without overflow.
     types: {T: float}
     gradient: null
-    kernels: {cuda: null}
+    kernels: {cpu: null, cuda: null}
 
   linear_scan:
     doc: Zero at the start of an axis, and from there on y[i + 1] = factors[i] * y[i] + x[i].
@@ -1990,7 +1990,7 @@ ops:
       values: {type: T, shape: "*B k"}
       indexes: {type: int64, shape: "*B k"}
     gradient: sequences.top_k
-    kernels: {reference: sequences.top_k, cuda: reduction.top_k}
+    kernels: {reference: sequences.top_k, cpu: sequences.top_k, cuda: reduction.top_k}
 
   search_sorted:
     doc: How many of a row's rising bounds lie below each value of the same row.
@@ -2031,7 +2031,7 @@ ops:
     outputs:
       coordinates: {type: int64}
     shape_fn: selection.nonzero
-    kernels: {reference: indexing.nonzero}
+    kernels: {reference: indexing.nonzero, cpu: coordinates.nonzero}
 
   one_hot:
     doc: Adds an axis of size `depth`, which is one at each index and zero elsewhere. An index outside it marks nothing.
@@ -2087,7 +2087,8 @@ ops:
       y: {type: T, shape: "*S"}
     strategy: manipulation.scatter_nd
     gradient: indexing.scatter_nd
-    kernels: {reference: indexing.scatter_nd}
+    traits: [checks_values]
+    kernels: {reference: indexing.scatter_nd, cpu: coordinates.scatter_nd}
 
   segment_reduce:
     doc: >-
@@ -2238,7 +2239,7 @@ ops:
     domain: {low: "between(-4, 1)", high: "between(2, 9)"}
     outputs:
       y: {type: T, shape: "*shape"}
-    kernels: {reference: random.random_uniform}
+    kernels: {reference: random.random_uniform, cpu: random.random_uniform}
 
   dropout:
     doc: >-
@@ -2465,7 +2466,7 @@ ops:
       indexes: {type: int32}
       kept_scores: {type: T}
     shape_fn: pictures.non_max_suppression
-    kernels: {reference: suppression.non_max_suppression}
+    kernels: {reference: suppression.non_max_suppression, cpu: suppression.non_max_suppression}
 
   select_detections:
     doc: >-
@@ -2487,7 +2488,7 @@ ops:
       kept_scores: {type: T, shape: "N limit"}
       classes: {type: int32, shape: "N limit"}
       counts: {type: int32, shape: "N"}
-    kernels: {reference: suppression.select_detections}
+    kernels: {reference: suppression.select_detections, cpu: suppression.select_detections}
 
   draw_boxes:
     doc: Outlines each picture's boxes, given as for crop_and_resize, one pixel wide and in each of the colours in turn.

@@ -139,3 +139,17 @@ class NativeKernel:
 
     prepare: Callable[[Task, Any], Sequence[Step]]
     takes_pitch: bool = False  # Any other kernel gets dense copies of the tensors that have a pitch.
+
+
+@dataclass(frozen=True)
+class DynamicKernel:
+    """A device's own function on host arrays, for an op whose sizes depend on its data. Use it as a decorator.
+
+    `objection(dtypes, attrs)` gives the reason why the reference kernel must run in its place, if there is one.
+    """
+
+    function: Callable[..., Any]
+    objection: Callable[[Sequence[DType | None], Mapping[str, Any]], str] = lambda dtypes, attrs: ""
+
+    def __call__(self, *arrays: Any, **attrs: Any) -> Any:
+        return self.function(*arrays, **attrs)

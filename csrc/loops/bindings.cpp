@@ -14,6 +14,8 @@ void bind_loops(py::module_& module) {
   py::class_<CopyAxis>(module, "CopyAxis").def(py::init<int64_t, int64_t, int64_t>());
   py::class_<CopyPiece>(module, "CopyPiece").def(py::init<int, int64_t, int64_t, std::vector<CopyAxis>>());
   py::class_<Picking>(module, "Picking").def(py::init<int64_t, Around, int64_t, bool>());
+  py::class_<Scattering>(module, "Scattering").def(py::init<std::vector<int64_t>, int64_t, int64_t, int64_t, bool>());
+  py::class_<Detections>(module, "Detections").def(py::init<int64_t, int64_t, int64_t, bool, int64_t, int64_t>());
   py::class_<Taps>(module, "Taps").def(py::init<int64_t, int64_t, int64_t>());
   py::class_<PoolAxis>(module, "PoolAxis").def(py::init<int64_t, int64_t, int64_t, int64_t, int64_t>());
   py::class_<Pooling>(module, "Pooling").def(py::init<int64_t, std::array<PoolAxis, 3>, int64_t>());
@@ -22,6 +24,14 @@ void bind_loops(py::module_& module) {
   module.def("gather", &gather);
   module.def("set_row", &set_row);
   module.def("gather_grad", &gather_grad);
+  module.def("scatter", &scatter);
+  module.def("find_true", &find_true);
+  module.def("accumulate", &accumulate);
+  module.def("progression", &progression);
+  module.def("top_k", &top_k);
+  module.def("random_uniform", &random_uniform);
+  module.def("suppress", &suppress);
+  module.def("select_detections", &select_detections);
   module.def("reduce", &loops::reduce);
   module.def("find_extreme", &find_extreme);
   module.def("softmax", &softmax);

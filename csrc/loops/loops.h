@@ -48,6 +48,39 @@ KernelPtr set_row(int64_t rows, int64_t row_bytes, bool wide_index);
 // dy, indexes, dx
 KernelPtr gather_grad(const Picking& picking, int threads);
 
+// The first `depth` axes of a tensor are those that each of `points` gives coordinates on.
+struct Scattering {
+  std::vector<int64_t> shape;
+  int64_t depth, points, item_bytes;
+  bool wide_indexes;
+};
+
+// x, coordinates, updates, y, which may be x. `how` is "replace", "sum", "prod", "max" or "min".
+KernelPtr scatter(const std::string& how, const std::string& dtype, const Scattering& scattering);
+// Truth values, and the int64 coordinates of the `count` that are true.
+KernelPtr find_true(const std::vector<int64_t>& shape, int64_t count);
+
+// x, its running sums or products
+KernelPtr accumulate(bool product, const std::string& dtype, const Around& x, bool exclusive, bool reverse,
+                     int threads);
+// start, step, y
+KernelPtr progression(const std::string& dtype, int64_t count);
+// x, values, int64 positions. k is from 1 to `columns`.
+KernelPtr top_k(const std::string& dtype, int64_t rows, int64_t columns, int64_t k, int threads);
+// low, high, y
+KernelPtr random_uniform(bool doubles, int64_t count, int threads);
+
+struct Detections {
+  int64_t pictures, boxes, classes;
+  bool share_boxes;  // or each class has its own
+  int64_t limit, limit_per_class;
+};
+
+// boxes, scores, the thresholds of overlap and score, sigma; room for `limit` int32 indexes and scores, their count
+KernelPtr suppress(int64_t boxes, int64_t limit);
+// boxes, scores, the same thresholds; the kept boxes, their scores and int32 classes, a count for each picture
+KernelPtr select_detections(const Detections& sizes);
+
 // x, y. `how` is "sum", "mean", "prod", "max" or "min".
 KernelPtr reduce(const std::string& how, const std::string& dtype, const Around& x, int threads);
 // x, positions

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from opgraph.dtypes import FLOAT32, name_of
+from opgraph.dtypes import FLOAT32, FLOAT64, HALVES, name_of
 from opgraph.kernels.cpu.pitches import strides_of
 from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
 from opgraph.kernels.cpu.steps import constant_tensor, native_step
@@ -19,7 +20,8 @@ from opgraph.shape_inference.tracing import traceable
 if TYPE_CHECKING:
     from opgraph.kernels.cpu.device import CpuDevice
 
-LONGEST_CHAIN = 16  # tasks; each adds at most four of the 64 values that csrc/simd/chain.h allows
+_MOST_VALUES = 64  # as csrc/simd/chain.h allows
+LONGEST_CHAIN = _MOST_VALUES // 4  # tasks; only one on 16-bit floats adds more than four values
 _LEAST_SHARED_WORK = 1 << 15  # elements times instructions
 
 # The attributes that an op's operation takes as further operands.
@@ -50,6 +52,8 @@ def chain(task: Task, device: CpuDevice) -> list[Step]:
     calls = [call for member in task.members for call in _calls(member)]
     computed = [call.result for call in calls]
     reads = list(dict.fromkeys(tensor for call in calls for tensor in call.operands if tensor not in computed))
+    if len(reads) + len(computed) > _MOST_VALUES:
+        raise Unsupported("the chain has too many values")
     number = {tensor: position for position, tensor in enumerate([*reads, *computed])}
     program = [_Instruction(call.operation, (*map(number.__getitem__, call.operands), 0, 0)[:3]) for call in calls]
     shape, streams = _merge_axes(result.shape, [*reads, result])
@@ -92,6 +96,8 @@ def _calls(task: Task) -> list[_Call]:
         types += " " + name_of(result.dtype)
     name = f"{operation_name(task)} {types}"
     if not instruction_set().has_operation(name):
+        if dtype in HALVES or (result.dtype in HALVES and dtype != FLOAT64):  # which would be rounded twice
+            return _calls_in_float32(task)
         raise Unsupported(f"there is no native {op} of {name_of(dtype)}")
     if op in ("floor_divide", "mod") and not _is_positive_constant(operands[1]):
         raise Unsupported("the divisor may be zero or negative")
@@ -102,6 +108,24 @@ def _calls(task: Task) -> list[_Call]:
     with np.errstate(over="ignore"):
         numbers = [np.array(task.attrs[key], dtype) for key in _ATTRIBUTE_OPERANDS.get(op, ())]
     return [_Call(name, (*operands, *map(constant_tensor, numbers)), result)]
+
+
+def _calls_in_float32(task: Task) -> list[_Call]:
+    """Widen a task's 16-bit operands, and round its result, within the chain's block."""
+
+    def cast(x: Tensor, y: Tensor) -> _Call:
+        return _Call(f"cast {name_of(x.dtype)} {name_of(y.dtype)}", (x,), y)
+
+    (result,), wide, loads = task.outputs, {}, []
+    for x in dict.fromkeys(x for x in task.inputs if x and x.dtype in HALVES):
+        if x.constant and x.size == 1:
+            wide[x] = constant_tensor(x.constant.array().astype(FLOAT32))
+        else:
+            wide[x] = Tensor(FLOAT32, x.shape)
+            loads.append(cast(x, wide[x]))
+    exact = Tensor(FLOAT32, result.shape) if result.dtype in HALVES else result
+    widened = replace(task, inputs=tuple(x and wide.get(x, x) for x in task.inputs), outputs=(exact,))
+    return [*loads, *_calls(widened), *([] if exact is result else [cast(exact, result)])]
 
 
 def _single_value(tensor: Tensor) -> float:

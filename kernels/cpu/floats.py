@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from opgraph.dtypes import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
+from opgraph.dtypes import FLOAT32, FLOAT64, FLOATS, HALVES, INT32, INT64, DType
 from opgraph.kernels.cpu.device import CpuDevice
 from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.cpu.steps import derived, native_step
@@ -11,24 +11,30 @@ from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor, Unsupported
 
 Prepare = Callable[[Task, CpuDevice], list[Step]]
 
-_HALVES = (FLOAT16, BFLOAT16)
-
 
 def float32_kernel(prepare: Prepare) -> NativeKernel:
     """Return the kernel that widens half-width inputs for `prepare`, and rounds its results once at the end.
 
     It declines float64 and empty inputs, so `prepare` sees neither.
     """
+    return _widening(prepare, lambda dtype: dtype != FLOAT64)
 
+
+def number_kernel(prepare: Prepare) -> NativeKernel:
+    """The same for a `prepare` that takes float32, float64, int32 and int64, and no other dtype."""
+    return _widening(prepare, (*FLOATS, INT32, INT64).__contains__)
+
+
+def _widening(prepare: Prepare, takes: Callable[[DType], bool]) -> NativeKernel:
     def prepare_widened(task: Task, device: CpuDevice) -> list[Step]:
         if task.before or task.after:
             raise Unsupported("the kernel takes no fused work")
         for tensor in task.operands:
-            if tensor.dtype == FLOAT64:
-                raise Unsupported("the native kernel has no float64")
+            if not takes(tensor.dtype):
+                raise Unsupported(f"the native kernel has no {tensor.dtype}")
             if tensor.size == 0:
                 raise Unsupported("an input is empty")
-        wide = {tensor: _widened(tensor) for tensor in (*task.operands, *task.outputs) if tensor.dtype in _HALVES}
+        wide = {tensor: _widened(tensor) for tensor in (*task.operands, *task.outputs) if tensor.dtype in HALVES}
         inputs = tuple(tensor and wide.get(tensor, tensor) for tensor in task.inputs)
         outputs = tuple(wide.get(tensor, tensor) for tensor in task.outputs)
         return [

@@ -29,6 +29,11 @@ def native_step(
     return Step(name, kernel, reads, writes, scratch, may_overwrite or {})
 
 
+def dense(array: Array) -> Array:
+    """Return an array that `Kernel.run` can read."""
+    return array if (flags := array.flags).c_contiguous and flags.aligned else array.copy()
+
+
 def aligned_empty(shape: Sequence[int], dtype: DType) -> Array:
     """Return an uninitialised array that starts on a cache line, and on a huge page if it is large."""
     return native.aligned_bytes(math.prod(shape) * dtype.itemsize).view(dtype).reshape(shape)

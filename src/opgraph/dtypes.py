@@ -23,6 +23,7 @@ UINT64 = np.dtype("uint64")
 STRING = np.dtype(object)  # each element is a `bytes`
 
 FLOATS: tuple[DType, ...] = (FLOAT32, FLOAT64, FLOAT16, BFLOAT16)
+HALVES: tuple[DType, ...] = (FLOAT16, BFLOAT16)
 COMPLEX: tuple[DType, ...] = (COMPLEX64, COMPLEX128)
 PART_OF_COMPLEX: dict[DType, DType] = {COMPLEX64: FLOAT32, COMPLEX128: FLOAT64}
 SIGNED_INTEGERS: tuple[DType, ...] = (INT32, INT64, np.dtype("int8"), np.dtype("int16"))
@@ -61,7 +62,7 @@ def as_dtype(given: Any) -> DType:
 
 def accumulator(dtype: DType) -> DType:
     """Return the type in which sums of `dtype` are kept: float32 for the half-width floats."""
-    return FLOAT32 if dtype in (FLOAT16, BFLOAT16) else dtype
+    return FLOAT32 if dtype in HALVES else dtype
 
 
 def zero_of(dtype: DType) -> Array:

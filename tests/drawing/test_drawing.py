@@ -82,7 +82,7 @@ def test_a_plan_is_connected_across_its_parts(device):
     session.run(every_feature.FEEDS)
     boxes = plan_boxes(session)
     assert [box.name for box in boxes if "output" in box.ops and reaches_an_input(box)] == outputs
-    assert next(box for box in boxes if "nonzero" in box.ops).note == "numpy"
+    assert next(box for box in boxes if "nonzero" in box.ops).note == ("native" if device == "cpu" else "numpy")
 
 
 def test_a_plan_follows_steps_that_write_parts_of_one_tensor():

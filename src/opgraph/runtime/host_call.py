@@ -1,12 +1,13 @@
-"""A node that runs by itself on NumPy, because no plan can know the sizes of its results."""
+"""A node that runs by itself on the host, because no plan can know the sizes of its results."""
 
 import copy
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from opgraph.dtypes import STRING
 from opgraph.graph.value import Node
+from opgraph.kernels.tasks import DynamicKernel
 from opgraph.passes.plan_graph import refuse_if_too_large
 from opgraph.registry import dispatch
 from opgraph.registry.calls import call_kernel
@@ -26,14 +27,10 @@ class HostCall(Runnable):
         self._attrs = node.attrs
         self._node, self._resources = node, resources
         self._checked: dict[Hashable, Inferred] = {}  # checking takes longer than most of these kernels
-        self._kernel = dispatch.kernel(node.op, "reference")
-        if any(value.type.is_list for value in (*node.operands, *node.outputs)):
-            self._reason = "lists live on the host"
-        elif any(value.dtype == STRING for value in (*node.operands, *node.outputs)):
-            self._reason = "strings live on the host"
-        else:
-            self._reason = "its sizes depend on the data"
-        refuse_fallback(resources.device, node.op.name, node.name, self._reason)
+        self._kernel, self._fallback = _chosen_kernel(node, resources.device.name)
+        self.kernel_name = "numpy" if self._fallback else "native"
+        if self._fallback:
+            refuse_fallback(resources.device, node.op.name, node.name, self._fallback)
 
     def bind(self, numbers: Numbers) -> Runnable:
         if not has_plan_symbols(tuple(self._attrs.values())):
@@ -54,7 +51,9 @@ class HostCall(Runnable):
             inferred = self._checked[types, late] = self._check(types, late)
         results = call_kernel(self._kernel, node.op, node.name, arrays, inferred.attrs, inferred.types)
         if run.timings is not None:
-            run.timings.append(Timing(node.name, "numpy", time.perf_counter() - started))
+            run.timings.append(
+                Timing(node.name, self.kernel_name, time.perf_counter() - started)
+            )
         return results
 
     def _check(self, types: Sequence[TensorType | None], late: Sequence[Any]) -> Inferred:
@@ -65,7 +64,22 @@ class HostCall(Runnable):
         return inferred
 
     def describe(self) -> list[str]:
-        return [f'{self._node.op.name} "{self._node.name}"  [numpy: {self._reason}]']
+        kernel = f"numpy: {self._fallback}" if self._fallback else "native"
+        return [f'{self._node.op.name} "{self._node.name}"  [{kernel}]']
+
+
+def _chosen_kernel(node: Node, device: str) -> tuple[Callable[..., Any], str]:
+    """Return the kernel, and if it is the reference's, the reason."""
+    if any(value.type.is_list for value in (*node.operands, *node.outputs)):
+        reason = "lists live on the host"
+    elif any(value.dtype == STRING for value in (*node.operands, *node.outputs)):
+        reason = "strings live on the host"
+    elif node.op.file is None and isinstance(own := dispatch.kernel(node.op, device), DynamicKernel):
+        if not (reason := own.objection([value.dtype for value in node.operands], node.attrs)):
+            return own.function, ""
+    else:
+        reason = "its sizes depend on the data"
+    return dispatch.kernel(node.op, "reference"), reason
 
 
 def _hashable(numbers: Any) -> Any:

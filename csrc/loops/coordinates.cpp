@@ -1,0 +1,93 @@
+#include <cstring>
+#include <functional>
+#include <numeric>
+
+#include "loops/dtypes.h"
+#include "loops/loops.h"
+
+namespace opgraph::loops {
+namespace {
+
+// NaN wins, as in NumPy.
+template <bool kLargest>
+struct Extreme {
+  template <typename T>
+  static T join(T a, T b) {
+    return (kLargest ? a > b : a < b) || a != a ? a : b;
+  }
+};
+
+using Combine = void (*)(std::byte* row, const std::byte* update, int64_t bytes);
+
+void replace(std::byte* row, const std::byte* update, int64_t bytes) { std::memcpy(row, update, bytes); }
+
+template <typename Op, typename T>
+void combine(std::byte* row, const std::byte* update, int64_t bytes) {
+  T* y = reinterpret_cast<T*>(row);
+  for (std::size_t i = 0; i < bytes / sizeof(T); ++i) y[i] = Op::join(y[i], reinterpret_cast<const T*>(update)[i]);
+}
+
+template <typename Number>
+std::string listed(const Number* numbers, std::size_t count) {
+  std::string text;
+  for (std::size_t i = 0; i < count; ++i) text += (i ? ", " : "") + std::to_string(numbers[i]);
+  return text;
+}
+
+template <typename Index>
+KernelPtr scatter_by(Combine put, const Scattering& scattering) {
+  const auto first = scattering.shape.begin(), rest = first + scattering.depth;
+  const int64_t rows = std::accumulate(first, rest, int64_t{1}, std::multiplies{});
+  const int64_t bytes = std::accumulate(rest, scattering.shape.end(), scattering.item_bytes, std::multiplies{});
+  return make_kernel([=](void* const* addresses, void*) {
+    const auto& shape = scattering.shape;
+    auto* y = static_cast<std::byte*>(addresses[3]);
+    if (y != addresses[0]) std::memcpy(y, addresses[0], rows * bytes);
+    for (int64_t point = 0; point < scattering.points; ++point) {
+      const Index* at = static_cast<const Index*>(addresses[1]) + point * scattering.depth;
+      int64_t row = 0;
+      for (int64_t axis = 0; axis < scattering.depth; ++axis) {
+        if (at[axis] < 0 || at[axis] >= shape[axis]) {
+          throw std::out_of_range("the coordinates [" + listed(at, scattering.depth) + "] are outside the shape (" +
+                                  listed(shape.data(), shape.size()) + (shape.size() == 1 ? ",)" : ")"));
+        }
+        row = row * shape[axis] + at[axis];
+      }
+      put(y + row * bytes, static_cast<const std::byte*>(addresses[2]) + point * bytes, bytes);
+    }
+  });
+}
+
+}  // namespace
+
+KernelPtr scatter(const std::string& how, const std::string& dtype, const Scattering& scattering) {
+  const auto make = scattering.wide_indexes ? scatter_by<int64_t> : scatter_by<std::int32_t>;
+  if (how == "replace") return make(replace, scattering);
+  return for_number(dtype, [&]<typename T>(T) {
+    if (how == "sum") return make(combine<Plus, T>, scattering);
+    if (how == "prod") return make(combine<Times, T>, scattering);
+    return make(how == "max" ? combine<Extreme<true>, T> : combine<Extreme<false>, T>, scattering);
+  });
+}
+
+KernelPtr find_true(const std::vector<int64_t>& shape, int64_t count) {
+  const int64_t size = std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies{});
+  return make_kernel([=](void* const* addresses, void*) {
+    const auto* x = static_cast<const std::uint8_t*>(addresses[0]);
+    auto* y = static_cast<int64_t*>(addresses[1]);
+    std::vector<int64_t> at(shape.size());
+    // The count also bounds the writes, should another thread change x.
+    for (int64_t i = 0, last = 0, left = count; left > 0 && i < size; ++i) {
+      for (std::uint64_t word; i + 8 < size && (std::memcpy(&word, x + i, 8), word == 0);) i += 8;
+      if (!x[i]) continue;
+      for (int64_t carry = i - last, axis = shape.size() - 1; carry > 0; --axis) {
+        if ((at[axis] += carry) < shape[axis]) break;
+        carry = at[axis] / shape[axis], at[axis] %= shape[axis];
+      }
+      for (const int64_t coordinate : at) *y++ = coordinate;
+      last = i, --left;
+    }
+  });
+}
+
+}  // namespace opgraph::loops
