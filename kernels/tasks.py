@@ -82,13 +82,19 @@ class Task:
     @property
     def operands(self) -> list[Tensor]:
         """The tensors that the members read and none of them computes."""
-        inner = {tensor for member in self.members for tensor in member.outputs}
-        read = (tensor for member in self.members for tensor in member.inputs)
-        return list(dict.fromkeys(tensor for tensor in read if tensor is not None and tensor not in inner))
+        if not (self.before or self.after):
+            return list(dict.fromkeys(filter(None, self.inputs)))
+        read = dict.fromkeys([tensor for member in self.members for tensor in member.inputs if tensor])
+        for member in self.members:
+            for tensor in member.outputs:
+                read.pop(tensor, None)
+        return list(read)
 
     @property
     def results(self) -> list[Tensor]:
         """The tensors that the members compute and none of them reads."""
+        if not (self.before or self.after):
+            return list(self.outputs)
         read = {tensor for member in self.members for tensor in member.inputs}
         return [tensor for member in self.members for tensor in member.outputs if tensor not in read]
 

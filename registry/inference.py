@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,9 +78,12 @@ def read_attrs(op: Op, given: Mapping[str, Any]) -> dict[str, Any]:
     for name in given:
         if name not in op.attr:
             raise Error(f"{op.name} has no attribute {name!r}.{suggestion(name, op.attr)}")
-    known = {}
+    known, defaults = {}, _defaults(op)
     for attr in op.attrs:
         value = given.get(attr.name, attr.default)
+        if value is attr.default and attr.name in defaults:
+            known[attr.name] = defaults[attr.name]
+            continue
         if value is None and attr.default_from:
             value = given.get(attr.default_from)
         if isinstance(value, TensorType) and attr.type != "object":
@@ -92,6 +96,12 @@ def read_attrs(op: Op, given: Mapping[str, Any]) -> dict[str, Any]:
             value = np.array(sizes, dtype=object).reshape(value.dims)
         known[attr.name] = attributes.read(attr, value)
     return known
+
+
+@cache
+def _defaults(op: Op) -> dict[str, Any]:
+    optional = (attr for attr in op.attrs if not attr.required and not attr.default_from)
+    return {attr.name: attributes.read(attr, attr.default) for attr in optional}
 
 
 def _infer(op: Op, inputs: Sequence[TensorType | None], attrs: Mapping[str, Any]) -> Inferred:

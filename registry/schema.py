@@ -155,6 +155,8 @@ class Op:
 
     def outputs_for(self, attrs: Mapping[str, Any]) -> tuple[Port, ...]:
         """Return the outputs without the optional ones that a call does not ask for."""
+        if len(self.outputs) == 1 and not self.outputs[0].optional:
+            return self.outputs
         return tuple(
             port
             for port in self.outputs

@@ -46,6 +46,13 @@ def find_op(name: str) -> Op:
     return _past_table.get().get(name) or _ops[name]
 
 
+def standing_for(source_op: str) -> Op | None:
+    """Return the user's op that takes the place of a model file's."""
+    if len(ops := _all_ops()) == len(BUILTIN_OPS):
+        return None
+    return next((op for op in reversed(list(ops.values())) if op.stands_for == source_op), None)
+
+
 def register(ops: Sequence[Op]) -> None:
     """Add a user's ops, all or none. Each replaces an earlier one of a user's with its name, for new nodes alone."""
     for op in ops:

@@ -84,6 +84,8 @@ class Expression:
         return self._hash
 
     def __add__(self, other: Size) -> Size:
+        if type(other) is int and not other:
+            return self
         return _sum([*self.terms, *_terms(other)]) if _is_size(other) else NotImplemented
 
     def __mul__(self, other: Size) -> Size:
@@ -218,6 +220,8 @@ def bounds(size: Size) -> Bounds:
 
 
 def equal(a: Size, b: Size) -> Truth:
+    if a is b:
+        return True
     if not isinstance(gap := a - b, Expression):
         return bool(gap == 0)
     low, high = bounds(gap)

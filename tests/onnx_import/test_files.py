@@ -133,3 +133,20 @@ def test_without_the_package_the_error_names_the_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     with pytest.raises(og.Error, match=r"\[onnx\]"):
         og.load(path)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int8", "bool"])
+def test_large_tensors_are_read_past_protobuf(tmp_path, dtype):
+    arrays = [(np.arange(70_000) * step % 251).astype(dtype).reshape(7, -1) for step in (1, 2)]
+    first, second = (numpy_helper.from_array(array, name) for array, name in zip(arrays, "ab", strict=True))
+    first.data_location = onnx.TensorProto.DEFAULT  # as a model has it that once had external data
+    nodes = [helper.make_node("Constant", [], ["b"], value=second)]
+    nodes.append(helper.make_node("Concat", ["a", "b"], ["y"], axis=0))
+    model = helper.make_model(helper.make_graph(nodes, "g", [], [onnx.ValueInfoProto(name="y")], [first]))
+    onnx.save(model, path := tmp_path / "model.onnx")
+    np.testing.assert_array_equal(og.Session(og.load(path)).run()[0], np.concatenate(arrays), strict=True)
+    for rows in 6, 8:
+        model.graph.initializer[0].dims[0] = rows
+        onnx.save(model, path)
+        with pytest.raises(og.Error, match='"a" is damaged'):
+            og.load(path)

@@ -45,7 +45,7 @@ class _Tracer:
             return self._segment(part, given)
         if isinstance(part, HostCall):
             node = part._node
-            box = self.add(Box(node.name, Counter([node.op.name]), _joined(given), note=stage.kernel_name))
+            box = self.add(Box(node.name, Counter([node.op.name]), _joined(given), note=part.kernel_name))
             return [[Arrow(box, shown_type(value.type))] for value in node.outputs]
         if isinstance(part, Branch):
             ends = self.part(part.if_true, given[1:]), self.part(part.if_false, given[1:])

@@ -16,11 +16,11 @@ def normalize(
     dtype = FLOAT64 if x.dtype == FLOAT64 else gamma.dtype
 
     def per_channel(vector: Value) -> Value:
-        return ops.expand_dims(ops.cast(vector, dtype), range(1, trailing + 1))
+        return ops.expand_dims(as_type(vector, dtype), range(1, trailing + 1)) if trailing else as_type(vector, dtype)
 
     scale = per_channel(gamma) * ops.rsqrt(per_channel(variance) + epsilon)
     # Subtracting first keeps the digits of a small deviation around a large mean.
-    return ops.cast((ops.cast(x, dtype) - per_channel(mean)) * scale + per_channel(beta), x.dtype)
+    return as_type((as_type(x, dtype) - per_channel(mean)) * scale + per_channel(beta), x.dtype)
 
 
 def _row_means(x: Value) -> Value:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
@@ -198,14 +198,9 @@ class Graph(NodeOwner):
         """Tell the user of something doubtful in the node that is being expanded."""
         warn_user(f"{node_title(op, self._label)}: {message}")
 
-    @contextmanager
-    def labelled(self, label: str) -> Iterator[None]:
+    def labelled(self, label: str) -> AbstractContextManager[None]:
         """Give the nodes added meanwhile the name of the node that they stand for."""
-        before, self._label = self._label, label
-        try:
-            yield
-        finally:
-            self._label = before
+        return _Labelled(self, label)
 
     @contextmanager
     def subgraph(self) -> Iterator[Graph]:
@@ -285,6 +280,19 @@ class Graph(NodeOwner):
         return self.constant(given, dtype if is_literal(given) else None)
 
 
+class _Labelled:
+    """A class, since it is entered for each imported node, and a generator takes three times as long."""
+
+    def __init__(self, graph: Graph, label: str) -> None:
+        self._graph, self._label = graph, label
+
+    def __enter__(self) -> None:
+        self._before, self._graph._label = self._graph._label, self._label
+
+    def __exit__(self, *_: object) -> None:
+        self._graph._label = self._before
+
+
 def open_subgraph() -> Graph | None:
     """Return the branch or loop body that is being built, if there is one."""
     return _open_subgraph.get()
@@ -292,7 +300,7 @@ def open_subgraph() -> Graph | None:
 
 def flattened_inputs(op: Op, arguments: Sequence[Any]) -> list[Any]:
     """Return a builder's inputs with the variadic one spliced in, and refuse a missing one."""
-    given = [*arguments, *[None] * (len(op.inputs) - len(arguments))]
+    given = [*arguments, *(None,) * (len(op.inputs) - len(arguments))]
     if op.inputs and op.inputs[-1].variadic:
         if not isinstance(given[-1], list | tuple) or not (given[-1] or op.inputs[-1].optional):
             raise Error(f"{node_title(op.name, '')}: {op.inputs[-1].tag} must be a list of one or more tensors")

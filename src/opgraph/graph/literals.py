@@ -10,12 +10,12 @@ from opgraph.errors import Error
 from opgraph.registry.schema import Op
 from opgraph.shape_inference.sizes import Expression
 
+_PLAIN = (bool, int, float, complex, bytes, str, list, tuple, Expression)
+
 
 def is_literal(given: Any) -> bool:
     """Whether it is plain Python, such as a number or a list, and so has no dtype of its own."""
-    return isinstance(given, bool | int | float | complex | bytes | str | list | tuple | Expression) and not hasattr(
-        given, "dtype"
-    )
+    return isinstance(given, _PLAIN) and not hasattr(given, "dtype")
 
 
 def as_array(given: Any, dtype: DType | None = None) -> Array:

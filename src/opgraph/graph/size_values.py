@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def is_late(given: Any) -> bool:
     """Whether an attribute holds a symbolic size or a Value."""
-    return any(map(is_late, given)) if isinstance(given, tuple | list) else isinstance(given, Expression | Value)
+    return any(map(is_late, given)) if isinstance(given, (tuple, list)) else isinstance(given, (Expression, Value))
 
 
 def size_value(graph: Graph, given: Any, near: Sequence[Value] = ()) -> Value:

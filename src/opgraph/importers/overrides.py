@@ -14,6 +14,8 @@ from opgraph.registry.calls import has_type
 from opgraph.shape_inference.sizes import Size, symbol, symbols_of
 from opgraph.shape_inference.tensor_type import TensorType, as_shape
 
+_OUTPUT_NUMBER = re.compile(r":[0-9]+\Z")
+
 
 class Overrides:
     def __init__(self, shapes: Mapping[str, Any], constants: Mapping[str, Any], size_names: Iterable[str] = ()) -> None:
@@ -62,7 +64,7 @@ class Overrides:
 
 def tensor_name(name: str) -> str:
     """Return a name in full: "x" means "x:0"."""
-    return name if re.search(r":[0-9]+\Z", name) else f"{name}:0"
+    return name if _OUTPUT_NUMBER.search(name) else f"{name}:0"
 
 
 def _by_tensor(argument: str, given: Mapping[str, Any]) -> dict[str, Any]:

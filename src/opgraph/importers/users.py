@@ -9,12 +9,11 @@ from opgraph.importers.translation import ImportedNode, Translation
 from opgraph.importers.untranslated import Untranslatable
 from opgraph.registry.attributes import SIZE_TYPES
 from opgraph.registry.schema import Attr, ImportedAttr, Op
-from opgraph.registry.table import OPS
+from opgraph.registry.table import standing_for
 
 
 def users_translation(source_op: str) -> Translation | None:
-    standing = [op for op in OPS.values() if op.stands_for == source_op]
-    return partial(_translate, standing[-1]) if standing else None
+    return partial(_translate, op) if (op := standing_for(source_op)) else None
 
 
 def _translate(op: Op, node: ImportedNode, *given: Value) -> Sequence[Value]:

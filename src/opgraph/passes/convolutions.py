@@ -43,7 +43,7 @@ def _per_channel(operand: Value, conv: Node) -> Value | None:
         return None
     if any(size not in (1, shape[axis] if place == axis else 1) for place, size in enumerate(sizes, -len(sizes))):
         return None
-    return ops.broadcast_to(ops.reshape(operand, -1), shape[axis])
+    return operand if sizes == (shape[axis],) else ops.broadcast_to(ops.reshape(operand, -1), shape[axis])
 
 
 def fold_scale_or_shift(node: Node, uses: Uses) -> tuple[Value, ...] | None:

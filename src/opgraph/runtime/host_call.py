@@ -51,9 +51,7 @@ class HostCall(Runnable):
             inferred = self._checked[types, late] = self._check(types, late)
         results = call_kernel(self._kernel, node.op, node.name, arrays, inferred.attrs, inferred.types)
         if run.timings is not None:
-            run.timings.append(
-                Timing(node.name, self.kernel_name, time.perf_counter() - started)
-            )
+            run.timings.append(Timing(node.name, self.kernel_name, time.perf_counter() - started))
         return results
 
     def _check(self, types: Sequence[TensorType | None], late: Sequence[Any]) -> Inferred:

@@ -1,11 +1,22 @@
 """Reads a model, and the data that it keeps in other files."""
 
+import os
+import sys
+from functools import partial
+from io import BufferedReader
 from pathlib import Path
 
+import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
 
+from opgraph.dtypes import Array
 from opgraph.errors import Error
+from opgraph.importers.large_fields import lightened
+
+_TENSOR = {9: None}  # raw_data
+_ROUTES = {7: {5: _TENSOR, 1: {5: {5: _TENSOR}}}}  # graph: initializer; node, attribute, t
+_SKIPPED = "bytes in the model's file"  # a key of `external_data` that only this module writes
 
 
 class DataError(Error):
@@ -14,7 +25,8 @@ class DataError(Error):
 
 def read_model(path: Path) -> onnx.ModelProto:
     try:
-        model = onnx.ModelProto.FromString(path.read_bytes())
+        with path.open("rb") as file:
+            model = onnx.ModelProto.FromString(lightened(file, path.stat().st_size, _ROUTES, partial(_skip, file)))
     except OSError as error:
         raise Error(f"the file {path} cannot be read: {error.strerror or error}") from None
     except DecodeError:
@@ -24,9 +36,23 @@ def read_model(path: Path) -> onnx.ModelProto:
     return model
 
 
-def read_external(tensor: onnx.TensorProto, model: Path | None, most_bytes: int) -> bytes:
-    """Return a tensor's bytes from a file in the model's folder, or below it."""
+def _skip(file: BufferedReader, length: int) -> onnx.TensorProto:
+    place = onnx.StringStringEntryProto(key=_SKIPPED, value=f"{file.tell()} {length}")
+    file.seek(length, os.SEEK_CUR)
+    return onnx.TensorProto(data_location=onnx.TensorProto.EXTERNAL, external_data=[place])
+
+
+def read_external(tensor: onnx.TensorProto, model: Path | None, most_bytes: int) -> Array:
+    """Return a tensor's bytes from the model's file, or from one in its folder or below it."""
     fields = {entry.key: entry.value for entry in tensor.external_data}
+    if model is not None and _SKIPPED in fields:
+        offset, length = map(int, fields[_SKIPPED].split())
+        if not 0 <= length <= most_bytes or not 0 <= offset < sys.maxsize:
+            raise ValueError(f"it has {length:,} bytes, which do not fit its shape")
+        try:
+            return np.fromfile(model, np.uint8, length, offset=offset)
+        except OSError as error:
+            raise DataError(f"the file {model} cannot be read: {error.strerror or error}") from None
     location = fields.get("location", "")
     start = f'the tensor "{tensor.name}" is kept in the file "{location}"'
     if model is None:
@@ -41,9 +67,7 @@ def read_external(tensor: onnx.TensorProto, model: Path | None, most_bytes: int)
         offset, length = int(fields.get("offset", 0)), int(fields.get("length", most_bytes))
         if offset < 0 or not 0 <= length <= most_bytes:
             raise ValueError(f"{length:,} bytes from {offset:,} on do not fit the tensor's shape")
-        with path.open("rb") as file:
-            file.seek(offset)
-            data = file.read(length)
+        data = np.fromfile(path, np.uint8, length, offset=offset)
     except (OSError, ValueError, OverflowError) as error:
         raise DataError(f"{start}, and cannot be read: {error}") from None
     if "length" in fields and len(data) < length:

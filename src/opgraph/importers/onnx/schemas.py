@@ -12,7 +12,7 @@ from opgraph.importers.onnx.source import Attribute, Function, SourceNode, read_
 from opgraph.importers.operands import dtype_of
 from opgraph.importers.untranslated import Untranslatable
 
-FIRST_OPSET = 7
+FIRST_OPSET, _NEWEST_OPSET = 7, defs.onnx_opset_version()
 
 
 @cache
@@ -25,8 +25,10 @@ def find_schema(op_type: str, domain: str, opset: int) -> defs.OpSchema | None:
 
 def refuse_other_version(source: SourceNode, opset: int) -> None:
     """An op of the default domain may mean something else in an opset that is too old or too new."""
-    if opset > (newest := defs.onnx_opset_version()):
-        raise Untranslatable(f"its opset is {opset}, and the onnx package knows those up to {newest}. Upgrade it")
+    if opset > _NEWEST_OPSET:
+        raise Untranslatable(
+            f"its opset is {opset}, and the onnx package knows those up to {_NEWEST_OPSET}. Upgrade it"
+        )
     if opset < FIRST_OPSET:
         schema, first = (find_schema(source.op_type, "", version) for version in (opset, FIRST_OPSET))
         if schema is None or first is None or schema.since_version != first.since_version:

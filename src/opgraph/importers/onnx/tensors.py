@@ -55,8 +55,8 @@ class TensorDecoder:
         if tensor.data_location == onnx.TensorProto.EXTERNAL:
             data = read_external(tensor, self._model, size)
             if dtype in BY_NAME.values():
-                return np.frombuffer(data, dtype).reshape(tensor.dims)
-            tensor = onnx.TensorProto(data_type=tensor.data_type, dims=tensor.dims, raw_data=data)
+                return data.view(dtype).reshape(tensor.dims)
+            tensor = onnx.TensorProto(data_type=tensor.data_type, dims=tensor.dims, raw_data=data.tobytes())
         return numpy_helper.to_array(tensor)
 
     def _sparse(self, tensor: onnx.SparseTensorProto, name: str) -> Array:

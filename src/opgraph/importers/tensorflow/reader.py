@@ -7,12 +7,13 @@ from io import BufferedReader
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 from google.protobuf import message, text_format
 
 from opgraph.dtypes import Array
+from opgraph.importers.large_fields import Routes, lightened
 from opgraph.importers.tensorflow.files import DAMAGED, FileError
-from opgraph.importers.tensorflow.graphdef_pb2 import GraphDef
-from opgraph.importers.tensorflow.large_tensors import read_binary
+from opgraph.importers.tensorflow.graphdef_pb2 import GraphDef, Tensor
 from opgraph.importers.tensorflow.saved_model.saved_model_pb2 import MetaGraph, SavedModel
 
 GraphFile: TypeAlias = GraphDef | MetaGraph | SavedModel
@@ -26,6 +27,9 @@ _TEXT_STARTS: dict[type[GraphFile], str] = {
     MetaGraph: "meta_info_def|graph_def",
     SavedModel: "saved_model_schema_version|meta_graphs",
 }
+_NODE = {5: {2: {8: {4: None}}}}  # attr, its value, tensor, tensor_content
+_GRAPH = {1: _NODE, 2: {1: {3: _NODE}}}  # node; library, function, node_def
+_ROUTES: dict[type[GraphFile], Routes] = {GraphDef: _GRAPH, MetaGraph: {2: _GRAPH}, SavedModel: {2: {2: _GRAPH}}}
 # How other files begin.
 _OTHER_KINDS = {
     rb"(\xef\xbb\xbf)?\s*\Z": f"is empty. {DAMAGED}",
@@ -62,7 +66,7 @@ def _parsed(path: Path, file: BufferedReader) -> tuple[GraphFile, list[Array]]:
             whole = file.read().decode(encoding).replace("[type.googleapis.com/tensorflow.AssetFileDef]", "asset")
             parsed = text_format.Parse(whole, kinds[0](), allow_unknown_field=True)
         else:
-            parsed, contents = read_binary(file, size, _binary_kind(path, head))
+            parsed, contents = _read_binary(file, size, _binary_kind(path, head))
     except (text_format.ParseError, ValueError, RecursionError) as error:
         raise FileError(path, f"is a graph in text that is truncated or malformed: {str(error)[:200]}") from None
     except message.DecodeError:
@@ -71,6 +75,17 @@ def _parsed(path: Path, file: BufferedReader) -> tuple[GraphFile, list[Array]]:
         return parsed, contents
     others = (kind for start, kind in _OTHER_KINDS.items() if re.match(start, head, re.DOTALL))
     raise FileError(path, next(others, "is not a TensorFlow GraphDef, a SavedModel or an ONNX model, or has no nodes"))
+
+
+def _read_binary(file: BufferedReader, size: int, kind: type[GraphFile]) -> tuple[GraphFile, list[Array]]:
+    """Return the message, and the bytes that its tensors name by `content_number`."""
+    contents: list[Array] = []
+
+    def take(length: int) -> Tensor:
+        contents.append(np.fromfile(file, np.uint8, length))
+        return Tensor(content_number=len(contents))
+
+    return kind.FromString(lightened(file, size, _ROUTES[kind], take)), contents
 
 
 def _binary_kind(path: Path, head: bytes) -> type[GraphFile]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from opgraph.graph.graph import Graph
@@ -22,7 +23,7 @@ _TABLE = TranslationTable(
 translates, translations = _TABLE.translates, _TABLE.translations
 
 # The runtime's own notes, and the types and counts that the inputs themselves tell.
-_SAYS_NOTHING_NEW = re.compile(r"_.*|N|T|T(?!runcate)\w+|SrcT|Index")
+_says_nothing_new = lru_cache(re.compile(r"_.*|N|T|T(?!runcate)\w+|SrcT|Index").fullmatch)
 
 
 class TfNode(ImportedNode):
@@ -32,7 +33,7 @@ class TfNode(ImportedNode):
         super().__init__(source.op, name, graph, source.attrs, importer.constants)
         self.source, self.importer = source, importer
         self.producer_version = importer.producer_version
-        self.ignore(*filter(_SAYS_NOTHING_NEW.fullmatch, source.attrs))
+        self.ignore(*filter(_says_nothing_new, self._unread))
 
     def count(self, name: str) -> int:
         """Return an attribute that says how many results to make, each of which counts as a node."""

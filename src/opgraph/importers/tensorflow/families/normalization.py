@@ -40,8 +40,8 @@ def batch_norm(node: TfNode, x: Value, *vectors: Value) -> list[Value]:
             kept = [old * (1 - factor) + new * factor for old, new in zip((mean, variance), kept, strict=True)]
     else:
         y = ops.normalize(x, gamma, beta, mean, variance, epsilon=epsilon, layout=form.layout)
-        has_elements = elements > 0
-        kept = saved = [ops.where(has_elements, statistic, math.nan) for statistic in (mean, variance)]
+        has_elements, nan = elements > 0, node.graph.constant(math.nan, mean.dtype)
+        kept = saved = [ops.where(has_elements, statistic, nan) for statistic in (mean, variance)]
     return [y, *kept, *saved]
 
 
