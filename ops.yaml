@@ -773,6 +773,17 @@ ops:
     doc: The position of the first minimum along an axis.
     kernels: {cpu: reduction.find_extreme}
 
+  softmax_grad:
+    doc: The gradient of a softmax along the last axis, given its result y.
+    types: {T: float}
+    inputs:
+      y: {type: T, shape: "*A C"}
+      dy: {type: T, shape: "*A C"}
+    outputs:
+      dx: {type: T, shape: "*A C"}
+    expand: normalization.softmax_grad
+    kernels: {reference: reduction.softmax_grad, cpu: reduction.softmax_grad}
+
   sum_to:
     doc: The sum over the axes along which `shape` broadcasts to that of x. It is the adjoint of broadcast_to.
     types: {T: number}
@@ -1738,7 +1749,7 @@ ops:
     outputs:
       dx: {type: T, shape: "*A C"}
     expand: normalization.layer_norm_grad
-    kernels: {reference: normalization.layer_norm_grad, cuda: layer_norm.layer_norm}
+    kernels: {reference: normalization.layer_norm_grad, cpu: normalization.layer_norm_grad, cuda: layer_norm.layer_norm}
 
   attention:
     doc: >-

@@ -24,6 +24,7 @@ class Schedule:
     results: Sequence[Tensor]
     offsets: Mapping[Tensor, int]  # in bytes from the start of the arena
     arena_bytes: int
+    first_store: int | None = None  # Steps from this one on may write the inputs. A run does all of them or none.
 
 
 def locate(tensor: Tensor) -> tuple[Tensor, int]:
@@ -42,7 +43,7 @@ class Executable(ABC):
         """Return new arrays for the schedule's results.
 
         The inputs have the scheduled shapes and dtypes. They are NumPy's arrays or the device's,
-        may be strided or read-only, and are left unchanged.
+        may be strided or read-only, and are left unchanged. Those that a schedule stores into are dense.
         """
 
     @abstractmethod
@@ -57,6 +58,7 @@ class Device(ABC):
     alignment: ClassVar[int] = 64  # of each tensor in the arena, in bytes
     has_jumps: ClassVar[bool] = False  # whether `link` takes `Control` steps
     is_traceable: ClassVar[bool] = False  # whether to trace its kernels, and replay them for other sizes
+    stores_in_place: ClassVar[bool] = False  # whether `link` takes a schedule with a `first_store`
 
     def __init__(self, options: Options) -> None:
         self.options = options

@@ -64,6 +64,7 @@ class Task:
     is_from_sizes: bool = False  # it depends on nothing but sizes and constants
     traits: tuple[str, ...] = ()  # those of its op
     users_op: Any = None  # the declaration of a user's op, whose name may be another's by now
+    invariant_inputs: tuple[int, ...] = ()  # the positions of those that no turn of the loop around it changes
 
     def has(self, trait: str) -> bool:
         return trait in self.traits
@@ -111,6 +112,9 @@ class Step:
     # A written tensor may take the address of a read one that dies here. The launch must work either way.
     may_overwrite: Mapping[Tensor, Tensor] = field(default_factory=dict)
     task: Task | None = None  # set by the planner
+    is_invariant: bool = False  # it reads only `invariant_inputs` and cannot fail, so it runs before the loop
+    # A step that cannot fail may name the reads whose memory any of its writes can take, even that of an input.
+    reads_in_place: Sequence[Tensor] = ()
 
 
 @dataclass(frozen=True)

@@ -1119,6 +1119,15 @@ BUILTIN_OPS: tuple[Op, ...] = (
         kernels={"reference": "reduction.argmin", "cuda": "reduction.find_extreme", "cpu": "reduction.find_extreme"},
     ),
     Op(
+        name="softmax_grad",
+        doc="The gradient of a softmax along the last axis, given its result y.",
+        inputs=(Port(tag="y", type="T", shape="*A C"), Port(tag="dy", type="T", shape="*A C")),
+        outputs=(Port(tag="dx", type="T", shape="*A C"),),
+        types={"T": ("float",)},
+        kernels={"reference": "reduction.softmax_grad", "cpu": "reduction.softmax_grad"},
+        expand="normalization.softmax_grad",
+    ),
+    Op(
         name="sum_to",
         doc="The sum over the axes along which `shape` broadcasts to that of x. It is the adjoint of broadcast_to.",
         inputs=(Port(tag="x", type="T", shape="*S"),),
@@ -2332,7 +2341,11 @@ BUILTIN_OPS: tuple[Op, ...] = (
         attrs=(Attr(name="epsilon", type="float", default=1e-05),),
         types={"T": ("float",), "P": ("float",)},
         domains={"epsilon": "positive"},
-        kernels={"reference": "normalization.layer_norm_grad", "cuda": "layer_norm.layer_norm"},
+        kernels={
+            "reference": "normalization.layer_norm_grad",
+            "cpu": "normalization.layer_norm_grad",
+            "cuda": "layer_norm.layer_norm",
+        },
         expand="normalization.layer_norm_grad",
         traits=("keeps_range",),
     ),

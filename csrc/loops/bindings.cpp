@@ -32,9 +32,13 @@ void bind_loops(py::module_& module) {
   module.def("random_uniform", &random_uniform);
   module.def("suppress", &suppress);
   module.def("select_detections", &select_detections);
+  module.def("add_gather_grad", &add_gather_grad);
+  module.def("check_indexes", &check_indexes);
   module.def("reduce", &loops::reduce);
   module.def("find_extreme", &find_extreme);
   module.def("softmax", &softmax);
+  module.def("softmax_grad", &softmax_grad);
+  module.def("layer_norm_grad", &layer_norm_grad);
   module.def("normalize_batch", &normalize_batch);
   module.def("normalize_batch_grad", &normalize_batch_grad);
   module.def("add_bias", &add_bias);

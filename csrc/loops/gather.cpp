@@ -37,28 +37,6 @@ KernelPtr gather_by(const Picking& picking, int threads) {
   return gather_rows<Index, 0>(picking, threads);
 }
 
-template <typename Index>
-KernelPtr scatter_by(const Picking& picking, int threads) {
-  const int64_t tables = picking.batch * picking.x.outer, inner = picking.x.inner, picks = picking.picks;
-  const int64_t table_size = picking.x.middle * inner;
-  threads = threads_for(tables * (table_size + picks * inner), threads);
-  return make_kernel([=](void* const* addresses, void*) {
-    const auto* indexes = static_cast<const Index*>(addresses[1]);
-    require_below(indexes, picking.batch * picks, picking.x.middle);
-    parallel_for(tables, threads, [&](int64_t begin, int64_t end, int) {
-      for (int64_t table = begin; table < end; ++table) {
-        const float* dy = static_cast<const float*>(addresses[0]) + table * picks * inner;
-        float* dx = static_cast<float*>(addresses[2]) + table * table_size;
-        const Index* own = indexes + table / picking.x.outer * picks;
-        std::fill_n(dx, table_size, 0.0f);
-        for (int64_t pick = 0; pick < picks; ++pick) {
-          for (int64_t i = 0; i < inner; ++i) dx[own[pick] * inner + i] += dy[pick * inner + i];
-        }
-      }
-    });
-  });
-}
-
 }  // namespace
 
 KernelPtr gather(const Picking& picking, int threads) {
@@ -73,10 +51,6 @@ KernelPtr set_row(int64_t rows, int64_t row_bytes, bool wide_index) {
     if (y != addresses[0]) std::memcpy(y, addresses[0], rows * row_bytes);
     std::memmove(y + index * row_bytes, addresses[2], row_bytes);
   });
-}
-
-KernelPtr gather_grad(const Picking& picking, int threads) {
-  return picking.wide_indexes ? scatter_by<int64_t>(picking, threads) : scatter_by<std::int32_t>(picking, threads);
 }
 
 }  // namespace opgraph::loops

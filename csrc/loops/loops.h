@@ -47,6 +47,10 @@ KernelPtr gather(const Picking& picking, int threads);
 KernelPtr set_row(int64_t rows, int64_t row_bytes, bool wide_index);
 // dy, indexes, dx
 KernelPtr gather_grad(const Picking& picking, int threads);
+// dy, indexes, x, y = x + that gradient. y may be x, and then only the picked rows are touched.
+KernelPtr add_gather_grad(const Picking& picking, int threads);
+// indexes. It fails if one is out of range.
+KernelPtr check_indexes(const Picking& picking);
 
 // The first `depth` axes of a tensor are those that each of `points` gives coordinates on.
 struct Scattering {
@@ -87,6 +91,10 @@ KernelPtr reduce(const std::string& how, const std::string& dtype, const Around&
 KernelPtr find_extreme(bool largest, const std::string& dtype, const Around& x, bool wide_indexes, int threads);
 // x, y, which may be the same.
 KernelPtr softmax(int64_t rows, int64_t columns, bool logarithm, int threads);
+// y, dy, dx, which may be either.
+KernelPtr softmax_grad(int64_t rows, int64_t columns, int threads);
+// x, dy, gamma if there is one, dx, which may be x or dy.
+KernelPtr layer_norm_grad(int64_t rows, int64_t columns, double epsilon, bool has_gamma, int threads);
 
 // x, gamma, beta, y, mean, variance. The middle axis holds the channels.
 KernelPtr normalize_batch(const Around& x, double epsilon, int threads);

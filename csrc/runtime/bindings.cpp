@@ -63,6 +63,7 @@ void bind_runtime(py::module_& module) {
       .def("add_call", &Program::add_call)
       .def("add_jump", &Program::add_jump)
       .def("add_turn", &Program::add_turn)
+      .def("finish_from_here", &Program::finish_from_here)
       .def("run", [](const Program& program, const py::array& arena,
                      const py::sequence& inputs) { return program.run(arena, inputs, nullptr); })
       .def("time_steps", [](const Program& program, const py::array& arena, const py::sequence& inputs) {

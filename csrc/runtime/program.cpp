@@ -103,7 +103,8 @@ py::list Program::run(const py::array& arena, const py::sequence& inputs, StepTi
   };
   const auto run_kernels = [&] {
     const auto deadline = os::coarse_time() + kSignalPeriod;
-    while (step != steps_.end() && !step->call && os::coarse_time() < deadline) {
+    const auto is_unstoppable = [&] { return static_cast<std::size_t>(step - steps_.begin()) > unstoppable_from_; };
+    while (step != steps_.end() && !step->call && (is_unstoppable() || os::coarse_time() < deadline)) {
       step->kernel ? run_step(run_kernel) : run_step(jump);
     }
   };

@@ -4,6 +4,7 @@
 #include <pybind11/numpy.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
@@ -36,6 +37,8 @@ class Program {
   void add_jump(std::size_t target, std::optional<Place> unless);
   // Goes back to the start of a loop, and counts down the int64 in a place. Below zero, it fails with the complaint.
   void add_turn(std::size_t target, Place turns_left, std::string complaint);
+  // A run that reaches the steps which are added from now on does them all, whatever signal comes.
+  void finish_from_here() { unstoppable_from_ = steps_.size(); }
 
   // Returns new arrays for the results. Appends to `seconds`, if that is given, each step that runs with its time.
   pybind11::list run(const pybind11::array& arena, const pybind11::sequence& inputs, StepTimes* seconds) const;
@@ -56,7 +59,7 @@ class Program {
   std::size_t arena_bytes_;
   std::vector<ArrayType> inputs_, results_;
   std::vector<Step> steps_;
-  std::size_t most_operands_ = 0, openmp_steps_ = 0;
+  std::size_t most_operands_ = 0, openmp_steps_ = 0, unstoppable_from_ = SIZE_MAX;
   int openmp_threads_ = 0;
 };
 

@@ -12,6 +12,7 @@
 #include "simd/algorithms.h"
 #include "simd/chain.h"
 #include "simd/instruction_sets.h"
+#include "simd/matrices.h"
 #include "simd/rows.h"
 #include "simd/winograd_weights.h"
 
@@ -133,16 +134,17 @@ KernelPtr bands(const Routines& routines, py::object expand, const py::tuple& de
                     records<Part>(parts));
 }
 
-// The last of the streams is the result.
+// The last `result_count` of the streams are written.
 KernelPtr chain(const Routines& routines, std::vector<Index> shape, py::handle streams, py::handle program,
-                int threads) {
+                int result_count, int threads) {
   std::vector<Stream> operands;
   for (py::handle stream : streams) {
     operands.push_back({count(stream, "item_bytes"), count(stream, "is_float32") != 0,
                         field(stream, "strides").cast<std::vector<Index>>()});
   }
-  const Stream result = operands.at(operands.size() - 1);
-  operands.pop_back();
+  if (result_count < 1 || result_count > std::ssize(operands)) throw std::invalid_argument("a result has no stream");
+  const std::vector<Stream> results(operands.end() - result_count, operands.end());
+  operands.resize(operands.size() - result_count);
   std::vector<Instruction> instructions;
   for (py::handle instruction : program) {
     const auto name = field(instruction, "operation").cast<std::string>();
@@ -150,7 +152,7 @@ KernelPtr chain(const Routines& routines, std::vector<Index> shape, py::handle s
         {find_operation(routines, name), record<std::array<int, 3>, int>(field(instruction, "operands"))});
     if (!instructions.back().operation) throw std::invalid_argument("there is no operation " + name);
   }
-  return make_chain(routines, std::move(shape), std::move(operands), result, std::move(instructions), threads);
+  return make_chain(routines, std::move(shape), std::move(operands), results, std::move(instructions), threads);
 }
 
 KernelPtr norm(const Routines& routines, Index rows, Index columns, double epsilon, bool has_gamma, bool has_beta,
@@ -160,6 +162,16 @@ KernelPtr norm(const Routines& routines, Index rows, Index columns, double epsil
 
 KernelPtr attention(const Routines& routines, py::handle shape, float scale, bool causal, bool masked, int threads) {
   return make_attention(routines, record<AttentionShape>(shape), scale, causal, masked, threads);
+}
+
+KernelPtr packing(const Routines& routines, py::handle shape, int threads) {
+  return make_packing(routines, record<MatrixShape>(shape), threads);
+}
+
+KernelPtr matrices(const Routines& routines, py::handle shape, py::handle batch, bool is_packed, bool has_bias,
+                   bool has_residual, int threads) {
+  return make_matrices(routines, record<MatrixShape>(shape), records<BatchAxis>(batch), is_packed, has_bias,
+                       has_residual, threads);
 }
 
 // Returns, for each variant and each of its axes, the outputs of a tile and the finite points.
@@ -200,6 +212,8 @@ void bind(py::module_ module) {
       .def("chain", &chain)
       .def("norm", &norm)
       .def("attention", &attention)
+      .def("packing", &packing)
+      .def("matrices", &matrices)
       .def("layer", &layer)
       .def("bands", &bands);
   module.def("cache_bytes", &cache_bytes);

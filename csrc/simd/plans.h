@@ -157,6 +157,26 @@ struct AttentionOperands {
   float* y;
 };
 
+// y = a x b + bias + residual. Either the rows or the columns of a factor are dense, and the rows of y are.
+struct MatrixShape {
+  Index rows, depth, columns;
+  Spacing a, b;
+  Index y_pitch;  // the residual's too
+};
+
+// A block of b serves a band of rows, which pass through it in blocks.
+struct Matrices : MatrixShape {
+  bool is_packed;  // b comes as panels of the whole depth
+  Index band_rows, block_rows, block_depth, block_columns;
+};
+
+constexpr Index kMostMatrixRows = 144;  // of a block
+
+struct MatrixOperands {
+  const float *a, *b, *bias, *residual;  // the last two may be null
+  float* y;
+};
+
 // A routine does one part, in `scratch_floats` of working memory.
 template <typename Method>
 struct Routine {
@@ -177,6 +197,9 @@ struct Routines {
   void (*normalize)(const Norm& norm, const float* x, const float* gamma, const float* beta, float* y, Index rows);
   void (*attend)(const Attention& attention, const AttentionOperands& operands, Index begin, Index end, float* scratch);
   Index (*attention_scratch)(const Attention& attention);
+  void (*pack_matrix)(const float* from, Spacing spacing, Index depth, Index columns, float* to);
+  void (*multiply_matrices)(const Matrices& matrices, const MatrixOperands& operands, const Part& part, float* scratch);
+  Index (*matrices_scratch)(const Matrices& matrices);
 };
 
 }  // namespace opgraph::simd

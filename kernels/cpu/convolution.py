@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from opgraph.kernels.cpu import dnnl_convolution, matmul, pooling
+from opgraph.kernels.cpu import dnnl_convolution, matmul, matrices, pooling
 from opgraph.kernels.cpu.device import CpuDevice
 from opgraph.kernels.cpu.pitches import pitch_of
 from opgraph.kernels.cpu.simd import bands, channelwise, direct, integer, winograd
@@ -30,6 +30,8 @@ def layer(task: Task, device: CpuDevice) -> list[Step]:
     if described is None:
         if any(tensor.pitch for tensor in (*task.operands, *task.results)):
             raise Unsupported("a tensor is not dense")
+        if matrices.suits(task):
+            return matrices.steps(task, device)
         return list(_GENERAL[task.op].prepare(task, device))
     if described.is_channelwise:
         return [step_of(channelwise.plan(task, described, device.threads))]

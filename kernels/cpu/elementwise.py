@@ -48,7 +48,7 @@ class _Call(NamedTuple):
 @partial(NativeKernel, takes_pitch=True)
 def chain(task: Task, device: CpuDevice) -> list[Step]:
     """The kernel of every elementwise op."""
-    (result,) = task.results
+    result, *_ = results = task.results
     calls = [call for member in task.members for call in _calls(member)]
     computed = [call.result for call in calls]
     reads = list(dict.fromkeys(tensor for call in calls for tensor in call.operands if tensor not in computed))
@@ -56,10 +56,21 @@ def chain(task: Task, device: CpuDevice) -> list[Step]:
         raise Unsupported("the chain has too many values")
     number = {tensor: position for position, tensor in enumerate([*reads, *computed])}
     program = [_Instruction(call.operation, (*map(number.__getitem__, call.operands), 0, 0)[:3]) for call in calls]
-    shape, streams = _merge_axes(result.shape, [*reads, result])
+    shape, streams = _merge_axes(result.shape, [*reads, *results])
     threads = device.threads if result.size * len(program) >= _LEAST_SHARED_WORK else 1
-    kernel = traceable(instruction_set().chain)(shape, streams, program, threads)
-    return [native_step("simd elementwise", kernel, reads, [result], overwritable(result, reads, reads))]
+    kernel = traceable(instruction_set().chain)(shape, streams, program, len(results), threads)
+    offers: dict[Tensor, Tensor] = {}
+    for each in results:
+        offers |= overwritable(each, [tensor for tensor in reads if tensor not in offers.values()], reads)
+    step = native_step("simd elementwise", kernel, reads, results, offers)
+    step.reads_in_place = [tensor for tensor in reads if tensor.shape == result.shape and not tensor.pitch]
+    return [step]
+
+
+def fits_a_chain(members: Sequence[Task]) -> bool:
+    calls = [call for member in members for call in _calls(member)]
+    read = {tensor for call in calls for tensor in call.operands}.difference(call.result for call in calls)
+    return len(read) + len(calls) <= _MOST_VALUES
 
 
 def has_operation(task: Task) -> bool:

@@ -39,6 +39,8 @@ class CpuExecutable(Executable):
         )
         partners = _partners(schedule.steps)
         for number, step in enumerate(schedule.steps):
+            if number == schedule.first_store:
+                self._program.finish_from_here()
             if isinstance(step.launch, ArrayCall):
                 self._program.add_call(self._host_call(step))
             elif step.launch is Control.END_WHILE:

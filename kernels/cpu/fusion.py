@@ -7,7 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from opgraph.kernels.cpu import integer_products
+from opgraph.kernels.cpu import integer_products, matrices
+from opgraph.kernels.cpu.branching import merge_chains
 from opgraph.kernels.cpu.elementwise import LONGEST_CHAIN, has_operation
 from opgraph.kernels.cpu.joining import join_in_place
 from opgraph.kernels.cpu.simd import bands
@@ -26,7 +27,7 @@ def fuse(tasks: list[Task], device: CpuDevice) -> list[Task]:
     tasks = _merge_with_sources(tasks, _with_prologue)
     tasks = _merge_with_sources(tasks, partial(_with_projection, device.threads))
     tasks = _merge_with_sources(tasks, partial(_with_expansion, device.threads))
-    return join_in_place(_merge_branches(tasks))
+    return join_in_place(merge_chains(_merge_branches(tasks)))
 
 
 def _absorbs(head: Task, task: Task) -> bool:
@@ -35,6 +36,10 @@ def _absorbs(head: Task, task: Task) -> bool:
     if head.elementwise:
         return len(head.members) < LONGEST_CHAIN and has_operation(head)
     both = replace(head, after=(*head.after, task))
+    if head.op == "gather_grad":
+        return task.op == "add" and not head.after and [x.shape for x in task.operands] == [task.outputs[0].shape] * 2
+    if matrices.is_varying_product(head):
+        return matrices.addends(both) is not None
     return try_describe(both) is not None or integer_products.is_layer(both)
 
 

@@ -5,6 +5,7 @@ import math
 from opgraph.dtypes import FLOAT32, INT64
 from opgraph.kernels.cpu import loops
 from opgraph.kernels.cpu.device import CpuDevice
+from opgraph.kernels.cpu.elementwise import overwritable
 from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.cpu.floats import float32_kernel
 from opgraph.kernels.cpu.steps import native_step
@@ -18,8 +19,22 @@ def gather(task: Task, device: CpuDevice) -> list[Step]:
     return [native_step("gather", kernel, [x, task.input(1)], task.outputs)]
 
 
-@float32_kernel
+@NativeKernel
 def gather_grad(task: Task, device: CpuDevice) -> list[Step]:
+    """With an `add` after it, it touches only the picked rows of a tensor whose place it may take."""
+    if not task.after or task.outputs[0].dtype != FLOAT32 or any(tensor.size == 0 for tensor in task.operands):
+        return list(float32_kernel(_into_zeros).prepare(task, device))
+    (dy, indexes), (y,) = map(task.input, range(2)), task.results
+    (x,), picking = (x for x in task.after[0].operands if x is not task.outputs[0]), _picking(task, y.shape, 1)
+    reads = [dy, indexes, x]
+    adding = native_step(
+        "add rows", loops.add_gather_grad(picking, device.threads), reads, [y], overwritable(y, [x], reads)
+    )
+    adding.reads_in_place = [] if x is dy else [x]
+    return [native_step("check indexes", loops.check_indexes(picking), [indexes], []), adding]
+
+
+def _into_zeros(task: Task, device: CpuDevice) -> list[Step]:
     (dx,) = task.outputs
     if dx.dtype != FLOAT32:
         raise Unsupported(f"the native kernel has no {dx.dtype}")

@@ -25,6 +25,14 @@ def layer_norm(task: Task, device: CpuDevice) -> list[Step]:
 
 
 @float32_kernel
+def layer_norm_grad(task: Task, device: CpuDevice) -> list[Step]:
+    reads, (dx,) = list(filter(None, task.inputs)), task.outputs
+    *rows, columns = dx.shape
+    kernel = loops.layer_norm_grad(math.prod(rows), columns, task.attrs["epsilon"], len(reads) == 3, device.threads)
+    return [native_step("layer norm gradient", kernel, reads, [dx], overwritable(dx, reads[:2], reads))]
+
+
+@float32_kernel
 def normalize_batch(task: Task, device: CpuDevice) -> list[Step]:
     reads = [task.input(position) for position in range(3)]
     kernel = loops.normalize_batch(around(reads[0].shape, channel_axis(task)), task.attrs["epsilon"], device.threads)

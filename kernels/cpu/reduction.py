@@ -6,6 +6,7 @@ import math
 from opgraph.dtypes import BOOL, FLOAT32, INT32, INT64
 from opgraph.kernels.cpu import loops
 from opgraph.kernels.cpu.device import CpuDevice
+from opgraph.kernels.cpu.elementwise import overwritable
 from opgraph.kernels.cpu.floats import float32_kernel
 from opgraph.kernels.cpu.geometry import around
 from opgraph.kernels.cpu.regions import Region, copy_steps, view_or_copy
@@ -63,6 +64,13 @@ def softmax(task: Task, device: CpuDevice) -> list[Step]:
         native_step(task.op, kernel, [rows], [rows]),
         *copy_steps([(Region.of(rows), Region.of(y).permuted(axis_last))], device.threads),
     ]
+
+
+@float32_kernel
+def softmax_grad(task: Task, device: CpuDevice) -> list[Step]:
+    reads, (dx,) = [task.input(0), task.input(1)], task.outputs
+    kernel = loops.softmax_grad(math.prod(dx.shape[:-1]), dx.shape[-1], device.threads)
+    return [native_step("softmax gradient", kernel, reads, [dx], overwritable(dx, reads[::-1], reads))]
 
 
 def _native_input(task: Task) -> Tensor:

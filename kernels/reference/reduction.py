@@ -72,6 +72,11 @@ def softmax(x: Array, *, axis: int) -> Array:
 
 
 @widened
+def softmax_grad(y: Array, dy: Array) -> Array:
+    return y * (dy - reduce_sum(dy * y, axis=(-1,), keepdims=True))
+
+
+@widened
 def log_softmax(x: Array, *, axis: int) -> Array:
     shifted = _below_maximum(x, axis)
     return shifted - np.log(reduce_sum(np.exp(shifted), axis=(axis,), keepdims=True))

@@ -1309,6 +1309,22 @@ def argmin(x: _Tensor, axis: _Int = -1, *, dtype: _DTypeLike | None = "int64", n
     return _typing.cast(_Tensor, _builders.build("argmin", [x], {"axis": axis, "dtype": dtype}, name)[0])
 
 
+def softmax_grad(y: _Tensor, dy: _Operand, *, name: str | None = None) -> _Tensor:
+    """The gradient of a softmax along the last axis, given its result y.
+
+    Inputs:
+        y: T[*A, C]
+        dy: T[*A, C]
+
+    Outputs:
+        dx: T[*A, C]
+
+    Where:
+        T: float
+    """
+    return _typing.cast(_Tensor, _builders.build("softmax_grad", [y, dy], {}, name)[0])
+
+
 def sum_to(x: _Tensor, shape: _Ints, *, name: str | None = None) -> _Tensor:
     """The sum over the axes along which `shape` broadcasts to that of x. It is the adjoint of broadcast_to.
 

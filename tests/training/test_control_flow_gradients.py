@@ -57,6 +57,12 @@ def carried_weight_and_falling_counter(x, w, n):
     return last[1] @ last[2]
 
 
+def embedded(x, w, n):
+    return counted(n, lambda i, y: [ops.sin(y + ops.gather(w, ops.stack([i, i * 0, i]), 1)[:, 1:] @ x[i : i + 2])], w)[
+        0
+    ]
+
+
 def stack_of_other_shapes(x, w, n):
     items = call("list_new", n * 0, -1, dtype=x.dtype, growable=True)
     (items,) = counted(n, lambda i, items: [call("list_set", items, call("list_length", items), x[: i + 1] @ w)], items)
@@ -75,7 +81,15 @@ def split_rows(x, w, n):
 
 @pytest.mark.parametrize(
     "program",
-    [growing, turned_products, carried_weight_and_falling_counter, stack_of_other_shapes, repeated_indexes, split_rows],
+    [
+        growing,
+        turned_products,
+        embedded,
+        carried_weight_and_falling_counter,
+        stack_of_other_shapes,
+        repeated_indexes,
+        split_rows,
+    ],
 )
 def test_awkward_programs(given, program):
     x, w, n, feeds = given

@@ -20,6 +20,9 @@ extern constinit const Routines kRoutines = {
     .normalize = normalize_rows,
     .attend = attend,
     .attention_scratch = attention_scratch,
+    .pack_matrix = pack_matrix,
+    .multiply_matrices = multiply_matrices,
+    .matrices_scratch = matrices_scratch,
 };
 
 }  // namespace opgraph::simd::OPGRAPH_ISA

@@ -32,6 +32,11 @@ void normalize_rows(const Norm& norm, const float* x, const float* gamma, const 
 void attend(const Attention& attention, const AttentionOperands& operands, Index begin, Index end, float* scratch);
 Index attention_scratch(const Attention& attention);
 
+// Writes panels of [depth][columns rounded up to whole vectors].
+void pack_matrix(const float* from, Spacing spacing, Index depth, Index columns, float* to);
+void multiply_matrices(const Matrices& matrices, const MatrixOperands& operands, const Part& part, float* scratch);
+Index matrices_scratch(const Matrices& matrices);
+
 // out = prelu(clip(rows x weights + earlier + bias + residual, bounds)), added in that order, for one panel of weights.
 struct Product {
   const float* input;

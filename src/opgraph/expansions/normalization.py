@@ -50,3 +50,8 @@ def layer_norm_grad(x: Value, dy: Value, gamma: Value | None, *, epsilon: float)
     normal, scale = _standardized(as_type(x, dtype), epsilon)
     slopes = as_type(dy, dtype) if gamma is None else as_type(dy, dtype) * as_type(gamma, dtype)
     return as_type((slopes - _row_means(slopes) - normal * _row_means(slopes * normal)) * scale, x.dtype)
+
+
+def softmax_grad(y: Value, dy: Value) -> Value:
+    weights, slopes = (as_type(value, computing_dtype(y)) for value in (y, dy))
+    return as_type(weights * (slopes - ops.reduce_sum(slopes * weights, -1, keepdims=True)), y.dtype)

@@ -50,7 +50,9 @@ reduce_min = reduce_max
 
 
 def softmax(node: Node, dy: Value) -> Value:
-    (y,) = node.outputs
+    (y,), axis = node.outputs, node.attrs["axis"]
+    if y.shape and isinstance(axis, int) and axis in (-1, len(y.shape) - 1):
+        return ops.softmax_grad(y, dy)
     return y * (dy - _sums(node, dy * y))
 
 

@@ -8,7 +8,7 @@ from opgraph.dtypes import INT64
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Node, Value
 from opgraph.kernels.device import Device
-from opgraph.kernels.tasks import Control, Task, Tensor
+from opgraph.kernels.tasks import Control, Step, Task, Tensor
 from opgraph.passes.layouts import order_of
 from opgraph.passes.plan_graph import constant_of
 from opgraph.runtime.ordering import in_running_order
@@ -39,7 +39,7 @@ class TaskList:
             tensor = tensors.get(value) or tensor_for(value)
             if (result := tensor.root).external or result.constant is not None:  # memory that the block does not own
                 result = replace(tensor_for(value), constant=None)
-                tasks.append(_copy(value.node.name, tensor, result))
+                tasks.append(copy_task(value.node.name, tensor, result))
             result.external = True
             results.append(result)
         fused = self.device.fuse(tasks) if optimize else tasks
@@ -55,7 +55,7 @@ class TaskList:
         for control, branch in (Control.IF, task.attrs["then_branch"]), (Control.ELSE, task.attrs["else_branch"]):
             inner, results = self._subgraph(branch, operands)
             tasks += [_control(task, control, [predicate]), *inner]
-            tasks += [_copy(task.name, *pair) for pair in zip(results, task.outputs, strict=True)]
+            tasks += [copy_task(task.name, *pair) for pair in zip(results, task.outputs, strict=True)]
         return [*tasks, _control(task, Control.END_IF, [])]
 
     def _loop(self, task: Task) -> list[Task]:
@@ -68,10 +68,10 @@ class TaskList:
             if _is_updated_in_place(body, variable, result):
                 result.base = variable
             else:
-                stores.append(_copy(task.name, result, variable))
-        loads = [_copy(task.name, *pair) for pair in zip(operands, state, strict=False)]
+                stores.append(copy_task(task.name, result, variable))
+        loads = [copy_task(task.name, *pair) for pair in zip(operands, state, strict=False)]
         start, end = _control(task, Control.WHILE, state[:1]), _control(task, Control.END_WHILE, [self.turns_left])
-        return [*loads, start, *body, *stores, end]
+        return [*loads, start, *_with_invariants(body, state), *stores, end]
 
     def _subgraph(self, graph: Graph, operands: Sequence[Tensor]) -> tuple[list[Task], list[Tensor]]:
         """Fuse a subgraph on stand-ins, so that nothing outside it is fused away, and make those views afterwards."""
@@ -107,7 +107,7 @@ def _moves_nothing(transpose: Node) -> bool:
     return longer == sorted(longer)
 
 
-def _copy(name: str, source: Tensor, target: Tensor) -> Task:
+def copy_task(name: str, source: Tensor, target: Tensor) -> Task:
     """Return the task that copies the elements in order. The target never becomes a view."""
     target.external = True
     same_shape = source if source.shape == target.shape else Tensor(source.dtype, target.shape, base=source)
@@ -116,6 +116,33 @@ def _copy(name: str, source: Tensor, target: Tensor) -> Task:
 
 def _control(task: Task, control: Control, reads: Sequence[Tensor]) -> Task:
     return Task(task.op, task.name, tuple(reads), (), {"control": control})
+
+
+def _with_invariants(body: Sequence[Task], state: Sequence[Tensor]) -> list[Task]:
+    """Tell each task of a loop which inputs no turn changes. One of an inner loop has been told of more."""
+    written = {y.root for y in (*state, *(y for task in body for member in task.members for y in member.outputs))}
+
+    def invariant(task: Task) -> tuple[int, ...]:
+        return tuple(place for place, x in enumerate(task.inputs) if x and x.root not in written)
+
+    return [task if task.invariant_inputs else replace(task, invariant_inputs=invariant(task)) for task in body]
+
+
+def with_invariants_hoisted(steps: Sequence[Step]) -> list[Step]:
+    """Move each invariant step in front of the innermost loop around it."""
+    ordered: list[Step] = []
+    starts: list[int] = []
+    for step in steps:
+        if step.is_invariant:
+            ordered.insert(starts[-1], step)
+            starts[-1] += 1
+            continue
+        if step.launch is Control.WHILE:
+            starts.append(len(ordered))
+        elif step.launch is Control.END_WHILE:
+            starts.pop()
+        ordered.append(step)
+    return ordered
 
 
 def _is_updated_in_place(body: Sequence[Task], variable: Tensor, result: Tensor) -> bool:

@@ -29,6 +29,7 @@ from opgraph.runtime.plan import BoundPlan, Plan, Wired
 from opgraph.runtime.resources import Resources, Run, Runnable
 from opgraph.runtime.segment import Segment
 from opgraph.runtime.staging import Kind, Stage, split_stages
+from opgraph.runtime.storing import storing_stage
 from opgraph.shape_inference.plan_symbols import Numbers
 from opgraph.shape_inference.tensor_type import TensorType
 from opgraph.shape_inference.truth import NotKnownYet
@@ -57,7 +58,10 @@ class _Family:
 
 
 class Function(Runnable):
-    """`known` gives constants for values that the nodes read. A plan also knows the values of the `keyed` inputs."""
+    """`known` gives constants for values that the nodes read. A plan also knows the values of the `keyed` inputs.
+
+    updates: how many of the last outputs are new values of the last inputs. A plan may store them there instead.
+    """
 
     def __init__(
         self,
@@ -67,9 +71,10 @@ class Function(Runnable):
         outputs: Sequence[Value],
         known: Mapping[Value, Constant | Array] | None = None,
         keyed: Collection[Value] = (),
+        updates: int = 0,
     ) -> None:
         self._resources, self._nodes, self._inputs, self._outputs = resources, nodes, inputs, outputs
-        self._known = known or {}
+        self._known, self._updates = known or {}, updates if resources.device.stores_in_place else 0
         self._keyed = [place for place, value in enumerate(inputs) if value in set(keyed)]
         self._families: OrderedDict[Hashable, _Family] = OrderedDict()
         self._bound: OrderedDict[Hashable, BoundPlan] = OrderedDict()
@@ -202,6 +207,12 @@ class Function(Runnable):
         if conditions and len(self._nodes) == 1 and any(stage.kind is Kind.UNSIZED for stage in stages):
             raise NotKnownYet  # It would hand its node to another function like this one.
         numbers = (conditions and conditions.numbers) or ()
+        if count := self._updates:
+            stores, returned = dict(zip(graph.inputs[-count:], outputs[-count:], strict=True)), outputs[:-count]
+            if (stage := storing_stage(stages, returned, stores)) is not None:
+                segment = Segment(stage.nodes, stage.inputs, stage.outputs, numbers, resources.device, list(stores))
+                only = Wired(segment.bind, stage.inputs, stage.outputs[:-count])
+                return Plan([only], graph.inputs, returned, numbers, graph.warnings), len(graph.nodes)
         wired = [_wired(stage, numbers, resources) for stage in stages]
         return Plan(wired, graph.inputs, outputs, numbers, graph.warnings), len(graph.nodes)
 

@@ -14,20 +14,30 @@ from opgraph.kernels.device import Device, Schedule
 from opgraph.kernels.tasks import ArrayCall, Control, Step, Tensor
 from opgraph.passes.plan_graph import is_sizes
 from opgraph.runtime.binding import Binder
-from opgraph.runtime.blocks import TaskList, tensor_for
+from opgraph.runtime.blocks import TaskList, tensor_for, with_invariants_hoisted
 from opgraph.runtime.lowering import lower
 from opgraph.runtime.memory import place
 from opgraph.runtime.resources import Run, Runnable, Timing
+from opgraph.runtime.storing import with_stores
 from opgraph.shape_inference.plan_symbols import Numbers, compiled
 
 _BYTES_PER_STEP = 2048  # about what a bound step keeps
 
 
 class Segment:
-    """Its tasks are fused once. With `numbers`, which are those of its first run, it can be bound to any others."""
+    """Its tasks are fused once. With `numbers`, which are those of its first run, it can be bound to any others.
+
+    stored: the inputs over which it writes as many of the last outputs, instead of returning them.
+    """
 
     def __init__(
-        self, nodes: Sequence[Node], inputs: Sequence[Value], outputs: Sequence[Value], numbers: Numbers, device: Device
+        self,
+        nodes: Sequence[Node],
+        inputs: Sequence[Value],
+        outputs: Sequence[Value],
+        numbers: Numbers,
+        device: Device,
+        stored: Sequence[Value] = (),
     ) -> None:
         self._device, task_list = device, TaskList(device)
         tensors = {value: tensor_for(value, external=True) for value in inputs}
@@ -36,7 +46,9 @@ class Segment:
         self._ends = [*map(tensors.__getitem__, inputs), *filter(None, [task_list.turns_left]), *results]
         self._binder = Binder(self._tasks, self._ends, numbers, device) if numbers else None
         self._result_count = len(results)
-        self._reshaped = [at for at, value in enumerate(outputs) if value.shape != results[at].shape]
+        places = {value: at for at, value in enumerate(inputs)}
+        self._stored, returned = [places[value] for value in stored], outputs[: len(outputs) - len(stored)]
+        self._reshaped = [at for at, value in enumerate(returned) if value.shape != results[at].shape]
         self._new_shapes = compiled([outputs[at].shape for at in self._reshaped], numbers)
 
     def bind(self, numbers: Numbers) -> BoundSegment:
@@ -53,7 +65,11 @@ class Segment:
         first_result = len(ends) - self._result_count
         inputs, results = ends[:first_result], ends[first_result:]
         assert all(result.base is None for result in results), "a kernel made a result a view"
-        return Schedule(steps, inputs, results, *place(steps, self._device.alignment, set(ends)))
+        steps, first_store = with_invariants_hoisted(steps), None
+        if count := len(self._stored):
+            stores = {new: inputs[at] for new, at in zip(results[-count:], self._stored, strict=True)}
+            (steps, first_store), results = with_stores(steps, stores, self._device), results[:-count]
+        return Schedule(steps, inputs, results, *place(steps, self._device.alignment, {*inputs, *results}), first_store)
 
 
 class BoundSegment(Runnable):

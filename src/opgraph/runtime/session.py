@@ -101,7 +101,7 @@ class Session:
         self._fed = [value for value in self.inputs if value in read]
         self._feeds = Feeds(graph, self.inputs, self._fed, self._resources.device)
         parameters = [node.outputs[0] for node in self._nodes if node.op.name == "parameter"]
-        self._changing = [value for value in parameters if value in self._updates]
+        self._changing = [value for value in self._updates if value not in self.inputs]
         self._fixed = [value for value in parameters if value not in self._updates]
         self._nodes = [node for node in self._nodes if node.op.name not in ("input", "parameter")]
         self._function_for: tuple[int, list[Any], Function] | None = None
@@ -143,10 +143,14 @@ class Session:
             with self.state.write_lock.current if self._updates else _AT_ONCE:
                 values = arrays + self._changing_arrays()
                 plan = self._function().plan_for(values)
+                is_returned = len(plan.plan.outputs) > len(self.outputs)
+                if self._updates and not is_returned:  # The plan writes the updates over the old values.
+                    state = self.state if timings is None else self.state.snapshot(())
+                    values[len(arrays) :] = state.for_overwriting(self._changing, device)
                 results = plan.run(values, Run(device.options.limits.loop_steps, timings))
                 for place in plan.borrowed:
                     results[place] = results[place].copy()
-                if self._updates and timings is None:
+                if is_returned and timings is None:
                     self._commit(results[len(self.outputs) :])
         except MemoryError as error:
             raise Error(f"the run needs more memory than there is. Feed a smaller batch. ({error})") from error
@@ -173,7 +177,7 @@ class Session:
         version, current = self.state.version, self._function_for
         if current is not None and current[0] == version:
             return current[2]
-        state = self.state.snapshot()
+        state = self.state.snapshot(self._fixed)
         stored = [state.stored(value) for value in self._fixed]
         if current is not None and all(a is b for a, b in zip(stored, current[1], strict=True)):
             function = current[2]
@@ -182,7 +186,8 @@ class Session:
             # A switch such as is_training has two values, and each is worth a plan without branches.
             switches = [value for value in self._fed if value.dtype == BOOL and value.shape == ()]
             inputs, outputs = [*self._fed, *self._changing], [*self.outputs, *self._updates.values()]
-            function = Function(self._resources, self._nodes, inputs, outputs, known, switches)
+            updates = len(self._updates) if len(self._changing) == len(self._updates) else 0
+            function = Function(self._resources, self._nodes, inputs, outputs, known, switches, updates)
         self._function_for = version, stored, function
         return function
 

@@ -1,6 +1,6 @@
 """The present values of a graph's parameters."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,15 +28,18 @@ class State(Mapping[str, Array]):
 
     def __init__(self, graph: Graph, device: Device) -> None:
         self.graph = graph
-        # What differs from the graph's own arrays, with the device that can read it. No stored array is ever changed.
+        # What differs from the graph's own arrays, with the device that can read it.
         self._stored: dict[Value, tuple[Any, Device]] = {}
+        # The parameters whose arrays nobody else has, which a step may overwrite. No other array is ever changed.
+        self._unshared: set[Value] = set()
         self._device = device
         self.version = 0
         self.await_writes: Callable[[], None] = lambda: None  # A GPU may still be computing the stored arrays.
         self.write_lock = ForkSafeLock()  # in any session, or one would undo what another stores
 
     def __getitem__(self, key: str | Value) -> Array:
-        return np.array(self.on_host(self._parameter(key)))
+        with self.write_lock.current:
+            return np.array(self.on_host(self._parameter(key)))
 
     def __setitem__(self, key: str | Value, array: Any) -> None:
         self.assign({key: array})
@@ -57,7 +60,7 @@ class State(Mapping[str, Array]):
         self.commit({each: as_feed(array, each, self._device).copy() for each, array in pairs}, self._device)
 
     def stored(self, parameter: Value) -> Any:
-        """Return the array itself, wherever it lives. A new value is a new object."""
+        """Return the array itself, wherever it lives. Among snapshots, a new value is a new object."""
         return self._stored[parameter][0] if parameter in self._stored else parameter.node.attrs["array"]
 
     def on_host(self, parameter: Value) -> Array:
@@ -74,12 +77,22 @@ class State(Mapping[str, Array]):
             self.await_writes()  # so that the new fence covers the earlier writes too
             self.await_writes = device.fence()
             self._stored = self._stored | {parameter: (array, device) for parameter, array in arrays.items()}
+            self._unshared.difference_update(arrays)
             self.version += 1
 
-    def snapshot(self) -> "State":
-        """Return the present values, all from one step, whatever other threads commit while they are read."""
+    def for_overwriting(self, parameters: Sequence[Value], device: Device) -> list[Array]:
+        """Return arrays on the host that the holder of `write_lock` may change. Shared ones are copied first."""
+        shared = [each for each in parameters if each not in self._unshared]
+        self.commit({each: np.array(self.on_device(each, device), order="C") for each in shared}, device)
+        self._unshared.update(shared)
+        return list(map(self.stored, parameters))
+
+    def snapshot(self, parameters: Sequence[Value] | None = None) -> "State":
+        """Return the present values of these parameters, or of all. They are of one step, and stay as they are."""
         copy = State(self.graph, self._device)
-        copy._stored, copy.await_writes = self._stored, self.await_writes
+        with self.write_lock.current:
+            self._unshared = set() if parameters is None else self._unshared.difference(parameters)
+            copy._stored, copy.await_writes = self._stored, self.await_writes
         return copy
 
     def _parameter(self, key: str | Value) -> Value:

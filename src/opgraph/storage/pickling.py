@@ -35,6 +35,7 @@ def reduce_session(session: Session) -> Reduced:
 
 
 def _reduce_state(state: State) -> Reduced:
+    state = state.snapshot()
     changed = [(reference(parameter), state.on_host(parameter)) for parameter in state._stored]
     return _state, (state.graph, changed, state._device.name, state._device.options)
 

@@ -38,7 +38,7 @@ def sgd(
         if momentum:
             velocity = new_slot(parameter, "velocity")
             direction = updates[velocity] = momentum * velocity + gradient
-        updates[parameter] = as_type(weights - _rate(learning_rate, weights) * direction, parameter.dtype)
+        updates[parameter] = as_type(_descended(weights, direction, _rate(learning_rate, weights)), parameter.dtype)
     return updates
 
 
@@ -118,6 +118,16 @@ def _gradients(loss: Value | Gradients, chosen: Keys | None, weight_decay: float
         weights = as_type(parameter, gradient.dtype)
         triples.append((parameter, weights, gradient + weight_decay * weights if weight_decay else gradient))
     return triples
+
+
+def _descended(weights: Value, direction: Value, rate: Any) -> Value:
+    """Scale an embedding's gradient before it is spread over the table, so that only its rows need be touched."""
+    node = direction.node
+    while node.op.name == "reshape":
+        node = node.input(0).node
+    if node.op.name != "gather_grad" or node.outputs[0].shape != weights.shape:
+        return weights - rate * direction
+    return weights + ops.gather_grad(node.input(0) * -rate, node.input(1), **node.attrs)
 
 
 def _rate(learning_rate: float | Value, weights: Value) -> Any:

@@ -89,7 +89,7 @@ def test_branches_that_join_are_one_step(isa, case):
 
 def test_a_long_chain_is_cut(case):
     x = case.input(100)
-    for turn in range(2 * LONGEST_CHAIN + 1):
+    for turn in range(3 * LONGEST_CHAIN):
         x = ops.clip(x, -3 + turn / 100, 3)
     assert len(case.check(x)) == 3
 
@@ -98,3 +98,15 @@ def test_an_operand_that_is_read_again_is_not_overwritten(case):
     shared = ops.exp(case.input(64, 64))
     first = ops.tanh(shared + ops.reshape(shared, (-1,))[:64])
     case.check(ops.reduce_sum(first * first, 0) * shared)
+
+
+def test_a_chain_may_have_several_results(isa, case):
+    x, bias = case.input(70, 50), case.input(50)
+    gate = ops.sigmoid(x + bias)
+    is_open, state = gate > 0.5, gate * x
+    assert case.check(gate, state, ops.where(is_open, ops.tanh(state), gate)) == ["simd elementwise"]
+
+
+def test_a_result_that_another_step_needs_first_ends_a_chain(case):
+    gate = ops.sigmoid(case.input(20, 20))
+    assert len(case.check(gate - ops.reduce_mean(gate, 0), ops.reshape(gate, [400]) * 2)) == 4

@@ -19,3 +19,11 @@ def test_layer_norm_takes_rows_of_any_size(case, isa):
     (got,), _ = case.run([ops.layer_norm(x, epsilon=1e-70)], strict=True)
     (want,), _ = case.run([ops.layer_norm(ops.cast(x, "float64"), epsilon=1e-70)], device="reference")
     np.testing.assert_allclose(got, want, rtol=2e-7, atol=1e-7)
+
+
+@pytest.mark.parametrize("shape", [(3, 7), (70, 250)])
+def test_gradients_along_rows_are_one_step_each(case, shape):
+    x, dy = case.feed((case.rng.normal(size=shape) + 1e4).astype("float32")), case.input(*shape)
+    slopes = [ops.layer_norm_grad(x, dy, gamma) for gamma in (None, case.input(shape[-1]))]
+    kernels = case.check(*slopes, ops.softmax_grad(case.input(*shape), dy), error=5e-7)
+    assert kernels == ["layer norm gradient", "layer norm gradient", "softmax gradient"]

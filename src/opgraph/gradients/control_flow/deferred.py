@@ -10,7 +10,7 @@ from opgraph import ops
 from opgraph.gradients.parts import unaliased
 from opgraph.graph.value import Node, Value
 
-# Returns the rows of all turns for one of the collected values, given the shape of a row.
+# Returns the rows of all turns for a collected value, which is one row or several, given the shape of a row.
 Join: TypeAlias = Callable[[Value, Value], Value]
 
 
@@ -62,8 +62,10 @@ def _of_gather(x: Value, indexes: Value, axis: int, dy: Value) -> Deferred | Non
     rank, shape = len(x.shape), ops.shape_of(x)
     axis, count = axis % rank, ops.reduce_prod(ops.shape_of(indexes))
     order = [axis, *(each for each in range(rank) if each != axis)]
-    picked = ops.reshape(dy, ops.concat([shape[:axis], count[None], shape[axis + 1 :]]))
-    rows, places = ops.transpose(picked, order), ops.reshape(indexes, [count])
+    rows, places = dy, indexes  # As they are, one list can serve a product's gradient too.
+    if indexes.shape or dy.shape is None:
+        picked = ops.reshape(dy, ops.concat([shape[:axis], count[None], shape[axis + 1 :]]))
+        rows, places = ops.transpose(picked, order), ops.reshape(indexes, [count])
 
     def gradient(x: Value, join: Join) -> Value:
         shape = ops.stack([ops.shape_of(x)[each] for each in order])

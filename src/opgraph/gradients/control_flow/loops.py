@@ -129,6 +129,8 @@ def _run_backwards(
     histories = tape.histories | dict(zip(collected, full, strict=True))
 
     def join(value: Value, row_shape: Value) -> Value:
+        if row_shape.shape == (len(value.type.sizes),):
+            return lists.call("list_gather", histories[value], row_shape, None)
         count = invariants.size_outside(value.type.sizes[0])
         if count is None:  # the turns may differ in it
             return lists.call("list_concat", histories[value], ops.concat([graph.constant([-1]), row_shape]))

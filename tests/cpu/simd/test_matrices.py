@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+import opgraph as og
+from opgraph import ops
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_products_of_two_inputs(new_case, isa, seed):
+    case = new_case(seed)
+    rows, depth, columns = case.pick(4, 7, 50, 170), case.pick(1, 17, 64, 400), case.pick(8, 33, 64, 130)
+    flip_a, flip_b = bool(seed & 1), bool(seed & 2)
+    left, right = [((), ()), ((3,), ()), ((2, 1), (3,))][seed // 4]
+    a = case.input(*left, *((depth, rows) if flip_a else (rows, depth)))
+    b = case.input(*right, *((columns, depth) if flip_b else (depth, columns)))
+    y = ops.matmul(a, b, transpose_a=flip_a, transpose_b=flip_b)
+    y = y + case.input(columns) if case.pick(True, False) else y
+    y = case.input(*y.shape) + y if case.pick(True, False) else y
+    assert case.check(y, threads=case.pick(1, 2, 3)) == ["simd product"]
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(2400, 20), (5, 1100)])
+def test_a_product_of_several_bands_or_blocks(case, rows, columns):
+    assert case.check(case.input(rows, 390) @ case.input(390, columns), threads=1) == ["simd product"]
+
+
+@pytest.mark.parametrize("flipped", [False, True])
+def test_a_loop_packs_a_matrix_once_if_no_turn_changes_it(case, isa, flipped):
+    fixed, turns = case.input(70, 70) * 0.1, case.feed(np.int64(3))
+
+    def turn(count, x, changing):
+        return count + 1, ops.matmul(x, fixed, transpose_b=flipped) @ changing, changing * 0.5
+
+    _, y, _ = og.while_loop(lambda count, *_: count < turns, turn, [0, case.input(5, 70), fixed])
+    kernels = case.check(y)
+    assert (kernels.count("simd packing"), kernels.count("simd product")) == (1, 6)
