@@ -97,7 +97,8 @@ Algorithm read_algorithm(const Routines& routines, const py::tuple& described) {
         .vnni = count(method, "vnni") != 0,
         .has_weight_zeros = count(method, "has_weight_zeros") != 0,
         .has_one_scale = count(method, "has_one_scale") != 0,
-        .gives_floats = count(method, "gives_floats") != 0,
+        .result = static_cast<Result>(count(method, "result")),
+        .rounding = record<Rounding, float>(field(method, "rounding")),
     };
     return algorithm;
   }

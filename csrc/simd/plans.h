@@ -116,14 +116,22 @@ struct Channelwise {
 
 enum class Source { kFloats, kSigned, kUnsigned };
 
+// How far an integer product goes towards cast(clip(round(floats / step) + zero)).
+enum class Result { kSums, kFloats, kQuotients, kLevels, kBytes };
+
+struct Rounding {
+  float step, zero, low, high;
+};
+
 // A product of 8-bit integers, for a layer with one group that does not transform its input. Floats are quantised
-// window by window. Bytes may have their zero point in `centre`, and a factor for the sums in `scale`.
+// window by window. Bytes may have their zero point in `centre`, and their sums an int32 `shift` and then a `scale`.
 struct Integer {
   Source source;
   Index block_pixels;
   bool vnni, has_weight_zeros;
   bool has_one_scale;  // or else one for each filter
-  bool gives_floats;   // or else y is the int32 sums
+  Result result;
+  Rounding rounding;
 };
 
 // The rows of a layer norm.

@@ -3,18 +3,13 @@
 // Each window becomes a row of unsigned levels, and the weights are signed. The zero points come off afterwards:
 // sum((x - x_zero) * (w - w_zero)) = sum(x * w) - x_zero * sum(w) - w_zero * sum(x - x_zero).
 
+#include "simd/isa/integer_results.h"
 #include "simd/isa/integer_rows.h"
 #include "simd/isa/integer_sums.h"
 #include "simd/isa/routines.h"
 
 namespace opgraph::simd::OPGRAPH_ISA {
 namespace {
-
-// What is packed before a panel's weights, for each of its filters.
-struct PanelHead {
-  Words sums[kTileVectors], zeros[kTileVectors];
-  Vector scales[kTileVectors];
-};
 
 // A thread's scratch holds a block's rows, and then their levels.
 struct Sizes {
@@ -27,47 +22,12 @@ struct Sizes {
   Index depth, units, pitch, row_floats;
 };
 
-// Some rows of one panel.
-struct Block {
-  const Row* rows;
-  Index pixel, count, filter, filters;
-};
-
-void finish(const Layer& layer, const Integer& method, const Operands& operands, const PanelHead& head,
-            const TileSums& tile, const Block& block) {
-  const Index y_pitch = layer.y_pitch, residual_pitch = layer.residual_pitch, count = block.count;
-  const bool has_weight_zeros = method.has_weight_zeros, gives_floats = method.gives_floats;
-  const bool is_clipped = layer.y_bounds.low > -kInfinity || layer.y_bounds.high < kInfinity;
-  const Vector low = splat(layer.y_bounds.low), high = splat(layer.y_bounds.high);
-  const Row* rows = block.rows;
-  for_each_vector(block.filters, [&](Index column, auto lanes) {
-    const Index v = column / kLanes, filter = block.filter + column;
-    const Words weight_sums = head.sums[v], weight_zeros = head.zeros[v];
-    Vector scale = head.scales[v];
-    if (operands.scale) scale = method.has_one_scale ? splat(*operands.scale) : lanes.load(operands.scale + filter);
-    const Vector bias = operands.bias ? lanes.load(operands.bias + filter) : splat(-0.0f);
-    const float* residual = operands.residual ? operands.residual + block.pixel * residual_pitch + filter : nullptr;
-    float* y = operands.y + block.pixel * y_pitch + filter;
-    for (Index r = 0; r < count; ++r, y += y_pitch) {
-      Words sum = tile[r][v] - rows[r].zero * weight_sums;
-      if (has_weight_zeros) sum -= rows[r].sum * weight_zeros;
-      Vector value = reinterpret_cast<Vector>(sum);
-      if (gives_floats) {
-        value = rounded(__builtin_convertvector(bits_of(value), Vector) * scale * rows[r].scale) + bias;
-        if (residual) value += lanes.load(residual + r * residual_pitch);
-        if (is_clipped) value = at_most(at_least(value, low), high);
-      }
-      lanes.store(y, value);
-    }
-  });
-}
-
 // The rows of y and of the residual lie too far apart for the processor to foresee them.
-void prefetch_ends(const Layer& layer, const Operands& operands, const Block& block) {
+void prefetch_ends(const Layer& layer, const Integer& method, const Operands& operands, const Block& block) {
   const float* residual = operands.residual ? operands.residual : operands.late_residual;
   for (Index pixel = block.pixel; pixel < block.pixel + block.count; ++pixel) {
     for (Index filter = block.filter; filter < block.filter + block.filters; filter += 16) {
-      prefetch(operands.y, pixel * layer.y_pitch + filter);
+      prefetch(operands.y, (pixel * layer.y_pitch + filter) >> (method.result == Result::kBytes ? 2 : 0));
       if (residual) prefetch(residual, pixel * layer.residual_pitch + filter);
     }
   }
@@ -94,7 +54,7 @@ void multiply_panel(const Layer& layer, const Integer& method, const Operands& o
     const Index count = static_cast<unsigned>(block.count - done) / static_cast<unsigned>(left);
     const Block tile{block.rows + done, block.pixel + done, count, block.filter, block.filters};
     TileSums sums;
-    prefetch_ends(layer, operands, tile);
+    prefetch_ends(layer, method, operands, tile);
     sum_tile<kVnni>(count, (block.filters + kLanes - 1) / kLanes, factors, sums);
     finish(layer, method, operands, head, sums, tile);
     done += count, factors.levels += count * sizes.pitch, factors.ahead += sizes.units * factors.ahead_step;

@@ -30,6 +30,15 @@ OPGRAPH_INLINE void for_each_stretch(const Layer& layer, const T* x, Index pixel
   }
 }
 
+// Calls `body(start, length)` to cover `count` items. The last piece overlaps, so that it needs no scalar loop.
+template <Index kPiece, typename Body>
+OPGRAPH_INLINE void in_pieces(Index count, const Body& body) {
+  if (count < kPiece) return body(0, count);
+  Index start = 0;
+  for (; start + 4 * kPiece <= count; start += 4 * kPiece) body(start, 4 * kPiece);
+  for (; start < count; start += kPiece) body(least(start, count - kPiece), kPiece);
+}
+
 template <typename Level>
 OPGRAPH_INLINE void fill_levels(Level* to, Index count, Level level) {
   for (Index i = 0; i < count; ++i) to[i] = level;
@@ -56,11 +65,13 @@ Row quantize_window(const Layer& layer, const Operands& operands, Index pixel, L
   for_each_stretch(layer, operands.x, pixel, [=](const float* from, Index place, Index count) {
     Level* to = row + place;
     if (!from) return fill_levels<Level>(to, count, zero);
+    in_pieces<16>(count, [=](Index i, Index length) {
 #pragma omp simd
-    for (Index i = 0; i < count; ++i) {
-      const int level = from[i] * inverse + offset;
-      to[i] = level < 255 ? level : 255;
-    }
+      for (Index k = 0; k < length; ++k) {
+        const int level = from[i + k] * inverse + offset;
+        to[i + k] = level < 255 ? level : 255;
+      }
+    });
   });
   return {static_cast<std::uint32_t>(zero), 0, step};
 }
@@ -75,8 +86,10 @@ Row copy_window(const Layer& layer, const Integer& method, const Operands& opera
   for_each_stretch(layer, x, pixel, [=](const std::uint8_t* from, Index place, Index count) {
     Level* to = row + place;
     if (!from) return fill_levels<Level>(to, count, zero);
+    in_pieces<16>(count, [=](Index i, Index length) {
 #pragma omp simd
-    for (Index i = 0; i < count; ++i) to[i] = static_cast<std::uint8_t>(from[i] ^ flip);
+      for (Index k = 0; k < length; ++k) to[i + k] = static_cast<std::uint8_t>(from[i + k] ^ flip);
+    });
   });
   std::uint32_t sum = -static_cast<std::uint32_t>(zero * depth);
   if (method.has_weight_zeros) {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable
 from enum import IntEnum
 from functools import partial
@@ -29,13 +30,32 @@ class _Source(IntEnum):
     UINT8 = 2
 
 
+class Result(IntEnum):
+    SUMS = 0
+    FLOATS = 1
+    QUOTIENTS = 2
+    LEVELS = 3
+    BYTES = 4
+
+
+class Ending(NamedTuple):
+    """How far a layer goes towards cast(clip(round(floats / step) + zero))."""
+
+    result: Result = Result.FLOATS
+    step: float = 1.0
+    zero: float = -0.0
+    low: float = -math.inf
+    high: float = math.inf
+
+
 class _Integer(NamedTuple):
     source: _Source
     block_pixels: int
     vnni: bool
     has_weight_zeros: bool
     has_one_scale: bool
-    gives_floats: bool
+    result: Result
+    rounding: tuple[float, ...]
 
 
 class _Levels(NamedTuple):
@@ -63,10 +83,10 @@ def suits(layer: Layer) -> bool:
 
 def plan_floats(layer: Layer, threads: int) -> Algorithm:
     """Return the algorithm that quantises a float layer's weights by filter, and its input by window."""
-    return _plan(layer, threads, partial(_pack, layer, "quantized", _quantized), has_weight_zeros=False)
+    return _plan(layer, Ending(), threads, partial(_pack, layer, "quantized", _quantized), has_weight_zeros=False)
 
 
-def plan_levels(layer: Layer, threads: int, zero_points: Constant | None) -> Algorithm:
+def plan_levels(layer: Layer, ending: Ending, threads: int, zero_points: Constant | None) -> Algorithm:
     """Return the algorithm for a layer whose input and weights are bytes. `zero_points` are those of the weights."""
     shift = 128 if _weights(layer).constant.dtype.kind == "u" else 0
     zeros = np.zeros(layer.filters, INT32) if zero_points is None else zero_points.array().astype(INT32)
@@ -75,7 +95,7 @@ def plan_levels(layer: Layer, threads: int, zero_points: Constant | None) -> Alg
     def signed(filters: Array, chosen: slice) -> _Levels:
         return _Levels((filters ^ shift).view(np.int8), zeros[chosen])
 
-    return _plan(layer, threads, partial(_pack, layer, zeros.tobytes(), signed), bool(zeros.any()))
+    return _plan(layer, ending, threads, partial(_pack, layer, zeros.tobytes(), signed), bool(zeros.any()))
 
 
 def _weights(layer: Layer) -> Filters:
@@ -93,7 +113,7 @@ def _unit() -> int:
     return 4 if has_vnni() else 2
 
 
-def _plan(layer: Layer, threads: int, pack: Callable[[], Tensor], has_weight_zeros: bool) -> Algorithm:
+def _plan(layer: Layer, ending: Ending, threads: int, pack: Callable[[], Tensor], has_weight_zeros: bool) -> Algorithm:
     isa, depth = instruction_set(), layer.taps * layer.channels
     units, is_float = ceil_div(depth, _unit()), layer.x.dtype == FLOAT32
     effort = units if has_vnni() else 1.5 * units  # without it, the addition is an instruction of its own
@@ -110,7 +130,8 @@ def _plan(layer: Layer, threads: int, pack: Callable[[], Tensor], has_weight_zer
         vnni=has_vnni(),
         has_weight_zeros=has_weight_zeros,
         has_one_scale=layer.scale is not None and layer.scale.size == 1,
-        gives_floats=layer.y.dtype == FLOAT32,
+        result=ending.result,
+        rounding=ending[1:],
     )
     return Algorithm("simd int8", layer, method, pack, parts, estimate)
 

@@ -32,7 +32,7 @@ def test_sums_are_exact(case):
     shapes = [(1, 1, 1), (2, 3, 17), (3, 6, 40), (4, 65, 64), (5, 130, 71), (13, 7, 3), (150, 257, 130), (7, 600, 300)]
     products = [ops.integer_matmul(*operands(case, (m, k), (k, n), n)) for m, k, n in shapes]
     for attrs in {"pad": 1}, {"stride": 2, "pad": "same"}, {"dilation": 2, "pad": [(3, 0), (1, 4)]}, {}:
-        products.append(ops.integer_conv(*operands(case, (2, 9, 8, 5), (19, 3, 2, 5), 19), **attrs, **LAST))
+        products.append(ops.integer_conv(*operands(case, (2, 9, 8, 11), (19, 3, 2, 11), 19), **attrs, **LAST))
     assert set(case.check(*products, error=0)) == {"simd int8"}
 
 
@@ -53,6 +53,35 @@ def test_the_work_after_the_sums_is_in_their_step_and_rounds_as_written(case):
         ops.clip(floats() + case.constant(70), -900, 900) + case.input(2, 9, 70),
     ]
     assert case.check(*results, error=0) == ["simd int8"] * 4
+
+
+def test_the_way_back_to_bytes_is_in_the_step_as_far_as_it_is_written(case):
+    def stages(dtype):
+        sums = ops.integer_matmul(*operands(case, (9, 50), (50, 27), 27)) + np.arange(27, dtype="int32") * 999
+        floats = ops.cast(sums, "float32") * case.feed(np.float32([np.nan, 1e20, *[2**-11] * 25]))
+        whole = ops.round(floats / 0.4)
+        clipped = ops.clip(whole + 3, np.iinfo(dtype).min, np.iinfo(dtype).max)
+        return [
+            sums,
+            floats / 0.4,
+            whole,
+            whole + 3,
+            clipped,
+            ops.cast(clipped, dtype),
+            ops.cast(ops.round(floats), dtype),
+        ]
+
+    results = [stages(case.pick("int8", "uint8"))[stage] for stage in (*range(7), 5, 5)]
+    assert case.check(*results, error=0) == ["simd int8"] * 9
+
+
+def test_other_work_after_the_sums_runs_apart(case):
+    def floats():
+        return ops.cast(ops.integer_matmul(*operands(case, (7, 5), (5, 7), 7)), "float32")
+
+    by_row, twice = floats() * case.input(7, 1), floats()
+    results = ops.swish(floats()) / 3, 3 / ops.clip(floats(), 1, 2), ops.round(floats() / 7) * 2, by_row, twice * twice
+    assert case.check(*results).count("simd elementwise") == 5
 
 
 def on_levels(case, *shape):
