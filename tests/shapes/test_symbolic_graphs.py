@@ -23,3 +23,10 @@ def test_resnet_halves_its_picture_five_times():
 def test_an_unknown_index_into_an_empty_axis_waits_for_the_run():
     graph = og.Graph()
     assert graph.input("x", (0, 3))[graph.input("i", (), "int32")].shape == (3,)
+
+
+def test_a_repeated_call_shares_no_symbol_that_it_should_not():
+    first, second = (og.Graph().input("x", ("N", 3)) for _ in range(2))
+    count, _ = (og.ops.relu(x).shape[0] for x in (first, second))
+    assert og.ops.broadcast_to(1.0, [count]).graph is first.graph
+    assert og.ops.nonzero(first).shape[0] != og.ops.nonzero(first).shape[0]

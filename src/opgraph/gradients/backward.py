@@ -9,7 +9,6 @@ from opgraph import ops
 from opgraph.dtypes import FLOATS
 from opgraph.errors import Error, deep_nesting_refused
 from opgraph.gradients.parts import as_type, original, shapes_differ
-from opgraph.gradients.walk import Walk
 from opgraph.graph.graph import Graph
 from opgraph.graph.keys import Keys, as_keys
 from opgraph.graph.literals import as_array
@@ -26,6 +25,8 @@ def gradients(
     `upstream` has the shape of y, and is optional for a scalar. For a list of ys it is a list too, and their gradients
     add up. An x that y does not depend on gets zeros. The results are ordinary Values, so they have gradients too.
     """
+    from opgraph.gradients.walk import Walk  # A program that only runs a model need not import the rules.
+
     ys, upstreams = _paired(y, upstream)
     graph = ys[0].graph.innermost(ys)
     sources = [_named(x, graph) if isinstance(x, str) else x for x in as_keys(xs, "xs")]
