@@ -1,3 +1,4 @@
+import signal
 from unittest import mock
 
 import numpy as np
@@ -20,3 +21,11 @@ def rng():
 @pytest.fixture(params=["reference", "cpu"])
 def device(request):
     return request.param
+
+
+@pytest.fixture
+def interruptible():
+    """A shell starts a background job with Ctrl-C ignored."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, earlier)

@@ -101,7 +101,7 @@ def test_the_limit_on_turns_stops_it():
         session.run({"count": 11, "a": [0, 1]})
 
 
-def test_an_interrupt_stops_it():
+def test_an_interrupt_stops_it(interruptible):
     session = og.Session(counter(), limits=og.Limits(loop_steps=1 << 62))
     session.run({"count": 1, "a": [0, 1]})
     timer = threading.Timer(0.05, signal.pthread_kill, [threading.main_thread().ident, signal.SIGINT])
