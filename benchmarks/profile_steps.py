@@ -10,18 +10,22 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from compare_speed import Feeds, model_file
 
 import opgraph as og
 from opgraph.kernels.tasks import Task
 
 
 def multiply_adds(task: Task) -> int:
-    """Count those that the task's convolutions and products would take if computed directly."""
+    """Count those that the task's convolutions, products and attention would take if computed directly."""
     count = 0
     for member in task.members:
         if member.op in ("conv", "matmul"):
-            result = member.outputs[0]
-            count += result.size * member.input(1).size // result.shape[-1]
+            x, w, result = member.input(0), member.input(1), member.outputs[0]
+            depth = w.size // w.shape[0] if member.op == "conv" else x.shape[-2 if member.attrs["transpose_a"] else -1]
+            count += result.size * depth
+        elif member.op == "attention":
+            count += (member.input(0).size + member.outputs[0].size) * member.input(1).shape[-2]
     return count
 
 
@@ -30,13 +34,17 @@ def shapes(task: Task) -> str:
     return " ".join("x".join(map(str, tensor.shape)) for tensor in [*task.operands[:1], *weights])
 
 
-def profile(folder: Path, args: argparse.Namespace) -> None:
+def open_case(folder: Path, batch: int, threads: int, precision: str = "float32") -> tuple[og.Session, Feeds]:
     case, data = json.loads((folder / "case.json").read_text()), np.load(folder / "data.npz")
     feeds = {name: data[f"in{i}"] for i, name in enumerate(case["inputs"])}
-    if args.batch > 1:
-        feeds = {name: np.repeat(value, args.batch, axis=0) for name, value in feeds.items()}
-    graph = og.load(folder / "graph.pb")
-    session = og.Session(graph, case["inputs"], case["outputs"], threads=args.threads, precision=args.precision)
+    if batch > 1:
+        feeds = {name: np.repeat(value, batch, axis=0) for name, value in feeds.items()}
+    graph = og.load(model_file(folder))
+    return og.Session(graph, case["inputs"], case["outputs"], threads=threads, precision=precision), feeds
+
+
+def profile(folder: Path, args: argparse.Namespace) -> None:
+    session, feeds = open_case(folder, args.batch, args.threads, args.precision)
     session.run(feeds)
     runs, whole, end = [], [], time.perf_counter() + args.seconds
     while not runs or time.perf_counter() < end:
@@ -62,7 +70,7 @@ def profile(folder: Path, args: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="+", type=Path, help="folders with graph.pb, case.json and data.npz")
+    parser.add_argument("cases", nargs="+", type=Path, help="folders with the graph, case.json and data.npz")
     parser.add_argument("--batch", type=int, default=1)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--precision", choices=["float32", "bfloat16", "int8"], default="float32")

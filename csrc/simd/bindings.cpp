@@ -218,6 +218,7 @@ void bind(py::module_ module) {
       .def("layer", &layer)
       .def("bands", &bands);
   module.def("cache_bytes", &cache_bytes);
+  module.def("first_cache_bytes", &first_cache_bytes);
   module.def("instruction_sets", &usable_routines, py::return_value_policy::reference);
   module.def("winograd_weights", &winograd_weights, py::arg("transform"), py::arg("filters"),
              py::arg("result").noconvert());

@@ -38,6 +38,8 @@ const std::vector<const Routines*>& usable_routines() {
 
 Index cache_bytes() { return std::clamp<Index>(sysconf(_SC_LEVEL2_CACHE_SIZE), 512 << 10, 2 << 20); }
 
+Index first_cache_bytes() { return std::clamp<Index>(sysconf(_SC_LEVEL1_DCACHE_SIZE), 32 << 10, 64 << 10); }
+
 bool multiplies_bfloat16([[maybe_unused]] const Routines& routines) {
 #if defined(__x86_64__)
   return &routines == &avx512::kRoutines && __builtin_cpu_supports("avx512bf16");

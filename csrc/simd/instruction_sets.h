@@ -11,8 +11,9 @@ namespace opgraph::simd {
 // The widest comes first.
 const std::vector<const Routines*>& usable_routines();
 
-// The size of a core's second-level cache, within the range that the block sizes were tuned for.
+// The sizes of a core's second-level and first-level caches, within the range that the block sizes were tuned for.
 Index cache_bytes();
+Index first_cache_bytes();
 
 bool multiplies_bfloat16(const Routines& routines);
 bool multiplies_bytes(const Routines& routines);

@@ -35,10 +35,11 @@ def layer(task: Task, device: CpuDevice) -> list[Step]:
         return list(_GENERAL[task.op].prepare(task, device))
     if described.is_channelwise:
         return [step_of(channelwise.plan(task, described, device.threads))]
-    return [step_of(_fastest(described, device))]
+    return [step_of(fastest(described, device))]
 
 
-def _fastest(layer: Layer, device: CpuDevice) -> Algorithm:
+def fastest(layer: Layer, device: CpuDevice) -> Algorithm:
+    """Return the algorithm for a layer with weights that is not channelwise."""
     options = device.options
     if options.precision == "int8" and integer.suits(layer):
         plain = integer.plan_floats(layer, device.threads)
@@ -49,8 +50,8 @@ def _fastest(layer: Layer, device: CpuDevice) -> Algorithm:
         algorithms += winograd.plans(layer, device.threads)
     if options.autotune and not options.deterministic and len(algorithms) > 1 and winograd.suits_weights(layer):
         return min(algorithms, key=lambda algorithm: _seconds(step_of(algorithm)))
-    fastest = min(algorithms, key=lambda algorithm: algorithm.cycles)
-    return fastest if fastest is plain or winograd.suits_weights(layer) else plain
+    best = min(algorithms, key=lambda algorithm: algorithm.cycles)
+    return best if best is plain or winograd.suits_weights(layer) else plain
 
 
 def _seconds(step: Step) -> float:

@@ -2,6 +2,7 @@
 
 A stride of s makes s * s kinds of output pixel, each with its own taps of the filter. Computing all the kinds as
 channels fills the vectors even when the result has one or two channels, as the last layer of a network often does.
+An epilogue that treats all pixels alike is done by the convolution, before they are dealt out.
 """
 
 import math
@@ -14,32 +15,26 @@ from opgraph.kernels.cpu import convolution, dnnl_convolution
 from opgraph.kernels.cpu.device import CpuDevice
 from opgraph.kernels.cpu.geometry import padding_of
 from opgraph.kernels.cpu.regions import Region, copy_steps, view_or_copy
+from opgraph.kernels.cpu.simd import dealing
+from opgraph.kernels.cpu.simd.algorithms import step_of
+from opgraph.kernels.cpu.simd.layers import try_describe
 from opgraph.kernels.cpu.steps import derived
-from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor
+from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor, Unsupported
 
 
 @NativeKernel
 def deconv(task: Task, device: CpuDevice) -> list[Step]:
-    if device.options.optimize and _deals_evenly(task) and (steps := _as_convolution(task, device)):
+    if device.options.optimize and (steps := _as_convolution(task, device)):
         return steps
+    if task.after:
+        raise Unsupported("oneDNN's deconvolution has no epilogue")
     return list(dnnl_convolution.deconv.prepare(task, device))
 
 
-def _deals_evenly(task: Task) -> bool:
-    """Whether it is a plain layer on pictures, in which each kind of pixel gets the same number of taps."""
-    x, w, attrs = task.input(0), task.input(1), task.attrs
-    return (
-        len(x.shape) == 4
-        and attrs["layout"] == attrs["filter_layout"] == "channels_last"
-        and attrs["groups"] == max(attrs["dilation"]) == 1
-        and all(tensor.dtype == FLOAT32 and tensor.size for tensor in task.operands)
-        and all(tensor is None or tensor.constant for tensor in task.inputs[1:])
-        and all(size % step == 0 for size, step in zip(w.shape[1:3], attrs["stride"], strict=True))
-    )
-
-
 def _as_convolution(task: Task, device: CpuDevice) -> list[Step] | None:
-    x, w, bias, (y,), stride = task.input(0), task.input(1), task.inputs[2], task.outputs, tuple(task.attrs["stride"])
+    if (end := dealing.epilogue(task)) is None:
+        return None
+    x, w, y, stride = task.input(0), task.input(1), end.y, tuple(task.attrs["stride"])
     (batch, *lengths, _), window, channels = x.shape, w.shape[1:3], y.shape[-1]
     padding = padding_of(task, y.shape[1:3], window, lengths)
     pads, blocks, crops = [], [], []
@@ -54,11 +49,17 @@ def _as_convolution(task: Task, device: CpuDevice) -> list[Step] | None:
     kinds = math.prod(stride)
     filter_shape = (kinds * channels, window[0] // stride[0], window[1] // stride[1], x.shape[-1])
     filters = derived(w, filter_shape, ("dealt", stride), lambda values: _dealt_filters(values, stride))
-    biases = bias and derived(bias, filter_shape[:1], "tiled", lambda values: np.tile(values, kinds))
+    bias, slope = (
+        vector and derived(vector, filter_shape[:1], "tiled", lambda values: np.tile(values.ravel(), kinds))
+        for vector in (end.bias, end.slope)
+    )
     stacked = Tensor(FLOAT32, (batch, *blocks, kinds * channels))
     attrs = {**task.attrs, "stride": (1, 1), "pad": tuple(pads), "cover_all": False}
-    layer = replace(task, op="conv", inputs=(x, filters, biases), outputs=(stacked,), attrs=attrs)
-    steps = list(convolution.layer.prepare(layer, device))
+    layer = try_describe(replace(task, op="conv", inputs=(x, filters, bias), outputs=(stacked,), attrs=attrs, after=()))
+    if layer is None:
+        return None
+    layer.y_bounds, layer.activation, layer.slope = end.y_bounds, end.activation, slope
+    steps = [step_of(convolution.fastest(layer, device))]
 
     source = Region.of(stacked, (batch, *blocks, *stride, channels)).permuted((0, 1, 3, 2, 4, 5))
     shape = (batch, blocks[0] * stride[0], blocks[1] * stride[1], channels)

@@ -11,7 +11,7 @@ from opgraph.kernels.cpu import integer_products, matrices
 from opgraph.kernels.cpu.branching import merge_chains
 from opgraph.kernels.cpu.elementwise import LONGEST_CHAIN, has_operation
 from opgraph.kernels.cpu.joining import join_in_place
-from opgraph.kernels.cpu.simd import bands
+from opgraph.kernels.cpu.simd import bands, dealing
 from opgraph.kernels.cpu.simd.layers import try_describe
 from opgraph.kernels.fusion import fuse_chains, readers_by_root
 from opgraph.kernels.tasks import Task
@@ -40,7 +40,7 @@ def _absorbs(head: Task, task: Task) -> bool:
         return task.op == "add" and not head.after and [x.shape for x in task.operands] == [task.outputs[0].shape] * 2
     if matrices.is_varying_product(head):
         return matrices.addends(both) is not None
-    return try_describe(both) is not None or integer_products.is_layer(both)
+    return try_describe(both) is not None or integer_products.is_layer(both) or dealing.epilogue(both) is not None
 
 
 def _merge_with_sources(tasks: Sequence[Task], merge: Callable[[Task, Task], Task | None]) -> list[Task]:

@@ -6,8 +6,8 @@
 namespace opgraph::simd::OPGRAPH_ISA {
 namespace {
 
-// Going down the picture a few channels at a time keeps their weights and rows in the first-level cache.
-constexpr Index kChannelsAtOnce = 128;
+// Going down the picture a few channels at a time keeps the rows under a window in the first-level cache.
+constexpr Index kFloatsAtOnce = 6 << 10, kFewestChannels = 32;
 
 // One row of outputs, and the channels to compute for it.
 struct Row {
@@ -192,8 +192,12 @@ void slide_channelwise(const Layer& layer, const Channelwise& method, const Oper
   const Axis &vertical = layer.vertical, &horizontal = layer.horizontal;
   const RowRoutine routine = routine_for(method.reduction, horizontal, operands);
   auto* inputs = reinterpret_cast<const float**>(scratch);
-  const Index columns = part.end_column - part.first_column, slices = (columns + kChannelsAtOnce / 2) / kChannelsAtOnce;
-  const Index at_once = round_up(columns / most(slices, 1), kLanes);
+  const bool rereads_rows = vertical.taps > vertical.stride && part.end - part.begin > 1;
+  const Index columns = part.end_column - part.first_column;
+  if (columns == 0) return;
+  const Index fitting =
+      rereads_rows ? most(kFloatsAtOnce / (vertical.taps * horizontal.size), kFewestChannels) : columns;
+  const Index slices = (columns + fitting - 1) / fitting, at_once = round_up((columns + slices - 1) / slices, 16);
   for (Index channel = part.first_column; channel < part.end_column; channel += at_once) {
     const Index channels = least(at_once, part.end_column - channel);
     Index image = part.begin / vertical.outputs, y = part.begin % vertical.outputs;

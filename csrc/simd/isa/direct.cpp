@@ -6,6 +6,8 @@
 namespace opgraph::simd::OPGRAPH_ISA {
 namespace {
 
+constexpr Index kChannelsToPrefetch = 128;
+
 // The input with its padding, and its images one below another.
 struct Padded {
   explicit Padded(const Layer& layer)
@@ -136,7 +138,7 @@ void multiply_block(const Layer& layer, const Direct& method, const Operands& op
   if (operands.residual) product.residual = operands.residual + pixel * layer.residual_pitch + filter;
   product.residual_pitch = layer.residual_pitch;
   if (ends_with_slope(operands)) product.slope = operands.slope + filter;
-  product.out_is_cold = layer.channels >= 128;
+  product.prefetches_out = layer.channels >= kChannelsToPrefetch;
   multiply(product);
   if (!product.slope && has_activation(layer, operands))
     activate(layer, operands, {pixel, count, 1, filter, panel.filters});

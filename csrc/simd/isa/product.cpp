@@ -103,11 +103,10 @@ OPGRAPH_INLINE void prefetch_rows(const float* from, Index pitch) {
   }
 }
 
-// The next weights to prefetch, and how many bytes of them in each turn of the inner loop.
+// The next weights to prefetch: so many bytes in each turn of the inner loop, with one instruction for each `stride`.
 struct Lookahead {
   const char* address;
-  Index bytes;
-  bool results;  // whether a block takes long enough to fetch the place of its results meanwhile
+  Index bytes, stride;
 };
 
 // Does the rows from `begin` to `end`, in blocks whose sums stay in registers.
@@ -122,7 +121,7 @@ void multiply_rows(const Product* product, Index begin, Index end, Lookahead& lo
       prefetch_rows<kRows, kResults * kLanes>(product->residual + first * product->residual_pitch,
                                               product->residual_pitch);
     }
-    if (lookahead.results) {
+    if (product->prefetches_out) {
       prefetch_rows<kRows, kResults * kLanes>(product->out + first * product->out_pitch, product->out_pitch);
     }
     Vector sums[kRows][kVectors];
@@ -146,7 +145,7 @@ void multiply_rows(const Product* product, Index begin, Index end, Lookahead& lo
       Index k = run->offset;
       const Index stop = k + run->length;
       for (const Index last_turn = stop - kStepsAtOnce * kFold; k <= last_turn; conceal(k)) {
-        for (Index i = 0; i < lookahead.bytes; i += 64) conceal(i), __builtin_prefetch(ahead + i, 0, 2);
+        for (Index i = 0; i < lookahead.bytes; i += lookahead.stride) conceal(i), __builtin_prefetch(ahead + i, 0, 2);
         OPGRAPH_UNROLL for (int i = 0; i < kStepsAtOnce; ++i) step(k, i);
         k += kStepsAtOnce * kFold, advance(weights, kStepsAtOnce * kVectors * kLanes), advance(ahead, lookahead.bytes);
       }
@@ -177,11 +176,12 @@ void multiply_panel(Product& product, const Series& series) {
   for (Index i = 0; i < product.run_count; ++i) depth += product.runs[i].length;
   const Index floats = depth / kForm.fold * kVectors * kLanes;
   constexpr unsigned kTurnBytes = kStepsAtOnce * kVectors * sizeof(Vector);
-  const Index ahead_bytes = product.prefetches ? (kTurnBytes + blocks - 1) / blocks : 0;
+  const Index ahead_bytes = (kTurnBytes + blocks - 1) / blocks;
+  const Index stride = ahead_bytes > 512 ? 128 : 64;  // Lines come in pairs, and asking for each would slow few rows.
   // One block reads the weights as fast as they can come, so a prefetch far ahead would only evict them.
   const Index distance = blocks == 1 ? 1024 : floats;
   for (Index i = 0; i < series.count; ++i) {
-    Lookahead lookahead{reinterpret_cast<const char*>(product.weights + distance), ahead_bytes, product.out_is_cold};
+    Lookahead lookahead{reinterpret_cast<const char*>(product.weights + distance), ahead_bytes, stride};
     if (in_taller_blocks) multiply_blocks<kVectors, kForm>(rows + 1, product, 0, in_taller_blocks, lookahead);
     multiply_blocks<kVectors, kForm>(rows, product, in_taller_blocks, count, lookahead);
     product.input += series.input_step, product.out += series.out_step, product.weights += floats;

@@ -56,8 +56,7 @@ struct Product {
   bool bfloat16 = false;  // each float of the input and the weights holds two values
   Index fold = 1;         // as in Direct
   const float* slope = nullptr;
-  bool prefetches = true;
-  bool out_is_cold = false;
+  bool prefetches_out = false;  // repaid if `out` may be far, and a block of rows takes long enough to fetch it
 };
 
 // Several products of one size, whose weights follow one another.

@@ -64,13 +64,19 @@ struct PlacedTile {
   // `y` and `x` are those of the first output. `zeros` stands for each pixel of the padding.
   void place(const Layer& layer, const float* picture, const float* zeros, Index image, Index y, Index x) {
     const Axis &vertical = layer.vertical, &horizontal = layer.horizontal;
+    const Index left = x - horizontal.before, step = horizontal.dilation * layer.x_pitch;
+    const bool is_between_sides = left >= 0 && left + (kWidth - 1) * horizontal.dilation < horizontal.size;
     for (int i = 0; i < kHeight; ++i) {
       const Index row = y - vertical.before + i * vertical.dilation;
-      const Index row_start = (image * vertical.size + row) * horizontal.size;
+      const Index first = ((image * vertical.size + row) * horizontal.size + left) * layer.x_pitch;
+      const bool has_row = row >= 0 && row < vertical.size;
+      if (has_row && is_between_sides) {
+        for (int j = 0; j < kWidth; ++j) pixels[i][j] = picture + first + j * step;
+        continue;
+      }
       for (int j = 0; j < kWidth; ++j) {
-        const Index column = x - horizontal.before + j * horizontal.dilation;
-        const bool inside = row >= 0 && row < vertical.size && column >= 0 && column < horizontal.size;
-        pixels[i][j] = inside ? picture + (row_start + column) * layer.x_pitch : zeros;
+        const Index column = left + j * horizontal.dilation;
+        pixels[i][j] = has_row && column >= 0 && column < horizontal.size ? picture + (first + j * step) : zeros;
       }
     }
     first_output = (image * vertical.outputs + y) * horizontal.outputs + x;

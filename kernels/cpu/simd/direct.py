@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from opgraph.dtypes import BFLOAT16, Array
+from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.cpu.simd.algorithms import (
     CACHE_BYTES,
     Algorithm,
@@ -25,7 +26,8 @@ from opgraph.kernels.cpu.simd.layers import Layer
 from opgraph.kernels.tasks import Tensor
 from opgraph.shape_inference.tracing import larger
 
-_WEIGHT_BYTES_AT_ONCE = 32 << 10  # They stay in the first-level cache, while the next as many are prefetched.
+_WEIGHT_ROOMS = native.simd.first_cache_bytes() * 2 // 3, CACHE_BYTES // 6  # bytes, in each level of the cache
+_MOST_DEPTH = 1024  # A longer sum would lose digits.
 _ROWS_IN_REGISTERS = 6  # With no more pixels, each weight is read only once.
 _LONG_BLOCK = 256  # pixels
 _LONE_VECTOR_COST = 1.3  # beside that of each in a wider panel: its product waits for the loads of the inputs
@@ -60,7 +62,7 @@ def plan(layer: Layer, threads: int, bfloat16: bool = False) -> Algorithm:
     largest = parts[-1]
     pixels, columns = largest.end - largest.begin, largest.end_column - largest.first_column
     block = _block_pixels(layer, units, is_copied, weight_bytes=4 * depth * width * columns)
-    at_once = _depth_at_once(pixels, width)
+    at_once = _depth_at_once(pixels, depth, width)
     runs = _runs(layer, units // layer.groups, units if is_copied else layer.x_pitch, at_once, fold)
     runs_at_once = even_block(len(runs), at_once // runs[0][1])
     method = _Direct(panels, runs, runs_at_once, even_block(pixels, block), units if is_copied else 0, narrow, fold)
@@ -87,10 +89,14 @@ def _best_fold(layer: Layer) -> int:
     return min((fold for fold in (1, 2, 4) if 4 * fold <= isa.lanes and channels % fold == 0), key=cost)
 
 
-def _depth_at_once(pixels: int, width: float) -> int:
-    """Return the depth that all of a block's pixels go through before the next."""
-    depth = int(_WEIGHT_BYTES_AT_ONCE / (4 * width)) // 16 * 16
-    return depth if pixels > _ROWS_IN_REGISTERS else 4 * depth
+def _depth_at_once(pixels: int, depth: int, width: float) -> int:
+    """Return the depth that all of a block's pixels go through, while as many weights again are prefetched.
+
+    Few pixels wait for their weights, and wait least if those come in short pieces, which fit the first-level cache.
+    Each further piece costs a pass over the sums, so others take long ones.
+    """
+    short, long = (min(int(room / (4 * width)) // 16 * 16, _MOST_DEPTH) for room in _WEIGHT_ROOMS)
+    return short if depth > 2 * short and _ROWS_IN_REGISTERS < pixels <= _SHORT_BLOCK else long
 
 
 def _units(layer: Layer, narrow: bool) -> int:

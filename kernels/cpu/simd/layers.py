@@ -149,6 +149,15 @@ def try_describe(task: Task) -> Layer | None:
         return None
 
 
+def describe_epilogue(task: Task, bias: Tensor | None) -> Layer:
+    """Return a layer with no window, whose epilogue is a bias and the task's `after`, or raise `Unsupported`."""
+    y = task.outputs[0]
+    layer = Layer(y, y, 1, Axis(), Axis(), y.shape[-1], y.shape[-1], bias=bias)
+    for member in task.after:
+        _add_to_epilogue(layer, member)
+    return layer
+
+
 def _constant_weights(tensor: Tensor) -> Constant:
     if tensor.constant is None:
         raise Unsupported("the weights are not constant")
