@@ -1,6 +1,6 @@
 """Measure this machine's peak of float32 multiply-adds, and give the speed of each case as a share of it.
 
-The peak and the case take turns, as the clock drifts on a shared host, and each figure is the median of its rounds.
+The peak and the case take turns, as the clock drifts on a shared host, and the median run is set against the best peak.
 The peak is that of the instruction set that opgraph uses, which ONEDNN_MAX_CPU_ISA caps. It needs a C++ compiler.
 Convolutions count as if computed directly, so Winograd's method may take a case past 100%.
 """
@@ -55,7 +55,7 @@ def report(folder: Path, loop: Callable[[int], int], args: argparse.Namespace) -
             start = time.perf_counter()
             session.run(feeds)
             times.append(time.perf_counter() - start)
-    limit, seconds = statistics.median(peaks), statistics.median(times)
+    limit, seconds = max(peaks), statistics.median(times)
     print(
         f"{folder.name:24}{1e3 * seconds:9.3f} ms {1e-9 * operations / seconds:5.0f} GFLOP/s, "
         f"{operations / seconds / limit:4.0%} of {1e-9 * limit:.0f} with {instruction_set().name}"

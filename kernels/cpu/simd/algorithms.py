@@ -21,7 +21,7 @@ from opgraph.shape_inference.tracing import larger, smaller, traceable
 
 LEAST_SHARED_CYCLES = 6000  # less work than this is over before a second thread has joined in
 CACHE_BYTES = native.simd.cache_bytes()  # of one core's second-level cache
-_WEIGHT_BYTES_PER_CYCLE = 6
+_WEIGHT_BYTES_PER_CYCLE = 4.5  # what one core streams from memory
 
 
 class Part(NamedTuple):
