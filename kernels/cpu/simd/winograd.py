@@ -113,7 +113,8 @@ def _plan(layer: Layer, variant: int, threads: int) -> Algorithm:
     # A block should stay in the cache. But weights that do not are read again for each, so it must not be short then.
     weight_bytes, tile_bytes = 4 * points * depth * layer.filters, 4 * points * (channels + int(width))
     short_block = 12 if width > 3 * isa.lanes or isa.lanes < 16 else 16  # two register blocks
-    block = short_block if weight_bytes < CACHE_BYTES * 0.6 else max(CACHE_BYTES * 2 // 3 // tile_bytes, 30)
+    long_block = max(CACHE_BYTES * 2 // 3 // tile_bytes, 30 if weight_bytes < 3 * CACHE_BYTES else 64)
+    block = short_block if weight_bytes < CACHE_BYTES * 0.6 else long_block
     block = even_block(parts[-1].end - parts[-1].begin, block)
     fill = partial(native.simd.winograd_weights, _weight_transform(variant))
     weights = partial(pack_panels, layer, ("winograd", variant), panels, points * depth, fill)
