@@ -557,6 +557,14 @@ ops:
     expand: activations.gelu
     gradient: null
 
+  gelu_slope:
+    like: unary
+    doc: The derivative of the exact gelu.
+    traits: [keeps_range]
+    expand: activations.gelu_slope
+    gradient: null
+    kernels: {cuda: null}
+
   cast:
     like: unary
     doc: The values in another dtype. Floats are cut towards zero to become integers.
@@ -1774,6 +1782,33 @@ ops:
     expand: attention.attention
     kernels: {reference: attention.attention, cpu: attention.attention, cuda: products.attention.attention}
 
+  # ---- Optimisers ----
+
+  adam_step:
+    doc: >-
+      Moves the two moments towards the gradient and its square. With those, the new weights are
+      kept * weights - rate * first / (sqrt(correction * second) + epsilon).
+    types: {T: [float32, float64]}
+    attrs:
+      beta1: {type: float, min: 0, max: 1, default: 0.9}
+      beta2: {type: float, min: 0, max: 1, default: 0.999}
+      epsilon: {type: float, default: 1e-8}
+    inputs:
+      weights: {type: T, shape: "*S"}
+      gradient: {type: T, shape: "*S"}
+      first: {type: T, shape: "*S"}
+      second: {type: T, shape: "*S"}
+      rate: {type: T, shape: ""}
+      correction: {type: T, shape: ""}
+      kept: {type: T, shape: ""}
+    domain: {second: positive, correction: positive, epsilon: positive}
+    outputs:
+      new_weights: {type: T, shape: "*S"}
+      new_first: {type: T, shape: "*S"}
+      new_second: {type: T, shape: "*S"}
+    expand: optimizers.adam_step
+    kernels: {reference: optimizers.adam_step, cpu: optimizers.adam_step}
+
   # ---- Special functions and bits ----
 
   log_gamma:
@@ -1985,6 +2020,7 @@ ops:
     outputs:
       parts: {type: T, shape: "*P", variadic: count}
     values: reference
+    gradient: manipulation.split
     expand: sequences.split_evenly
     kernels: {reference: sequences.split_evenly}
 

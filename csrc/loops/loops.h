@@ -71,8 +71,8 @@ KernelPtr accumulate(bool product, const std::string& dtype, const Around& x, bo
 KernelPtr progression(const std::string& dtype, int64_t count);
 // x, values, int64 positions. k is from 1 to `columns`.
 KernelPtr top_k(const std::string& dtype, int64_t rows, int64_t columns, int64_t k, int threads);
-// low, high, y
-KernelPtr random_uniform(bool doubles, int64_t count, int threads);
+// low, high, a 64-bit seed if there is one, y
+KernelPtr random_uniform(bool doubles, int64_t count, bool is_seeded, int threads);
 
 struct Detections {
   int64_t pictures, boxes, classes;
@@ -100,6 +100,9 @@ KernelPtr layer_norm_grad(int64_t rows, int64_t columns, double epsilon, bool ha
 KernelPtr normalize_batch(const Around& x, double epsilon, int threads);
 // x, dy, gamma, mean, inv_std, dx, dgamma, dbeta. dx may be dy.
 KernelPtr normalize_batch_grad(const Around& x, int threads);
+
+// The op's seven inputs and its three results. Each result may take the place of any tensor among the inputs.
+KernelPtr adam_step(bool doubles, int64_t count, double beta1, double beta2, double epsilon, int threads);
 
 // x, bias, y, which may be x. The middle axis holds the channels.
 KernelPtr add_bias(const Around& x, int threads);

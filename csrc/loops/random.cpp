@@ -32,7 +32,7 @@ double fraction_of(std::uint64_t bits) {
 }
 
 template <typename T>
-KernelPtr uniform(int64_t count, int threads) {
+KernelPtr uniform(int64_t count, bool is_seeded, int threads) {
   return make_kernel([=](void* const* addresses, void*) {
     const T low = *static_cast<const T*>(addresses[0]), high = *static_cast<const T*>(addresses[1]);
     if (!(low < high)) {
@@ -40,8 +40,9 @@ KernelPtr uniform(int64_t count, int threads) {
       message << "there is no number from " << low << " up to " << high;
       throw std::invalid_argument(message.str());
     }
-    T* y = static_cast<T*>(addresses[2]);
-    vectorized_for(count, threads_for(count, threads), [=, seed = new_seed()](int64_t begin, int64_t end, int) {
+    T* y = static_cast<T*>(addresses[2 + is_seeded]);
+    const std::uint64_t seed = is_seeded ? *static_cast<const std::uint64_t*>(addresses[2]) : new_seed();
+    vectorized_for(count, threads_for(count, threads), [=](int64_t begin, int64_t end, int) {
       for (int64_t i = begin; i < end; ++i) {
         const double fraction = fraction_of<T>(drawn(seed, i));
         const auto value = static_cast<T>(low * (1 - fraction) + high * fraction);
@@ -53,8 +54,8 @@ KernelPtr uniform(int64_t count, int threads) {
 
 }  // namespace
 
-KernelPtr random_uniform(bool doubles, int64_t count, int threads) {
-  return doubles ? uniform<double>(count, threads) : uniform<float>(count, threads);
+KernelPtr random_uniform(bool doubles, int64_t count, bool is_seeded, int threads) {
+  return (doubles ? uniform<double> : uniform<float>)(count, is_seeded, threads);
 }
 
 }  // namespace opgraph::loops

@@ -37,7 +37,7 @@ Share share_of(const Routines& routines, const MatrixShape& shape, bool is_packe
   const Matrices matrices{shape,
                           is_packed,
                           even_block(rows, kMostBandRows),
-                          even_block(rows, std::min(cached / 8 / depth, kMostMatrixRows), kRowUnit),
+                          even_block(rows, std::min(cached / 16 / depth, kMostMatrixRows), kRowUnit),
                           depth,
                           even_block(columns, cached / 2 / depth, panel)};
   const double used = std::min(columns, shape.columns), passes = ceil_div(columns, matrices.block_columns);

@@ -93,6 +93,11 @@ def gelu(x: Array, *, approximate: bool) -> Array:
     return np.asarray(x * erfc(x * -math.sqrt(0.5)) / 2)
 
 
+@widened
+def gelu_slope(x: Array) -> Array:
+    return np.asarray(erfc(x * -math.sqrt(0.5)) / 2 + x * np.exp(-0.5 * x * x) / math.sqrt(2 * math.pi))
+
+
 def _refuse_zero_divisor(x: Array, y: Array) -> None:
     if y.dtype.kind in "iu" and x.size and not y.all():
         raise Error("integer division by zero")

@@ -5,13 +5,14 @@ import numpy as np
 
 from opgraph.dtypes import FLOAT64, Array
 from opgraph.errors import Error
+from opgraph.kernels import seeds
 from opgraph.kernels.reference.precision import widen
 
 _LOW_WORD = 0xFFFFFFFF
 
 
 def random_uniform(low: Array, high: Array, *, shape: tuple[int, ...]) -> Array:
-    generator, dtype = np.random.default_rng(), low.dtype
+    generator, dtype = seeds.generator(), low.dtype
     if 0 in shape:
         return np.empty(shape, dtype)
     if not low < high:

@@ -591,6 +591,21 @@ def gelu(x: _Tensor, approximate: bool = False, *, name: str | None = None) -> _
     return _typing.cast(_Tensor, _builders.build("gelu", [x], {"approximate": approximate}, name)[0])
 
 
+def gelu_slope(x: _Tensor, *, name: str | None = None) -> _Tensor:
+    """The derivative of the exact gelu.
+
+    Inputs:
+        x: T[*S]
+
+    Outputs:
+        y: T[*S]
+
+    Where:
+        T: float
+    """
+    return _typing.cast(_Tensor, _builders.build("gelu_slope", [x], {}, name)[0])
+
+
 def cast(x: _Tensor, dtype: _DTypeLike | None, *, name: str | None = None) -> _Tensor:
     """The values in another dtype. Floats are cut towards zero to become integers.
 
@@ -3209,6 +3224,61 @@ def attention(
     """
     return _typing.cast(
         _Tensor, _builders.build("attention", [query, key, value, mask], {"scale": scale, "causal": causal}, name)[0]
+    )
+
+
+class AdamStepOutputs(_typing.NamedTuple, _typing.Generic[_Tensor]):
+    new_weights: _Tensor
+    new_first: _Tensor
+    new_second: _Tensor
+
+
+def adam_step(
+    weights: _Tensor,
+    gradient: _Operand,
+    first: _Operand,
+    second: _Operand,
+    rate: _Operand,
+    correction: _Operand,
+    kept: _Operand,
+    beta1: float = 0.9,
+    *,
+    beta2: float = 0.999,
+    epsilon: float = 1e-08,
+    name: str | None = None,
+) -> AdamStepOutputs[_Tensor]:
+    """Moves the two moments towards the gradient and its square. With those, the new weights are kept * weights -
+    rate * first / (sqrt(correction * second) + epsilon).
+
+    Inputs:
+        weights: T[*S]
+        gradient: T[*S]
+        first: T[*S]
+        second: T[*S]
+        rate: T[]
+        correction: T[]
+        kept: T[]
+
+    Attributes:
+        beta1: float, at least 0, at most 1, default 0.9
+        beta2: float, at least 0, at most 1, default 0.999
+        epsilon: float, default 1e-08
+
+    Outputs:
+        new_weights: T[*S]
+        new_first: T[*S]
+        new_second: T[*S]
+
+    Where:
+        T: float32 or float64
+    """
+    return AdamStepOutputs(
+        *_builders.build(
+            "adam_step",
+            [weights, gradient, first, second, rate, correction, kept],
+            {"beta1": beta1, "beta2": beta2, "epsilon": epsilon},
+            name,
+        )
     )
 
 

@@ -51,12 +51,14 @@ class Options:
     workspace_limit: int | None = None
     cudnn: bool = True
     limits: Limits = field(default_factory=Limits)
+    seed: int | None = None
 
     def __post_init__(self) -> None:
         if self.threads is not None:
             _settle_count(self, "threads", least=1)
-        if self.workspace_limit is not None:
-            _settle_count(self, "workspace_limit", least=0)
+        for name in "workspace_limit", "seed":
+            if getattr(self, name) is not None:
+                _settle_count(self, name, least=0)
         for switch in fields(self):
             if switch.type is bool and getattr(self, switch.name) not in (True, False):
                 raise Error(f"{switch.name} must be True or False, not {getattr(self, switch.name)!r}")

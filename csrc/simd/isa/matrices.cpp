@@ -72,6 +72,7 @@ void multiply_band(const Matrices& matrices, const MatrixOperands& operands, con
           if (operands.residual) product.residual = operands.residual + row * matrices.y_pitch + column;
           product.residual_pitch = matrices.y_pitch;
         }
+        product.prefetches_out = true;
         multiply(product);
       }
     }

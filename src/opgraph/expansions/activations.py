@@ -15,3 +15,9 @@ def gelu(x: Value, *, approximate: bool) -> Value:
     else:
         share = ops.erfc(wide * -math.sqrt(0.5)) * 0.5
     return as_type(wide * share, x.dtype)
+
+
+def gelu_slope(x: Value) -> Value:
+    wide = as_type(x, computing_dtype(x))
+    density = ops.exp(-0.5 * ops.square(wide)) / math.sqrt(2 * math.pi)
+    return as_type(ops.erfc(wide * -math.sqrt(0.5)) * 0.5 + wide * density, x.dtype)

@@ -5,7 +5,17 @@ from functools import cache, partial
 
 from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Value
-from opgraph.passes import activations, convolutions, integer_products, layouts, pooling, products, redundant, shrinking
+from opgraph.passes import (
+    activations,
+    convolutions,
+    integer_products,
+    layouts,
+    pooling,
+    products,
+    redundant,
+    shrinking,
+    transposed_products,
+)
 from opgraph.passes.fusions import fusions_from
 from opgraph.passes.plan_graph import PlanGraph
 from opgraph.passes.rewriting import Rule, rewrite
@@ -14,7 +24,7 @@ from opgraph.registry.table import find_op
 
 _RULES: Mapping[str, Sequence[Rule]] = {
     "reshape": (redundant.reshape_once, products.keep_leading_axes),
-    "transpose": (layouts.transpose_once, layouts.transpose_before_broadcast),
+    "transpose": (layouts.transpose_once, layouts.transpose_before_broadcast, transposed_products.swap_factors),
     "add": (convolutions.fold_scale_or_shift, activations.leaky_or_parametric_relu),
     "subtract": (convolutions.fold_scale_or_shift, activations.leaky_or_parametric_relu),
     "multiply": (
@@ -28,7 +38,7 @@ _RULES: Mapping[str, Sequence[Rule]] = {
     "relu": (redundant.relu_once,),
     **dict.fromkeys(("maximum", "where"), (activations.leaky_or_parametric_relu,)),
     "cast": (redundant.cast_there_and_back,),
-    "matmul": (integer_products.whole_sums, integer_products.scaled_sums),
+    "matmul": (integer_products.whole_sums, integer_products.scaled_sums, transposed_products.flip_factors),
     "conv": (convolutions.absorb_padding, integer_products.whole_sums, integer_products.scaled_sums),
     "max_pool": (convolutions.absorb_padding,),
     "avg_pool": (convolutions.absorb_padding, shrinking.pool_first),

@@ -1,7 +1,7 @@
 """Runs one op at once on arrays, through the same planner as a session."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import fields, replace
 from functools import lru_cache
@@ -11,6 +11,7 @@ from opgraph.errors import Error, suggestion
 from opgraph.graph.graph import Graph
 from opgraph.graph.literals import as_array, literal_dtypes
 from opgraph.graph.size_values import is_late
+from opgraph.kernels.seeds import seeded
 from opgraph.options import Options
 from opgraph.registry.inference import infer, node_title
 from opgraph.registry.schema import Op
@@ -36,7 +37,8 @@ def eager(*, device: str | None = None, **switches: Any) -> Iterator[None]:
     outer_device, options = _settings.get()
     token = _settings.set((device or outer_device, replace(options, **switches)))
     try:
-        yield
+        with seeded(_settings.get()[1].seed) if "seed" in switches else nullcontext():
+            yield
     finally:
         _settings.reset(token)
 

@@ -16,6 +16,7 @@ from opgraph.graph.graph import Graph
 from opgraph.graph.keys import Key, Keys, find_value, find_values
 from opgraph.graph.roles import find_outputs, own_updates
 from opgraph.graph.value import Value
+from opgraph.kernels.seeds import seeded
 from opgraph.options import Limits, Options
 from opgraph.passes.pruning import pruned_nodes
 from opgraph.passes.specialize import refuse_untranslated
@@ -44,6 +45,7 @@ class Session:
     strict: refuse to fall back to NumPy.
     deterministic, tf32, workspace_limit, cudnn: see docs/gpu.md.
     autotune: choose among kernels by timing them.
+    seed: with the number of runs so far, it decides what random ops draw.
     """
 
     def __init__(
@@ -66,6 +68,7 @@ class Session:
         workspace_limit: int | None = None,
         cudnn: bool = True,
         limits: Limits | None = None,
+        seed: int | None = None,
     ) -> None:
         if not isinstance(graph, Graph):
             raise Error(f"a session needs a Graph, such as opgraph.load returns, not {graph!r}")
@@ -92,8 +95,11 @@ class Session:
             workspace_limit=workspace_limit,
             cudnn=cudnn,
             limits=Limits() if limits is None else limits,
+            seed=seed,
         )
-        self._resources = Resources(open_device(device, options), is_repeatable=deterministic or bool(self._updates))
+        is_repeatable = deterministic or bool(self._updates) or seed is not None
+        self._resources = Resources(open_device(device, options), is_repeatable)
+        self._seeded_runs = 0
         self.state = State(graph, self._resources.device) if state is None else state
         self._check_state()
 
@@ -147,7 +153,8 @@ class Session:
                 if self._updates and not is_returned:  # The plan writes the updates over the old values.
                     state = self.state if timings is None else self.state.snapshot(())
                     values[len(arrays) :] = state.for_overwriting(self._changing, device)
-                results = plan.run(values, Run(device.options.limits.loop_steps, timings))
+                with _AT_ONCE if device.options.seed is None else self._next_draws(timings):
+                    results = plan.run(values, Run(device.options.limits.loop_steps, timings))
                 for place in plan.borrowed:
                     results[place] = results[place].copy()
                 if is_returned and timings is None:
@@ -160,6 +167,11 @@ class Session:
         if device.name != "cuda":
             return results
         return list(map(device.to_device if any(map(is_on_gpu, feeds.values())) else device.to_host, results))
+
+    def _next_draws(self, timings: list[Timing] | None) -> contextlib.AbstractContextManager[None]:
+        run = self._seeded_runs
+        self._seeded_runs += timings is None
+        return seeded(self._resources.options.seed, run)
 
     def _commit(self, arrays: Sequence[Any]) -> None:
         new = dict(zip(self._updates, arrays, strict=True))

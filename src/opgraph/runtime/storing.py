@@ -4,7 +4,7 @@ Those writes come last, when nothing can fail any more. A run therefore stores a
 """
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 
 from opgraph.graph.value import Value
@@ -32,7 +32,7 @@ def storing_stage(stages: Sequence[Stage], outputs: Sequence[Value], stores: Map
 
 def with_stores(steps: Sequence[Step], stores: Mapping[Tensor, Tensor], device: Device) -> tuple[list[Step], int]:
     """Return steps that leave each new tensor in its old one, and the number of the first that may write an old one."""
-    early, late = _split(steps, stores)
+    early, late = _split(steps, {*stores, *stores.values()})
     last_readers = {tensor.root: step for step in late for tensor in step.reads}
     fitting = {
         new
@@ -50,14 +50,19 @@ def with_stores(steps: Sequence[Step], stores: Mapping[Tensor, Tensor], device: 
     return [*early, *late, *copies], len(early)
 
 
-def _split(steps: Sequence[Step], stored: Collection[Tensor]) -> tuple[list[Step], list[Step]]:
-    """Return the other steps, and those that compute new values and can wait until the others are done."""
+def _split(steps: Sequence[Step], state: Set[Tensor]) -> tuple[list[Step], list[Step]]:
+    """Return the other steps, and those that work on the state and can wait until the others are done."""
     writers = Counter(tensor.root for step in steps for tensor in step.writes)
     early, late, needed, depth = [], [], set[Tensor](), 0
     for step in reversed(steps):
         depth += (step.launch in (Control.END_IF, Control.END_WHILE)) - (step.launch in (Control.IF, Control.WHILE))
         is_last_use = all(y.base is None and writers[y] == 1 and y not in needed for y in step.writes)
-        if step.reads_in_place and not depth and is_last_use and any(y in stored for y in step.writes):
+        if (
+            step.reads_in_place
+            and not depth
+            and is_last_use
+            and not state.isdisjoint(tensor.root for tensor in (*step.reads, *step.writes))
+        ):
             late.append(step)
         else:
             early.append(step)

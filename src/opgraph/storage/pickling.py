@@ -26,12 +26,16 @@ def reduce_value(value: Value) -> Reduced:
     return _value, (value.graph, reference(value))
 
 
-def reduce_session(session: Session) -> Reduced:
+def reduce_session(session: Session) -> tuple[Any, ...]:
     """Plans are left behind: the machine that unpickles the session makes its own."""
     device = session._resources.device
     settings = {field.name: getattr(device.options, field.name) for field in fields(Options)} | {"device": device.name}
     lists = (session.inputs, session.outputs, session._updates, session._updates.values())
-    return _session, (session.state, [list(map(reference, values)) for values in lists], settings)
+    return (
+        _session,
+        (session.state, [list(map(reference, values)) for values in lists], settings),
+        {"_seeded_runs": session._seeded_runs},
+    )
 
 
 def _reduce_state(state: State) -> Reduced:

@@ -38,7 +38,9 @@ def sgd(
         if momentum:
             velocity = new_slot(parameter, "velocity")
             direction = updates[velocity] = momentum * velocity + gradient
-        updates[parameter] = as_type(_descended(weights, direction, _rate(learning_rate, weights)), parameter.dtype)
+        updates[parameter] = as_type(
+            _descended(weights, direction, _rate(learning_rate, weights.dtype)), parameter.dtype
+        )
     return updates
 
 
@@ -91,20 +93,25 @@ def _adam(
     steps = new_state(triples[0][0].graph, "adam/steps", (), FLOAT32)
     updates = {steps: steps + 1}
 
-    @cache
     def correction(beta: float, dtype: DType) -> Value:
         # 1 - beta ** steps would lose most of its digits in the first steps.
         return -1 / ops.expm1(as_type(updates[steps], dtype) * (math.log(beta) if beta else -math.inf))
 
+    @cache
+    def scalars(dtype: DType) -> list[Any]:
+        rate = _rate(learning_rate, dtype)
+        return [
+            rate * correction(beta1, dtype),
+            correction(beta2, dtype),
+            1 - rate * weight_decay if decoupled and weight_decay else 1.0,
+        ]
+
     for parameter, weights, gradient in triples:
         first, second = new_slot(parameter, "first_moment"), new_slot(parameter, "second_moment")
-        updates[first] = beta1 * first + (1 - beta1) * gradient
-        updates[second] = beta2 * second + (1 - beta2) * gradient * gradient
-        rate = _rate(learning_rate, weights)
-        deviation = ops.sqrt(updates[second] * correction(beta2, weights.dtype)) + epsilon
-        step = rate * correction(beta1, weights.dtype) * updates[first] / deviation
-        kept = weights * (1 - rate * weight_decay) if decoupled and weight_decay else weights
-        updates[parameter] = as_type(kept - step, parameter.dtype)
+        moved, updates[first], updates[second] = ops.adam_step(
+            weights, gradient, first, second, *scalars(weights.dtype), beta1=beta1, beta2=beta2, epsilon=epsilon
+        )
+        updates[parameter] = as_type(moved, parameter.dtype)
     return updates
 
 
@@ -130,8 +137,8 @@ def _descended(weights: Value, direction: Value, rate: Any) -> Value:
     return weights + ops.gather_grad(node.input(0) * -rate, node.input(1), **node.attrs)
 
 
-def _rate(learning_rate: float | Value, weights: Value) -> Any:
-    return as_type(learning_rate, weights.dtype) if isinstance(learning_rate, Value) else learning_rate
+def _rate(learning_rate: float | Value, dtype: DType | None) -> Any:
+    return as_type(learning_rate, dtype) if isinstance(learning_rate, Value) else learning_rate
 
 
 def _learning_rate(given: float | Value) -> float | Value:

@@ -40,10 +40,10 @@ def multiplied_out(value: Value, variables: Collection[Value] = (), depth: int =
     return found if found and len(found) <= _MOST_TERMS else {term(value): 1.0}
 
 
-def is_formula(value: Value, variables: Collection[Value], formula: Polynomial) -> bool:
+def is_formula(value: Value, variables: Collection[Value], formula: Polynomial, depth: int = _DEEPEST) -> bool:
     """Whether a value is this polynomial of the variables, but for the rounding of its constants."""
     epsilon = float(np.spacing(np.ones((), value.dtype)))
-    found, tolerance = multiplied_out(value, variables), _ROUNDINGS * epsilon
+    found, tolerance = multiplied_out(value, variables, depth), _ROUNDINGS * epsilon
     return found.keys() == formula.keys() and all(math.isclose(found[t], formula[t], rel_tol=tolerance) for t in found)
 
 

@@ -1,5 +1,6 @@
 """Takes out of a loop the work that does not depend on the turn, and that which all turns can share."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ def can_run_early(node: Node) -> bool:
 class _Row(NamedTuple):
     whole: Value
     index_value: Value
+    is_read: bool = True  # Otherwise the turn computes it, and `whole` is there for a product to use.
 
 
 class Hoister:
@@ -29,6 +31,7 @@ class Hoister:
         self._graph, self._seen, self._reads = graph, start, reads
         self._varying = set(variables)
         self._rows: dict[Value, _Row] = {}
+        self._readers: Counter[Value] = Counter()
 
     def varies(self, value: Value) -> bool:
         for node in self._graph.nodes[self._seen :]:
@@ -41,6 +44,7 @@ class Hoister:
         """Add the nodes again, but do the work on the elements of a list to the whole list. Return the new results."""
         inside = set(nodes)
         read = (*results, *(value for node in nodes for value in node.operands))
+        self._readers = Counter([*results, *(value for node in nodes for value in set(node.operands))])
         copies = {value: value for value in read if value.node not in inside}
         copy_nodes(nodes, self._graph, copies, self._emit)
         return [copies[value] for value in results]
@@ -51,26 +55,31 @@ class Hoister:
         if old.outputs[0] in self._reads and node.op is old.op and not self.varies(node.input(0)):
             self._rows[results[0]] = _Row(node.input(0), node.input(1))
         elif can_run_early(node):
-            for rule in self._as_row, self._split_product:
-                if (found := rule(node)) is not None:
-                    return [found]
+            if (row := self._as_row(node)) is None:
+                return results if (found := self._split_product(node)) is None else [found]
+            # Other work costs less in the turn than one more row would to store and to read.
+            pairs = zip(old.operands, node.operands, strict=True)
+            replaces_a_read = any(self._readers[a] == 1 and b in self._rows and self._rows[b].is_read for a, b in pairs)
+            if replaces_a_read or node.op.name == "matmul":
+                return [self._row_of(row.whole, row.index_value)]
+            self._rows[results[0]] = row._replace(is_read=False)
         return results
 
-    def _as_row(self, node: Node) -> Value | None:
+    def _as_row(self, node: Node) -> _Row | None:
         rows = [self._rows[x] for x in node.operands if x in self._rows]
         if not rows or any(self.varies(x) for x in node.operands if x not in self._rows):
             return None
-        (whole, index), y = rows[0], node.outputs[0]
+        (whole, index, _), y = rows[0], node.outputs[0]
         if any((row.index_value, row.whole.type.sizes[0]) != (index, whole.type.sizes[0]) for row in rows):
             return None
         wholes = [self._rows[x].whole if x in self._rows else x for x in node.operands]
         if node.op.name == "reshape":
-            return self._row_of(ops.reshape(whole, (whole.type.sizes[0], *y.type.sizes)), index)
+            return _Row(ops.reshape(whole, (whole.type.sizes[0], *y.type.sizes)), index)
         if node.op.name == "matmul":
             is_fit = _is_dense_layer(node) and node.input(1) not in self._rows
         else:
             is_fit = node.op.elementwise and all(x.shape == y.shape for x in node.operands if x in self._rows)
-        return self._row_of(clone(node, wholes)[0], index) if is_fit else None
+        return _Row(clone(node, wholes)[0], index) if is_fit else None
 
     def _split_product(self, node: Node) -> Value | None:
         """concat([row, state]) @ w, as a recurrent cell writes it, is a sum of two products."""
@@ -86,7 +95,7 @@ class Hoister:
             or not isinstance(depth := first.type.sizes[-1], int)
         ):
             return None
-        whole, index = self._rows[first]
+        whole, index, _ = self._rows[first]
         return ops.matmul(ops.concat(others, -1), w[depth:]) + self._row_of(ops.matmul(whole, w[:depth]), index)
 
     def _row_of(self, whole: Value, index: Value) -> Value:
