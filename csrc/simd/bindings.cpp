@@ -94,6 +94,7 @@ Algorithm read_algorithm(const Routines& routines, const py::tuple& described) {
     algorithm.method = Integer{
         .source = static_cast<Source>(count(method, "source")),
         .block_pixels = count(method, "block_pixels"),
+        .is_depthwise = count(method, "is_depthwise") != 0,
         .vnni = count(method, "vnni") != 0,
         .has_weight_zeros = count(method, "has_weight_zeros") != 0,
         .has_one_scale = count(method, "has_one_scale") != 0,

@@ -123,12 +123,12 @@ struct Rounding {
   float step, zero, low, high;
 };
 
-// A product of 8-bit integers, for a layer with one group that does not transform its input. Floats are quantised
-// window by window. Bytes may have their zero point in `centre`, and their sums an int32 `shift` and then a `scale`.
+// A product of 8-bit integers, for a layer that does not transform its input. Floats are quantised window by window.
+// A layer on bytes may be depthwise. Their zero point is `centre`, and the sums get an int32 `shift`, then `scale`.
 struct Integer {
   Source source;
   Index block_pixels;
-  bool vnni, has_weight_zeros;
+  bool is_depthwise, vnni, has_weight_zeros;
   bool has_one_scale;  // or else one for each filter
   Result result;
   Rounding rounding;

@@ -75,8 +75,6 @@ class _Chain:
 
 def _describe(task: Task) -> tuple[layers.Layer, Ending]:
     x, w, (x_zero, w_zero) = task.input(0), task.input(1), task.inputs[2:]
-    if task.attrs.get("groups", 1) > 1:
-        raise Unsupported("the convolution has groups")
     if w_zero and not w_zero.constant:
         raise Unsupported("the zero points of the weights are not constant")
     chain = _Chain(task.outputs[0], task.after)
@@ -93,6 +91,8 @@ def _describe(task: Task) -> tuple[layers.Layer, Ending]:
         after=chain.take_until("divide", "round"),
     )
     described = layers.describe(in_floats)
+    if described.groups > 1 and not described.is_channelwise:
+        raise Unsupported("the convolution has groups, and is not depthwise")
     if chain.left and (described.activation or described.late_residual):
         raise Unsupported("nothing follows an activation")
     ending = _ending(chain) if is_cast else Ending(Result.SUMS)

@@ -71,10 +71,11 @@ void convolve(const Layer& layer, const Integer& method, const Operands& operand
   auto* levels = reinterpret_cast<std::uint32_t*>(scratch + sizes.row_floats);
   for (Index pixel = part.begin; pixel < part.end; pixel += method.block_pixels) {
     const Index count = least(method.block_pixels, part.end - pixel);
-    for (Index r = 0; r < count; ++r) {
+    Window window(layer, pixel);
+    for (Index r = 0; r < count; ++r, window.next()) {
       auto* to = reinterpret_cast<Level*>(levels + r * sizes.pitch);
-      rows[r] = method.source == Source::kFloats ? quantize_window(layer, operands, pixel + r, to)
-                                                 : copy_window(layer, method, operands, pixel + r, to, sizes.depth);
+      rows[r] = method.source == Source::kFloats ? quantize_window(layer, operands, window, to)
+                                                 : copy_window(layer, method, operands, window, to, sizes.depth);
     }
     for (Index panel = part.first_column; panel < part.end_column; ++panel) {
       const Index filter = panel * kTileFilters, filters = least(kTileFilters, layer.filters - filter);
@@ -86,12 +87,14 @@ void convolve(const Layer& layer, const Integer& method, const Operands& operand
 }  // namespace
 
 Index integer_scratch(const Layer& layer, const Integer& method) {
+  if (method.is_depthwise) return integer_depthwise_scratch(layer);
   const Sizes sizes(layer, method);
   return sizes.row_floats + method.block_pixels * sizes.pitch;
 }
 
 void convolve_integers(const Layer& layer, const Integer& method, const Operands& operands, const Part& part,
                        float* scratch) {
+  if (method.is_depthwise) return slide_integers(layer, method, operands, part, scratch);
 #if defined(__AVX2__)
   if (method.vnni) return convolve<true, std::uint8_t>(layer, method, operands, part, scratch);
 #endif

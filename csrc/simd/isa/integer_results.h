@@ -58,21 +58,25 @@ void finish_as(const Layer& layer, const Integer& method, const Operands& operan
   const Vector low = splat(layer.y_bounds.low), high = splat(layer.y_bounds.high);
   const Rounding rounding = method.rounding;
   const Row* rows = block.rows;
+  constexpr bool kRowsAreAlike = kResult != Result::kFloats;  // only bytes give other results
   for_each_vector(block.filters, [&](Index column, auto lanes) {
     const Index v = column / kLanes, filter = block.filter + column, left = block.filters - column;
     const Words weight_sums = head.sums[v], weight_zeros = head.zeros[v];
-    const Words offset = operands.shift ? reinterpret_cast<Words>(lanes.load(operands.shift + filter)) : Words{};
+    Words offset = operands.shift ? reinterpret_cast<Words>(lanes.load(operands.shift + filter)) : Words{};
+    if constexpr (kRowsAreAlike) offset -= rows->zero * weight_sums;
     Vector scale = head.scales[v];
     if (operands.scale) scale = method.has_one_scale ? splat(*operands.scale) : lanes.load(operands.scale + filter);
     const Vector bias = operands.bias ? lanes.load(operands.bias + filter) : splat(-0.0f);
     const float* residual = operands.residual ? operands.residual + block.pixel * residual_pitch + filter : nullptr;
     float* const y = operands.y;
     for (Index r = 0, place = block.pixel * y_pitch + filter; r < count; ++r, place += y_pitch) {
-      Words sum = tile[r][v] + offset - rows[r].zero * weight_sums;
+      Words sum = tile[r][v] + offset;
+      if constexpr (!kRowsAreAlike) sum -= rows[r].zero * weight_sums;
       if (has_weight_zeros) sum -= rows[r].sum * weight_zeros;
       Vector value = reinterpret_cast<Vector>(sum);
       if constexpr (kResult != Result::kSums) {
-        value = rounded(__builtin_convertvector(bits_of(value), Vector) * scale * rows[r].scale) + bias;
+        value = rounded(__builtin_convertvector(bits_of(value), Vector) * scale * (kRowsAreAlike ? 1 : rows[r].scale)) +
+                bias;
         if (residual) value += lanes.load(residual + r * residual_pitch);
         if (is_clipped) value = clip(value, low, high);
       }

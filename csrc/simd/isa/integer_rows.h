@@ -1,7 +1,7 @@
 // Turns a window of a layer's input into one row of levels from 0 to 255.
 #pragma once
 
-#include "simd/isa/vector.h"
+#include "simd/isa/integer_windows.h"
 
 namespace opgraph::simd::OPGRAPH_ISA {
 
@@ -10,25 +10,6 @@ struct Row {
   std::uint32_t zero, sum;
   float scale;
 };
-
-// Calls `body(from, place, count)` for each stretch of a window that lies in one piece, with null for padding.
-template <typename T, typename Body>
-OPGRAPH_INLINE void for_each_stretch(const Layer& layer, const T* x, Index pixel, const Body& body) {
-  const Axis &vertical = layer.vertical, &horizontal = layer.horizontal;
-  const Index channels = layer.channels, pitch = layer.x_pitch, row = pixel / horizontal.outputs;
-  const Index image = row / vertical.outputs, top = row % vertical.outputs * vertical.stride - vertical.before;
-  const Index left = pixel % horizontal.outputs * horizontal.stride - horizontal.before;
-  const bool is_inside = left >= 0 && left + horizontal.taps <= horizontal.size;
-  const Index together = is_inside && horizontal.dilation == 1 && pitch == channels ? horizontal.taps : 1;
-  for (Index i = 0; i < vertical.taps; ++i) {
-    for (Index j = 0; j < horizontal.taps; j += together) {
-      const Index down = top + i * vertical.dilation, across = left + j * horizontal.dilation;
-      const bool is_padding = down < 0 || down >= vertical.size || across < 0 || across >= horizontal.size;
-      body(is_padding ? nullptr : x + ((image * vertical.size + down) * horizontal.size + across) * pitch,
-           (i * horizontal.taps + j) * channels, together * channels);
-    }
-  }
-}
 
 // Calls `body(start, length)` to cover `count` items. The last piece overlaps, so that it needs no scalar loop.
 template <Index kPiece, typename Body>
@@ -46,11 +27,12 @@ OPGRAPH_INLINE void fill_levels(Level* to, Index count, Level level) {
 
 // The levels span the window's own range, with zero as one of them. NaN or infinity makes the scale NaN.
 template <typename Level>
-Row quantize_window(const Layer& layer, const Operands& operands, Index pixel, Level* row) {
+Row quantize_window(const Layer& layer, const Operands& operands, const Window& window, Level* row) {
+  const Index channels = layer.channels;
   // Floats of one sign are ordered as their bits are, with NaN beyond infinity.
   Integers above{}, below{};
-  for_each_stretch(layer, operands.x, pixel, [&](const float* from, Index, Index count) {
-    for_each_vector(from ? count : 0, [&](Index i, auto lanes) {
+  window.for_each_stretch(operands.x, [&](const float* from, Index, Index taps) {
+    for_each_vector(from ? taps * channels : 0, [&](Index i, auto lanes) {
       const Integers bits = bits_of(lanes.load(from + i));
       above = larger(above, bits), below = larger(below, bits ^ INT32_MIN);
     });
@@ -62,8 +44,9 @@ Row quantize_window(const Layer& layer, const Operands& operands, Index pixel, L
   const float step = fine_step > 0x1p-126f ? fine_step : 0x1p-126f, inverse = 1 / step;
   const int zero = low * inverse + 0.5f;
   const float offset = zero + 0.5f;
-  for_each_stretch(layer, operands.x, pixel, [=](const float* from, Index place, Index count) {
-    Level* to = row + place;
+  window.for_each_stretch(operands.x, [=](const float* from, Index tap, Index taps) {
+    Level* to = row + tap * channels;
+    const Index count = taps * channels;
     if (!from) return fill_levels<Level>(to, count, zero);
     in_pieces<16>(count, [=](Index i, Index length) {
 #pragma omp simd
@@ -78,13 +61,15 @@ Row quantize_window(const Layer& layer, const Operands& operands, Index pixel, L
 
 // For an input that is levels already. Turning over the top bit of a signed one adds 128.
 template <typename Level>
-Row copy_window(const Layer& layer, const Integer& method, const Operands& operands, Index pixel, Level* row,
-                Index depth) {
+OPGRAPH_INLINE Row copy_window(const Layer& layer, const Integer& method, const Operands& operands,
+                               const Window& window, Level* row, Index depth) {
+  const Index channels = layer.channels;
   const auto* x = reinterpret_cast<const std::uint8_t*>(operands.x);
   const std::uint8_t flip = method.source == Source::kSigned ? 128 : 0;
   const std::uint8_t zero = (operands.centre ? *reinterpret_cast<const std::uint8_t*>(operands.centre) : 0) ^ flip;
-  for_each_stretch(layer, x, pixel, [=](const std::uint8_t* from, Index place, Index count) {
-    Level* to = row + place;
+  window.for_each_stretch(x, [=](const std::uint8_t* from, Index tap, Index taps) {
+    Level* to = row + tap * channels;
+    const Index count = taps * channels;
     if (!from) return fill_levels<Level>(to, count, zero);
     in_pieces<16>(count, [=](Index i, Index length) {
 #pragma omp simd

@@ -26,6 +26,9 @@ constexpr int kTileFilters = kLanes * kRegisters / 8;
 void convolve_integers(const Layer& layer, const Integer& method, const Operands& operands, const Part& part,
                        float* scratch);
 Index integer_scratch(const Layer& layer, const Integer& method);
+void slide_integers(const Layer& layer, const Integer& method, const Operands& operands, const Part& part,
+                    float* scratch);
+Index integer_depthwise_scratch(const Layer& layer);
 
 void normalize_rows(const Norm& norm, const float* x, const float* gamma, const float* beta, float* y, Index rows);
 

@@ -51,6 +51,7 @@ class Ending(NamedTuple):
 class _Integer(NamedTuple):
     source: _Source
     block_pixels: int
+    is_depthwise: bool
     vnni: bool
     has_weight_zeros: bool
     has_one_scale: bool
@@ -59,7 +60,7 @@ class _Integer(NamedTuple):
 
 
 class _Levels(NamedTuple):
-    """Weights as [depth, filter] of int8, each of which stands for (level - zero) * scale."""
+    """Weights as [depth, filter], each of which stands for (level - zero) * scale."""
 
     levels: Array
     zeros: Array | int = 0
@@ -72,7 +73,7 @@ def has_vnni() -> bool:
 
 def suits(layer: Layer) -> bool:
     """Return whether `precision="int8"` may quantise a float layer."""
-    weights, depth = _weights(layer), layer.taps * layer.channels
+    weights, depth = _weights(layer), _depth(layer)
     if layer.groups > 1 or layer.scale is not None or layer.filters < _FEWEST_FILTERS:
         return False
     if not _LEAST_DEPTH <= depth <= DEEPEST_BYTE_PRODUCT:
@@ -91,11 +92,13 @@ def plan_levels(layer: Layer, ending: Ending, threads: int, zero_points: Constan
     shift = 128 if _weights(layer).constant.dtype.kind == "u" else 0
     zeros = np.zeros(layer.filters, INT32) if zero_points is None else zero_points.array().astype(INT32)
     zeros -= shift
+    has_zeros = bool(zeros.any()) and not layer.is_channelwise
 
     def signed(filters: Array, chosen: slice) -> _Levels:
-        return _Levels((filters ^ shift).view(np.int8), zeros[chosen])
+        levels = (filters ^ shift).view(np.int8)
+        return _Levels(levels - zeros[chosen]) if layer.is_channelwise else _Levels(levels, zeros[chosen])
 
-    return _plan(layer, ending, threads, partial(_pack, layer, zeros.tobytes(), signed), bool(zeros.any()))
+    return _plan(layer, ending, threads, partial(_pack, layer, zeros.tobytes(), signed), has_zeros)
 
 
 def _weights(layer: Layer) -> Filters:
@@ -108,15 +111,19 @@ def _filter_axis(weights: Filters) -> int:
     return weights.constant.shape.index(weights.shape[0])
 
 
-def _unit() -> int:
-    """Return how many levels take the room of a float."""
-    return 4 if has_vnni() else 2
+def _depth(layer: Layer) -> int:
+    return math.prod(_weights(layer).shape[1:])
+
+
+def _unit(layer: Layer) -> int:
+    """Return how many weights take the room of a float."""
+    return 1 if layer.is_channelwise else 4 if has_vnni() else 2
 
 
 def _plan(layer: Layer, ending: Ending, threads: int, pack: Callable[[], Tensor], has_weight_zeros: bool) -> Algorithm:
-    isa, depth = instruction_set(), layer.taps * layer.channels
-    units, is_float = ceil_div(depth, _unit()), layer.x.dtype == FLOAT32
-    effort = units if has_vnni() else 1.5 * units  # without it, the addition is an instruction of its own
+    isa, depth = instruction_set(), _depth(layer)
+    units, is_float = ceil_div(depth, _unit(layer)), layer.x.dtype == FLOAT32
+    effort = units * {4: 1.0, 2: 1.5, 1: 3.0}[_unit(layer)]  # to add, and to widen, take instructions of their own
     row_cycles = 40 + depth * (3 if is_float else 1) / isa.lanes
 
     def cycles(pixels: int, panels: int) -> float:
@@ -127,6 +134,7 @@ def _plan(layer: Layer, ending: Ending, threads: int, pack: Callable[[], Tensor]
     method = _Integer(
         source=_Source[layer.x.dtype.name.upper()],
         block_pixels=even_block(parts[-1].end - parts[-1].begin, fitting),
+        is_depthwise=layer.is_channelwise,
         vnni=has_vnni(),
         has_weight_zeros=has_weight_zeros,
         has_one_scale=layer.scale is not None and layer.scale.size == 1,
@@ -143,8 +151,8 @@ def _quantized(filters: Array, _: slice) -> _Levels:
 
 def _pack(layer: Layer, key: Hashable, to_levels: Callable[[Array, slice], _Levels]) -> Tensor:
     """Return panels that hold each filter's sum, zero point and scale, and then [unit, filter, level]."""
-    weights, width, unit = _weights(layer), instruction_set().tile_filters, _unit()
-    depth, count = layer.taps * layer.channels, layer.filters
+    weights, width, unit = _weights(layer), instruction_set().tile_filters, _unit(layer)
+    depth, count = _depth(layer), layer.filters
     units = ceil_div(depth, unit)
 
     def pack(values: Array) -> Array:

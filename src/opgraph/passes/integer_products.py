@@ -138,6 +138,11 @@ def _along_filters(node: Node, vector: Value) -> Value:
     return ops.reshape(vector, (-1, *[1] * trailing))
 
 
+def _is_depthwise(conv: Node) -> bool:
+    sizes = conv.input(1).type.sizes
+    return sizes[0] == conv.attrs["groups"] and sizes[-1 if conv.attrs["filter_layout"] == "channels_last" else 1] == 1
+
+
 def _on_integer_kernel(node: Node, x: _Levels, w: _Levels, depth: int) -> Value | None:
     sizes: Any = w.levels.type.sizes
     axis = len(sizes) - 1 if node.op.name == "matmul" else 0
@@ -149,7 +154,7 @@ def _on_integer_kernel(node: Node, x: _Levels, w: _Levels, depth: int) -> Value 
     y = node.outputs[0]
     if node.op.name == "matmul" and math.prod(sizes[:-2]) == 1:
         sums = ops.reshape(ops.integer_matmul(x.levels, ops.reshape(w.levels, sizes[-2:]), x.zero, zeros), y.type.sizes)
-    elif node.op.name == "conv" and node.attrs["groups"] == 1 and len(sizes) <= 4:
+    elif node.op.name == "conv" and len(sizes) <= 4 and (node.attrs["groups"] == 1 or _is_depthwise(node)):
         sums = ops.integer_conv(x.levels, w.levels, x.zero, zeros, **node.attrs)
     else:
         return None

@@ -33,6 +33,9 @@ def test_sums_are_exact(case):
     products = [ops.integer_matmul(*operands(case, (m, k), (k, n), n)) for m, k, n in shapes]
     for attrs in {"pad": 1}, {"stride": 2, "pad": "same"}, {"dilation": 2, "pad": [(3, 0), (1, 4)]}, {}:
         products.append(ops.integer_conv(*operands(case, (2, 9, 8, 11), (19, 3, 2, 11), 19), **attrs, **LAST))
+        for channels in 3, 85:
+            factors = operands(case, (2, 9, 8, channels), (channels, 3, 2, 1), channels)
+            products.append(ops.integer_conv(*factors, groups=channels, **attrs, **LAST))
     assert set(case.check(*products, error=0)) == {"simd int8"}
 
 
@@ -46,13 +49,15 @@ def test_the_work_after_the_sums_is_in_their_step_and_rounds_as_written(case):
     def floats():
         return ops.cast(ops.integer_matmul(*operands(case, (2, 9, 50), (50, 70), 70)), "float32")
 
+    depthwise = ops.integer_conv(*operands(case, (2, 11, 70), (70, 3, 1), 70), groups=70, **LAST)
     results = [
         floats(),
         floats() * case.input(),
         ops.relu(case.input(70) * floats() + case.constant(70) + case.input(2, 9, 70)),
         ops.clip(floats() + case.constant(70), -900, 900) + case.input(2, 9, 70),
+        ops.relu(ops.cast(depthwise, "float32") * case.input(70) + case.constant(70)) + case.input(2, 9, 70),
     ]
-    assert case.check(*results, error=0) == ["simd int8"] * 4
+    assert case.check(*results, error=0) == ["simd int8"] * 5
 
 
 def test_the_way_back_to_bytes_is_in_the_step_as_far_as_it_is_written(case):

@@ -49,8 +49,8 @@ def test_other_shifts_are_no_zero_points(case, x_zero, w_zero):
 def test_products_that_the_kernel_lacks_run_in_floats_that_are_exact(case, precision):
     by_row = wide(case, "int32", 5, 200, fed=True, zero=np.arange(5, dtype="int32")[:, None])
     batched = wide(case, "int32", 2, 5, 1000, fed=True) @ wide(case, "int32", 2, 1000, 7, fed=True)
-    depthwise = ops.conv(wide(case, "float64", 1, 8, 6, 6, fed=True), wide(case, "float64", 8, 1, 3, 3), groups=8)
-    for y in by_row @ wide(case, "int32", 200, 40), batched, ops.cast(depthwise, "int32"):
+    grouped = ops.conv(wide(case, "float64", 1, 8, 6, 6, fed=True), wide(case, "float64", 8, 2, 3, 3), groups=4)
+    for y in by_row @ wide(case, "int32", 200, 40), batched, ops.cast(grouped, "int32"):
         assert "numpy" not in kernels(case, y, precision=precision)
 
 
@@ -65,7 +65,8 @@ def test_dequantised_factors_are_multiplied_as_levels(case):
     picture = ops.relu(ops.conv(x, w, case.constant(20), pad=1))
     rows = x @ ops.transpose(case.constant(30, 1) * wide(case, "float32", 30, 7, zero=9))
     by_depth = x @ (wide(case, "float32", 7, 7) * case.constant(7, 1))
-    assert case.check(picture, rows, by_depth).count("simd int8") == 2
+    depthwise = ops.conv(x, wide(case, "float32", 12, 1, 3, 3, zero=200) * 0.01, groups=12)
+    assert case.check(picture, rows, depthwise, by_depth).count("simd int8") == 3
     assert "simd int8" not in case.check(picture, rows, exact=True)
 
 
