@@ -21,7 +21,7 @@ head = graph.parameter("classifier", np.zeros((hidden.shape[-1], CLASSES), hidde
 logits = og.ops.matmul(pooled, head, name="logits")
 
 loss = og.training.softmax_cross_entropy(logits, graph.input("labels", ("N",), "int64"))
-updates = og.training.adamw(loss, learning_rate=float(*rate or [2e-4]))
+updates = og.training.adamw(loss, learning_rate=float(*rate or [5e-5]))
 trainer = og.Session(graph, outputs=[loss], updates=updates)
 evaluator = og.Session(graph, outputs=[logits], state=trainer.state)
 

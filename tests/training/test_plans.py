@@ -20,6 +20,7 @@ def planned(build, strict=True):
     plain = og.Session(graph, list(FEEDS), outputs, device="reference", optimize=False)
     for got, want in zip(session.run(FEEDS), plain.run(FEEDS), strict=True):
         np.testing.assert_allclose(got, want, rtol=1e-5, atol=1e-5)
+    assert session.explain().count("segment:") == 1 and "numpy" not in session.explain()
     return [" ".join(member.op for member in step.task.members) for step in session.profile(FEEDS)]
 
 
@@ -48,6 +49,10 @@ def test_products_do_the_transposes_around_them(flips):
     assert planned(build) == ["matmul"] * 3
 
 
+def test_the_gradient_of_a_square_takes_no_power():
+    assert planned(lambda x, dy: og.gradients(x**2.0, [x], dy)) == ["multiply multiply"]
+
+
 def test_the_gradient_of_a_split_is_one_join():
     def build(x, dy):
         return og.gradients(list(ops.split_evenly(x, 3, axis=1)), [x], [dy[:, :4]] * 3)
@@ -63,3 +68,16 @@ def test_a_backward_turn_computes_what_it_would_otherwise_have_to_read():
     steps = planned(build, strict=False)  # or the loop would be unrolled
     assert steps.count("gather") == 3
     assert sum("subtract multiply" in step for step in steps) == 3
+
+
+def test_a_list_that_is_joined_stays_in_the_segment():
+    def build(x, w):
+        items = x.graph.apply("list_new", [x.graph.constant(3), x.graph.constant(-1)], {"dtype": x.dtype})
+        _, items = og.while_loop(
+            lambda i, _: i < 3,
+            lambda i, items: (i + 1, i.graph.apply("list_set", [items, i, x[:5] @ w * ops.cast(i, x.dtype)])),
+            [0, items],
+        )
+        return x.graph.apply("list_concat", [items, x.graph.constant([-1, 12])]).node.outputs
+
+    assert "set_row" in planned(build, strict=False)

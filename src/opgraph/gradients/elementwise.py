@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from opgraph import ops
-from opgraph.gradients.parts import Gradients
+from opgraph.gradients.parts import Gradients, original, unaliased
 from opgraph.graph.value import Node, Value
 
 _ERF_SLOPE = 2 / math.sqrt(math.pi)
@@ -75,9 +75,11 @@ def mod(node: Node, dz: Value) -> Gradients:
 
 def power(node: Node, dz: Value) -> Gradients:
     x, y = node.operands
+    exponent = original(unaliased(y)).node
+    is_never_zero = exponent.op.name == "constant" and exponent.attrs["array"].all()  # as in a variance
     # Both formulas would give 0 * inf at x = 0, where the slope is zero.
     return (
-        lambda: dz * y * ops.where(ops.equal(x, 0) & ops.equal(y, 0), 1, x) ** (y - 1),
+        lambda: dz * y * (x if is_never_zero else ops.where(ops.equal(x, 0) & ops.equal(y, 0), 1, x)) ** (y - 1),
         lambda: dz * node.outputs[0] * ops.log(ops.where(ops.equal(x, 0), 1, x)),
     )
 

@@ -35,6 +35,7 @@ _RULES: Mapping[str, Sequence[Rule]] = {
         activations.hard_swish,
     ),
     "divide": (redundant.times_one, convolutions.fold_scale_or_shift, activations.hard_swish),
+    "power": (redundant.times_one,),
     "relu": (redundant.relu_once,),
     **dict.fromkeys(("maximum", "where"), (activations.leaky_or_parametric_relu,)),
     "cast": (redundant.cast_there_and_back,),

@@ -78,6 +78,8 @@ class Specializer:
             return results
         if (loops := self._loops) is None:
             return None
+        if op.name == "list_concat":
+            return loops.lists.joined(*inputs)
         if loops.depth and op.name == "list_set":
             result = loops.lists.written(*inputs, **attrs)
         elif loops.depth and op.name in ("subscript", "slice"):

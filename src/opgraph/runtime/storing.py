@@ -55,12 +55,12 @@ def _split(steps: Sequence[Step], state: Set[Tensor]) -> tuple[list[Step], list[
     writers = Counter(tensor.root for step in steps for tensor in step.writes)
     early, late, needed, depth = [], [], set[Tensor](), 0
     for step in reversed(steps):
-        depth += (step.launch in (Control.END_IF, Control.END_WHILE)) - (step.launch in (Control.IF, Control.WHILE))
-        is_last_use = all(y.base is None and writers[y] == 1 and y not in needed for y in step.writes)
+        if isinstance(step.launch, Control):
+            depth += (step.launch in (Control.END_IF, Control.END_WHILE)) - (step.launch in (Control.IF, Control.WHILE))
         if (
             step.reads_in_place
             and not depth
-            and is_last_use
+            and all(y.base is None and writers[y] == 1 and y not in needed for y in step.writes)
             and not state.isdisjoint(tensor.root for tensor in (*step.reads, *step.writes))
         ):
             late.append(step)

@@ -73,6 +73,17 @@ class DenseLists:
         self.reads.add(element := ops.gather(rows, indexes))
         return element
 
+    def joined(self, items: Value, stated: Value) -> list[Value] | None:
+        """Return the results of list_concat without that op, if the list is dense."""
+        dense = self.known.get(items)
+        if dense is None or dense.rows is None or len(dense.rows.type.sizes) < 2:
+            return None
+        count, length, *others = dense.rows.type.sizes
+        if not _fits(stated, (length, *others)):
+            return None
+        lengths = ops.broadcast_to(self._graph.size_value(length), [count])
+        return [ops.reshape(dense.rows, (count * length, *others)), lengths]
+
     def written(self, items: Value, index: Value, x: Value, grow: bool) -> Value | None:
         """Return the result of list_set, if that is sure to keep a dense list's length."""
         dense = self.known.get(items)
