@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from opgraph.kernels.cpu import narrow_convolution
 from opgraph.kernels.cpu.device import CpuDevice
 from opgraph.kernels.cpu.extension import native
 from opgraph.kernels.cpu.floats import float32_kernel
@@ -61,6 +62,8 @@ def _grouped(filters: Region, groups: int) -> Region:
 
 @float32_kernel
 def conv(task: Task, device: CpuDevice) -> list[Step]:
+    if narrow_convolution.suits(task, task.input(1), task.outputs[0]):
+        return narrow_convolution.conv(task, device)
     problem = _convolution(task, device, task.input(0), task.input(1), task.outputs[0])
     biases = [Region.of(bias) for bias in task.inputs[2:] if bias is not None]
     bias = stored_layout(biases[0]) if biases else None
@@ -82,6 +85,8 @@ def deconv(task: Task, device: CpuDevice) -> list[Step]:
 
 @float32_kernel
 def conv_filter_grad(task: Task, device: CpuDevice) -> list[Step]:
+    if narrow_convolution.suits(task, task.outputs[0], task.input(1)):
+        return narrow_convolution.filter_grad(task, device)
     steps, task = _pad_depth(task, device)
     problem = _convolution(task, device, task.input(0), task.outputs[0], task.input(1))
     primitive = problem.primitive(lambda x, w, y, *rest: native.convolution_filter_grad(x, y, w, *rest))

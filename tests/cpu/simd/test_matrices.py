@@ -34,3 +34,13 @@ def test_a_loop_packs_a_matrix_once_if_no_turn_changes_it(case, isa, flipped):
     _, y, _ = og.while_loop(lambda count, *_: count < turns, turn, [0, case.input(5, 70), fixed])
     kernels = case.check(y)
     assert (kernels.count("simd packing"), kernels.count("simd product")) == (1, 6)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_narrow_convolution_in_training_is_a_product(new_case, seed):
+    case = new_case(seed)
+    window, layout = case.pick((3, 3), (1, 1), (2, 3)), case.pick("channels_first", "channels_last")
+    x, w = case.input(2, 6, 5, 7), case.input(*((130, 7, *window) if layout == "channels_first" else (130, *window, 7)))
+    geometry = case.pick({"pad": "same"}, {"stride": 2, "pad": 1, "cover_all": True}, {"dilation": (2, 1)})
+    y = ops.conv(x, w, case.pick(None, case.input(130)), layout="channels_last", filter_layout=layout, **geometry)
+    assert [name for name in case.check(y, *og.gradients(y, [w], y)) if name != "copy"] == ["simd product"] * 2
