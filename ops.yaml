@@ -1759,10 +1759,47 @@ ops:
     expand: normalization.layer_norm_grad
     kernels: {reference: normalization.layer_norm_grad, cpu: normalization.layer_norm_grad, cuda: layer_norm.layer_norm}
 
+  rms_norm:
+    doc: x / sqrt(mean(x ** 2) + epsilon) * gamma, with the mean along the last axis.
+    traits: [keeps_range]
+    types: {T: float, P: float}
+    attrs:
+      epsilon: {type: float, default: 1e-5}
+    inputs:
+      x: {type: T, shape: "*A C"}
+      gamma: {type: P, shape: "C", optional: true}
+    domain: {epsilon: positive}
+    outputs:
+      y: {type: T, shape: "*A C"}
+    expand: normalization.rms_norm
+    kernels: {reference: normalization.rms_norm, cpu: normalization.layer_norm}
+
+  group_norm:
+    doc: >-
+      Like layer_norm, with the mean and the variance of each item over all its pixels and a group of neighbouring
+      channels, which are the last axis. Instance norm has a group for each channel.
+    traits: [keeps_range]
+    types: {T: float, P: float}
+    attrs:
+      groups: {type: int, min: 1}
+      epsilon: {type: float, default: 1e-5}
+    inputs:
+      x: {type: T, shape: "N *S C"}
+      gamma: {type: P, shape: "C", optional: true}
+      beta: {type: P, shape: "C", optional: true}
+    require:
+      groups_divide: C % groups == 0
+    domain: {epsilon: positive}
+    outputs:
+      y: {type: T, shape: "N *S C"}
+    expand: normalization.group_norm
+    kernels: {reference: normalization.group_norm, cpu: normalization.group_norm}
+
   attention:
     doc: >-
       softmax(scale * query @ key.T + mask) @ value, for each of H heads. With fewer heads of keys and values,
       each serves H / G neighbouring heads of queries. A query that sees no key, but for S = 0, gives NaN.
+      Where `keep` is false, the mask alone is the score.
     traits: [product]
     types: {T: float}
     attrs:
@@ -1773,9 +1810,11 @@ ops:
       key: {type: T, shape: "N G S D"}
       value: {type: T, shape: "N G S E"}
       mask: {type: T, shape: "*M", optional: true}
+      keep: {type: bool, shape: "*K", optional: true}
     require:
       heads_are_grouped: G >= 1 and H % max(G, 1) == 0
       mask_stretches: not given(mask) or stretches(M, (N, H, L, S))
+      keep_stretches: not given(keep) or stretches(K, (N, H, L, S))
     domain: {scale: unit}
     outputs:
       y: {type: T, shape: "N H L E"}

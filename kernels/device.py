@@ -57,6 +57,7 @@ class Device(ABC):
     name: ClassVar[str]
     alignment: ClassVar[int] = 64  # of each tensor in the arena, in bytes
     has_jumps: ClassVar[bool] = False  # whether `link` takes `Control` steps
+    reads_slices_in_place: ClassVar[bool] = False  # whether elementwise ops and attention need no copy of one
     is_traceable: ClassVar[bool] = False  # whether to trace its kernels, and replay them for other sizes
     stores_in_place: ClassVar[bool] = False  # whether `link` takes a schedule with a `first_store`
 

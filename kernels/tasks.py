@@ -149,6 +149,7 @@ class NativeKernel:
 
     prepare: Callable[[Task, Any], Sequence[Step]]
     takes_pitch: bool = False  # Any other kernel gets dense copies of the tensors that have a pitch.
+    lacks: tuple[str, ...] = ()  # Optional inputs of a fused op. A call that gives one is expanded.
 
 
 @dataclass(frozen=True)

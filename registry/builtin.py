@@ -2361,13 +2361,46 @@ BUILTIN_OPS: tuple[Op, ...] = (
         traits=("keeps_range",),
     ),
     Op(
+        name="rms_norm",
+        doc="x / sqrt(mean(x ** 2) + epsilon) * gamma, with the mean along the last axis.",
+        inputs=(Port(tag="x", type="T", shape="*A C"), Port(tag="gamma", type="P", shape="C", optional=True)),
+        outputs=(Port(tag="y", type="T", shape="*A C"),),
+        attrs=(Attr(name="epsilon", type="float", default=1e-05),),
+        types={"T": ("float",), "P": ("float",)},
+        domains={"epsilon": "positive"},
+        kernels={"reference": "normalization.rms_norm", "cpu": "normalization.layer_norm"},
+        expand="normalization.rms_norm",
+        traits=("keeps_range",),
+    ),
+    Op(
+        name="group_norm",
+        doc="Like layer_norm, with the mean and the variance of each item over all its pixels and a group of neighbouring channels, which are the last axis. Instance norm has a group for each channel.",
+        inputs=(
+            Port(tag="x", type="T", shape="N *S C"),
+            Port(tag="gamma", type="P", shape="C", optional=True),
+            Port(tag="beta", type="P", shape="C", optional=True),
+        ),
+        outputs=(Port(tag="y", type="T", shape="N *S C"),),
+        attrs=(
+            Attr(name="groups", type="int", required=True, min=1),
+            Attr(name="epsilon", type="float", default=1e-05),
+        ),
+        types={"T": ("float",), "P": ("float",)},
+        rules=(Rule(name="groups_divide", holds="C % groups == 0"),),
+        domains={"epsilon": "positive"},
+        kernels={"reference": "normalization.group_norm", "cpu": "normalization.group_norm"},
+        expand="normalization.group_norm",
+        traits=("keeps_range",),
+    ),
+    Op(
         name="attention",
-        doc="softmax(scale * query @ key.T + mask) @ value, for each of H heads. With fewer heads of keys and values, each serves H / G neighbouring heads of queries. A query that sees no key, but for S = 0, gives NaN.",
+        doc="softmax(scale * query @ key.T + mask) @ value, for each of H heads. With fewer heads of keys and values, each serves H / G neighbouring heads of queries. A query that sees no key, but for S = 0, gives NaN. Where `keep` is false, the mask alone is the score.",
         inputs=(
             Port(tag="query", type="T", shape="N H L D"),
             Port(tag="key", type="T", shape="N G S D"),
             Port(tag="value", type="T", shape="N G S E"),
             Port(tag="mask", type="T", shape="*M", optional=True),
+            Port(tag="keep", type="bool", shape="*K", optional=True),
         ),
         outputs=(Port(tag="y", type="T", shape="N H L E"),),
         attrs=(
@@ -2378,6 +2411,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         rules=(
             Rule(name="heads_are_grouped", holds="G >= 1 and H % max(G, 1) == 0"),
             Rule(name="mask_stretches", holds="not given(mask) or stretches(M, (N, H, L, S))"),
+            Rule(name="keep_stretches", holds="not given(keep) or stretches(K, (N, H, L, S))"),
         ),
         domains={"scale": "unit"},
         kernels={

@@ -41,6 +41,7 @@ void bind_loops(py::module_& module) {
   module.def("layer_norm_grad", &layer_norm_grad);
   module.def("normalize_batch", &normalize_batch);
   module.def("normalize_batch_grad", &normalize_batch_grad);
+  module.def("normalize_groups", &normalize_groups);
   module.def("adam_step", &adam_step);
   module.def("add_bias", &add_bias);
   module.def("resample", &resample);

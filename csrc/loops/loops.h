@@ -100,6 +100,8 @@ KernelPtr layer_norm_grad(int64_t rows, int64_t columns, double epsilon, bool ha
 KernelPtr normalize_batch(const Around& x, double epsilon, int threads);
 // x, dy, gamma, mean, inv_std, dx, dgamma, dbeta. dx may be dy.
 KernelPtr normalize_batch_grad(const Around& x, int threads);
+// x, gamma and beta if it has them, y, which may be x. The axes hold the items, the pixels and the channels.
+KernelPtr normalize_groups(const Around& x, int64_t groups, double epsilon, bool has_gamma, bool has_beta, int threads);
 
 // The op's seven inputs and its three results. Each result may take the place of any tensor among the inputs.
 KernelPtr adam_step(bool doubles, int64_t count, double beta1, double beta2, double epsilon, int threads);

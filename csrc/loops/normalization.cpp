@@ -1,4 +1,4 @@
-// Batch norm in two passes over memory. Sums are in double and about a centre, so a large mean costs no accuracy.
+// Batch and group norm in two passes. Sums are in double and about a centre, so a large mean costs no accuracy.
 #include <algorithm>
 #include <cmath>
 
@@ -149,6 +149,43 @@ KernelPtr normalize_batch_grad(const Around& shape, int threads) {
                  [=](int64_t i, int64_t c) { return (dy[i] - level[c] - (x[i] - mean[c]) * slope[c]) * scale[c]; });
   };
   return make_kernel(launch, Workspace::bytes(shape.middle, threads));
+}
+
+KernelPtr normalize_groups(const Around& shape, int64_t groups, double epsilon, bool has_gamma, bool has_beta,
+                           int threads) {
+  const Around item{shape.middle, shape.inner, 1};
+  const int64_t channels = item.middle, width = channels / groups;
+  threads = threads_for(item.size(), threads);
+  const auto launch = [=](void* const* addresses, void* scratch) {
+    const auto at = [&](int position) { return static_cast<float*>(addresses[position]); };
+    const float *gamma = has_gamma ? at(1) : nullptr, *beta = has_beta ? at(1 + has_gamma) : nullptr;
+    for (int64_t start = 0; start < shape.size(); start += item.size()) {
+      const float* x = at(0) + start;
+      const Workspace workspace(scratch, channels, threads);
+      float *centre = workspace.coefficients(0), *scale = workspace.coefficients(1), *shift = workspace.coefficients(2);
+      for (int64_t c = 0; c < channels; ++c) centre[c] = x[c / width * width];
+      sum_channels(item, threads, workspace, [=](int64_t i, int64_t c) {
+        const double offset = static_cast<double>(x[i]) - centre[c];
+        return Terms{offset, offset * offset};
+      });
+      for (int64_t first = 0; first < channels; first += width) {
+        double sum = 0, squares = 0;
+        for (int64_t c = first; c < first + width; ++c) {
+          sum += workspace.total(c).first, squares += workspace.total(c).second;
+        }
+        const double count = item.outer * width, offset = sum / count, mean = centre[first] + offset;
+        const double inverse = 1 / std::sqrt(std::max(squares / count - offset * offset, 0.0) + epsilon);
+        for (int64_t c = first; c < first + width; ++c) {
+          const double factor = gamma ? gamma[c] * inverse : inverse;
+          centre[c] = mean, scale[c] = factor;
+          shift[c] = (beta ? beta[c] : 0) - (mean - centre[c]) * factor;
+        }
+      }
+      map_channels(item, threads, at(1 + has_gamma + has_beta) + start,
+                   [=](int64_t i, int64_t c) { return (x[i] - centre[c]) * scale[c] + shift[c]; });
+    }
+  };
+  return make_kernel(launch, Workspace::bytes(channels, threads));
 }
 
 KernelPtr add_bias(const Around& shape, int threads) {

@@ -157,13 +157,14 @@ KernelPtr chain(const Routines& routines, std::vector<Index> shape, py::handle s
   return make_chain(routines, std::move(shape), std::move(operands), results, std::move(instructions), threads);
 }
 
-KernelPtr norm(const Routines& routines, Index rows, Index columns, double epsilon, bool has_gamma, bool has_beta,
-               int threads) {
-  return make_norm(routines, {columns, epsilon, has_gamma, has_beta}, rows, threads);
+KernelPtr norm(const Routines& routines, Index rows, Index columns, double epsilon, bool is_centred, bool has_gamma,
+               bool has_beta, int threads) {
+  return make_norm(routines, {columns, epsilon, is_centred, has_gamma, has_beta}, rows, threads);
 }
 
-KernelPtr attention(const Routines& routines, py::handle shape, float scale, bool causal, bool masked, int threads) {
-  return make_attention(routines, record<AttentionShape>(shape), scale, causal, masked, threads);
+KernelPtr attention(const Routines& routines, py::handle shape, float scale, bool causal, bool has_mask, bool has_keep,
+                    int threads) {
+  return make_attention(routines, record<AttentionShape>(shape), scale, causal, has_mask, has_keep, threads);
 }
 
 KernelPtr packing(const Routines& routines, py::handle shape, int threads) {

@@ -134,22 +134,26 @@ struct Integer {
   Rounding rounding;
 };
 
-// The rows of a layer norm.
+// The rows of a layer norm, or of an RMS norm, which is not centred.
 struct Norm {
   Index columns;
   double epsilon;
-  bool has_gamma, has_beta;
+  bool is_centred, has_gamma, has_beta;
 };
 
 struct Strides {
   Index item, head, row;
 };
 
+struct MaskStrides : Strides {
+  Index key;  // one, or zero
+};
+
 // Each of the `groups` heads of keys and values serves neighbouring heads of queries.
 struct AttentionShape {
   Index items, heads, groups, queries, keys, depth, width;
-  Strides query, key, value, y, mask;
-  Index mask_step;  // from one key to the next: one, or zero. All other rows are dense.
+  Strides query, key, value, y;  // their rows are dense
+  MaskStrides mask, keep;
 };
 
 struct Attention : AttentionShape {
@@ -162,6 +166,7 @@ constexpr Index kMostAttentionRows = 48;
 
 struct AttentionOperands {
   const float *query, *key, *value, *mask;  // the mask may be null
+  const std::uint8_t* keep;                 // and so may this
   float* y;
 };
 

@@ -18,8 +18,8 @@ KernelPtr make_norm(const Routines& routines, Norm norm, Index rows, int threads
   });
 }
 
-KernelPtr make_attention(const Routines& routines, const AttentionShape& shape, float scale, bool causal, bool masked,
-                         int threads) {
+KernelPtr make_attention(const Routines& routines, const AttentionShape& shape, float scale, bool causal, bool has_mask,
+                         bool has_keep, int threads) {
   // Multiples of 24 rows fill the register blocks of every instruction set. Short blocks skip more of a causal product.
   const bool is_long = 4 * kMostAttentionRows * shape.keys > cache_bytes() / 8;
   const Index block_rows = std::min(shape.queries, causal || is_long ? kMostAttentionRows / 2 : kMostAttentionRows);
@@ -29,7 +29,9 @@ KernelPtr make_attention(const Routines& routines, const AttentionShape& shape, 
   const Index thread_floats = routines.attention_scratch(attention);
   const auto launch = [=, &routines](void* const* addresses, void* scratch) {
     const auto at = [=](int position) { return static_cast<float*>(addresses[position]); };
-    const AttentionOperands operands{at(0), at(1), at(2), masked ? at(3) : nullptr, at(3 + masked)};
+    const auto* keep = has_keep ? static_cast<const std::uint8_t*>(addresses[3 + has_mask]) : nullptr;
+    const AttentionOperands operands{
+        at(0), at(1), at(2), has_mask ? at(3) : nullptr, keep, at(3 + has_mask + has_keep)};
     parallel_for(blocks, threads, [&](Index begin, Index end, int thread) {
       routines.attend(attention, operands, begin, end, static_cast<float*>(scratch) + thread * thread_floats);
     });

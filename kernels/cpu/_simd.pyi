@@ -25,9 +25,19 @@ class InstructionSet:
         self, shape: Sequence[int], streams: Sequence[object], program: Sequence[object], results: int, threads: int, /
     ) -> Kernel: ...
     def norm(
-        self, rows: int, columns: int, epsilon: float, has_gamma: bool, has_beta: bool, threads: int, /
+        self,
+        rows: int,
+        columns: int,
+        epsilon: float,
+        is_centred: bool,
+        has_gamma: bool,
+        has_beta: bool,
+        threads: int,
+        /,
     ) -> Kernel: ...
-    def attention(self, shape: Sequence[int], scale: float, causal: bool, masked: bool, threads: int, /) -> Kernel: ...
+    def attention(
+        self, shape: Sequence[int], scale: float, causal: bool, has_mask: bool, has_keep: bool, threads: int, /
+    ) -> Kernel: ...
     def layer(self, algorithm: _Algorithm, parts: _Parts, /) -> Kernel: ...
     def packing(self, shape: Sequence[int], threads: int, /) -> Kernel: ...
     def matrices(

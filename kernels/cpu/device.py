@@ -18,7 +18,7 @@ _threads_for = traceable(native.threads_for)
 
 class CpuDevice(Device):
     name = "cpu"
-    has_jumps = is_traceable = stores_in_place = True
+    has_jumps = is_traceable = stores_in_place = reads_slices_in_place = True
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from opgraph.dtypes import FLOAT32, FLOAT64, HALVES, name_of
-from opgraph.kernels.cpu.pitches import strides_of
+from opgraph.kernels.cpu.regions import Region
 from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
 from opgraph.kernels.cpu.steps import constant_tensor, native_step
+from opgraph.kernels.cpu.strided import MOVES, first_element, region_of
 from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor, Unsupported
 from opgraph.shape_inference.tracing import traceable
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 _MOST_VALUES = 64  # as csrc/simd/chain.h allows
 LONGEST_CHAIN = _MOST_VALUES // 4  # tasks; only one on 16-bit floats adds more than four values
 _LEAST_SHARED_WORK = 1 << 15  # elements times instructions
+_LEAST_PLANE = 256  # elements of the last two axes, within which the chain takes its blocks
 
 # The attributes that an op's operation takes as further operands.
 _ATTRIBUTE_OPERANDS = {"clip": ("low", "high"), "leaky_relu": ("alpha",), "elu": ("alpha",)}
@@ -49,21 +51,24 @@ class _Call(NamedTuple):
 def chain(task: Task, device: CpuDevice) -> list[Step]:
     """The kernel of every elementwise op."""
     result, *_ = results = task.results
-    calls = [call for member in task.members for call in _calls(member)]
+    calls = [call for member in task.members if member.op not in MOVES for call in _calls(member)]
     computed = [call.result for call in calls]
     reads = list(dict.fromkeys(tensor for call in calls for tensor in call.operands if tensor not in computed))
     if len(reads) + len(computed) > _MOST_VALUES:
         raise Unsupported("the chain has too many values")
     number = {tensor: position for position, tensor in enumerate([*reads, *computed])}
     program = [_Instruction(call.operation, (*map(number.__getitem__, call.operands), 0, 0)[:3]) for call in calls]
-    shape, streams = _merge_axes(result.shape, [*reads, *results])
+    regions = [region_of(task, tensor).stretched(result.shape) for tensor in (*reads, *results)]
+    shape, streams = _merge_axes(result.shape, regions)
+    direct = [x for x, region in zip(reads, regions, strict=False) if region.tensor is x and not x.pitch]
+    reads = list(map(first_element, regions, reads))
     threads = device.threads if result.size * len(program) >= _LEAST_SHARED_WORK else 1
     kernel = traceable(instruction_set().chain)(shape, streams, program, len(results), threads)
     offers: dict[Tensor, Tensor] = {}
     for each in results:
         offers |= overwritable(each, [tensor for tensor in reads if tensor not in offers.values()], reads)
     step = native_step("simd elementwise", kernel, reads, results, offers)
-    step.reads_in_place = [tensor for tensor in reads if tensor.shape == result.shape and not tensor.pitch]
+    step.reads_in_place = [tensor for tensor in direct if tensor.shape == result.shape]
     return [step]
 
 
@@ -147,17 +152,20 @@ def _is_positive_constant(tensor: Tensor) -> bool:
     return tensor.constant is not None and bool((tensor.constant.array() > 0).all())
 
 
-def _merge_axes(shape: Sequence[int], tensors: Sequence[Tensor]) -> tuple[list[int], list[_Stream]]:
+def _merge_axes(shape: Sequence[int], regions: Sequence[Region]) -> tuple[list[int], list[_Stream]]:
     """Join neighbouring axes along which every tensor moves evenly, and leave at least two."""
     axes: list[tuple[int, tuple[int, ...]]] = []
-    for size, *steps in zip(shape, *(strides_of(tensor, len(shape)) for tensor in tensors), strict=True):
+    for size, *steps in zip(shape, *(region.strides for region in regions), strict=True):
         if size == 1:
             continue
         joins = bool(axes) and axes[-1][1] == tuple(step * size for step in steps)
         axes.append((size * (axes.pop()[0] if joins else 1), tuple(steps)))
-    axes[:0] = [(1, (0,) * len(tensors))] * (2 - len(axes))
+    axes[:0] = [(1, (0,) * len(regions))] * (2 - len(axes))
+    if len(axes) > 2 and axes[-2][0] * axes[-1][0] < _LEAST_PLANE:
+        longest = max(range(len(axes) - 1), key=lambda axis: axes[axis][0])
+        axes.insert(len(axes) - 2, axes.pop(longest))
     streams = [
-        _Stream(tensor.dtype.itemsize, tensor.dtype == FLOAT32, [steps[i] for _, steps in axes])
-        for i, tensor in enumerate(tensors)
+        _Stream(region.tensor.dtype.itemsize, region.tensor.dtype == FLOAT32, [steps[i] for _, steps in axes])
+        for i, region in enumerate(regions)
     ]
     return [size for size, _ in axes], streams

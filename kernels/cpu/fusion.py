@@ -7,12 +7,14 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from opgraph.dtypes import FLOAT32
 from opgraph.kernels.cpu import integer_products, matrices
 from opgraph.kernels.cpu.branching import merge_chains
 from opgraph.kernels.cpu.elementwise import LONGEST_CHAIN, has_operation
 from opgraph.kernels.cpu.joining import join_in_place
 from opgraph.kernels.cpu.simd import bands, dealing
 from opgraph.kernels.cpu.simd.layers import try_describe
+from opgraph.kernels.cpu.strided import read_in_place
 from opgraph.kernels.fusion import fuse_chains, readers_by_root
 from opgraph.kernels.tasks import Task
 from opgraph.kernels.transposes import absorb_transposes
@@ -27,7 +29,11 @@ def fuse(tasks: list[Task], device: CpuDevice) -> list[Task]:
     tasks = _merge_with_sources(tasks, _with_prologue)
     tasks = _merge_with_sources(tasks, partial(_with_projection, device.threads))
     tasks = _merge_with_sources(tasks, partial(_with_expansion, device.threads))
-    return join_in_place(merge_chains(_merge_branches(tasks)))
+    return read_in_place(join_in_place(merge_chains(_merge_branches(tasks))), _takes_strides)
+
+
+def _takes_strides(task: Task) -> bool:
+    return task.outputs[0].dtype == FLOAT32 if task.op == "attention" else has_operation(task)
 
 
 def _absorbs(head: Task, task: Task) -> bool:

@@ -1,4 +1,4 @@
-"""Layer norm, and batch norm in training. oneDNN's sum in float32, which loses the deviation beside a large mean."""
+"""Norms by the data's own statistics. oneDNN's sum in float32, which loses the deviation beside a large mean."""
 
 import math
 
@@ -15,13 +15,21 @@ from opgraph.shape_inference.tracing import traceable
 
 @float32_kernel
 def layer_norm(task: Task, device: CpuDevice) -> list[Step]:
-    x, (_, gamma, beta), (y,) = task.input(0), task.inputs, task.outputs
+    """Serves rms_norm too."""
+    x, (gamma, beta, *_), (y,) = task.input(0), (*task.inputs[1:], None), task.outputs
     *rows, columns = x.shape
-    reads, epsilon = list(filter(None, task.inputs)), task.attrs["epsilon"]
-    kernel = traceable(instruction_set().norm)(
-        math.prod(rows), columns, epsilon, bool(gamma), bool(beta), device.threads
-    )
-    return [native_step("simd layer norm", kernel, reads, [y], overwritable(y, [x], reads))]
+    reads, form = list(filter(None, task.inputs)), (task.op == "layer_norm", bool(gamma), bool(beta))
+    kernel = traceable(instruction_set().norm)(math.prod(rows), columns, task.attrs["epsilon"], *form, device.threads)
+    return [native_step(f"simd {task.op.replace('_', ' ')}", kernel, reads, [y], overwritable(y, [x], reads))]
+
+
+@float32_kernel
+def group_norm(task: Task, device: CpuDevice) -> list[Step]:
+    x, (_, gamma, beta), (y,) = task.input(0), task.inputs, task.outputs
+    reads, attrs = list(filter(None, task.inputs)), task.attrs
+    shape = loops.Around(x.shape[0], math.prod(x.shape[1:-1]), x.shape[-1])
+    kernel = loops.normalize_groups(shape, attrs["groups"], attrs["epsilon"], bool(gamma), bool(beta), device.threads)
+    return [native_step("group norm", kernel, reads, [y], overwritable(y, [x], reads))]
 
 
 @float32_kernel

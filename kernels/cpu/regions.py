@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from opgraph.kernels.cpu import loops
+from opgraph.kernels.cpu.pitches import pitch_of
 from opgraph.kernels.cpu.steps import native_step
 from opgraph.kernels.device import locate
 from opgraph.kernels.tasks import Step, Tensor
@@ -31,12 +32,18 @@ class Region:
         sizes = tensor.shape if shape is None else tuple(shape)
         return Region(tensor, sizes, dense_strides(sizes))
 
+    @staticmethod
+    def pitched(tensor: Tensor) -> Region:
+        """Return the whole of a tensor that may have a pitch."""
+        room = (*tensor.shape[:-1], pitch_of(tensor)) if tensor.pitch else tensor.shape
+        return Region(tensor, tensor.shape, dense_strides(room))
+
     def permuted(self, axes: Sequence[int]) -> Region:
         return replace(self, shape=tuple(self.shape[i] for i in axes), strides=tuple(self.strides[i] for i in axes))
 
     def along(self, axis: int, start: int, size: int, step: int = 1) -> Region:
         shape, strides = list(self.shape), list(self.strides)
-        shape[axis], strides[axis] = size, strides[axis] * step if size > 1 else 0
+        shape[axis], strides[axis] = size, strides[axis] * step if size != 1 else 0
         return Region(self.tensor, tuple(shape), tuple(strides), self.start + start * self.strides[axis])
 
     def sliced(self, start: Sequence[int], size: Sequence[int], step: Sequence[int] | None = None) -> Region:
@@ -49,6 +56,22 @@ class Region:
         """Return this region broadcast to a shape."""
         strides = (0 if size == 1 else stride for size, stride in zip(self.shape, self.strides, strict=True))
         return replace(self, shape=tuple(shape), strides=(*[0] * (len(shape) - len(self.shape)), *strides))
+
+    def reshaped(self, shape: Sequence[int]) -> Region | None:
+        """Return the same elements under another shape, if strides can reach them so. None of the sizes is 0."""
+        runs: list[tuple[int, int]] = []  # the length and the stride of each, from the innermost
+        for size, stride in zip(self.shape[::-1], self.strides[::-1], strict=True):
+            if size != 1 and runs and math.prod(runs[-1]) == stride:
+                runs[-1] = runs[-1][0] * size, runs[-1][1]
+            elif size != 1:
+                runs.append((size, stride))
+        strides, covered = [], 1
+        for size in shape[::-1]:
+            strides.append(covered * runs[0][1] if runs else 0)
+            covered *= size
+            if runs and covered == runs[0][0]:
+                runs, covered = runs[1:], 1
+        return None if runs else replace(self, shape=tuple(shape), strides=tuple(strides[::-1]))
 
     @property
     def is_dense(self) -> bool:

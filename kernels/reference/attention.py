@@ -15,10 +15,12 @@ def scale_or_default(scale: float | None, depth: int) -> float:
 
 @widened
 def attention(
-    query: Array, key: Array, value: Array, mask: Array | None, *, scale: float | None, causal: bool
+    query: Array, key: Array, value: Array, mask: Array | None, keep: Array | None, *, scale: float | None, causal: bool
 ) -> Array:
     key, value = (np.repeat(x, query.shape[1] // x.shape[1], axis=1) for x in (key, value))
     scores = query @ key.mT * scale_or_default(scale, query.shape[-1])
+    if keep is not None:
+        scores = np.where(keep, scores, 0)
     if mask is not None:
         scores += mask
     if causal:

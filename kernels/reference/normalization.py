@@ -50,13 +50,28 @@ def _standardized(x: Array, epsilon: float) -> tuple[Array, Array]:
     return centered / deviation, deviation
 
 
-def layer_norm(x: Array, gamma: Array | None, beta: Array | None, *, epsilon: float) -> Array:
-    y, _ = _standardized(x, epsilon)
+def _scaled(y: Array, gamma: Array | None, beta: Array | None) -> Array:
     if gamma is not None:
         y *= widen(gamma)
     if beta is not None:
         y += widen(beta)
-    return y.astype(x.dtype)
+    return y
+
+
+def layer_norm(x: Array, gamma: Array | None, beta: Array | None, *, epsilon: float) -> Array:
+    return _scaled(_standardized(x, epsilon)[0], gamma, beta).astype(x.dtype)
+
+
+def rms_norm(x: Array, gamma: Array | None, *, epsilon: float) -> Array:
+    wide = widen(x).astype(FLOAT64)
+    return _scaled(wide / np.sqrt(_row_means(np.square(wide)) + epsilon), gamma, None).astype(x.dtype)
+
+
+def group_norm(x: Array, gamma: Array | None, beta: Array | None, *, groups: int, epsilon: float) -> Array:
+    items, pixels, width = len(x), math.prod(x.shape[1:-1]), x.shape[-1] // groups
+    rows = x.reshape(items, pixels, groups, width).swapaxes(1, 2).reshape(items, groups, pixels * width)
+    y = _standardized(rows, epsilon)[0].reshape(items, groups, pixels, width).swapaxes(1, 2)
+    return _scaled(y.reshape(x.shape), gamma, beta).astype(x.dtype)
 
 
 def layer_norm_grad(x: Array, dy: Array, gamma: Array | None, *, epsilon: float) -> Array:

@@ -3189,24 +3189,83 @@ def layer_norm_grad(
     return _typing.cast(_Tensor, _builders.build("layer_norm_grad", [x, dy, gamma], {"epsilon": epsilon}, name)[0])
 
 
+def rms_norm(x: _Tensor, gamma: _Operand | None = None, *, epsilon: float = 1e-05, name: str | None = None) -> _Tensor:
+    """x / sqrt(mean(x ** 2) + epsilon) * gamma, with the mean along the last axis.
+
+    Inputs:
+        x: T[*A, C]
+        gamma: P[C], optional
+
+    Attributes:
+        epsilon: float, default 1e-05
+
+    Outputs:
+        y: T[*A, C]
+
+    Where:
+        T: float
+        P: float
+    """
+    return _typing.cast(_Tensor, _builders.build("rms_norm", [x, gamma], {"epsilon": epsilon}, name)[0])
+
+
+def group_norm(
+    x: _Tensor,
+    gamma: _Operand | None = None,
+    beta: _Operand | None = None,
+    *,
+    groups: _Int,
+    epsilon: float = 1e-05,
+    name: str | None = None,
+) -> _Tensor:
+    """Like layer_norm, with the mean and the variance of each item over all its pixels and a group of neighbouring
+    channels, which are the last axis. Instance norm has a group for each channel.
+
+    Inputs:
+        x: T[N, *S, C]
+        gamma: P[C], optional
+        beta: P[C], optional
+
+    Attributes:
+        groups: int, at least 1
+        epsilon: float, default 1e-05
+
+    Outputs:
+        y: T[N, *S, C]
+
+    Where:
+        T: float
+        P: float
+
+    Rules:
+        groups_divide: C % groups == 0
+    """
+    return _typing.cast(
+        _Tensor, _builders.build("group_norm", [x, gamma, beta], {"groups": groups, "epsilon": epsilon}, name)[0]
+    )
+
+
 def attention(
     query: _Tensor,
     key: _Operand,
     value: _Operand,
     mask: _Operand | None = None,
+    keep: _Operand | None = None,
     *,
     scale: float | None = None,
     causal: bool = False,
     name: str | None = None,
 ) -> _Tensor:
     """softmax(scale * query @ key.T + mask) @ value, for each of H heads. With fewer heads of keys and values, each
-    serves H / G neighbouring heads of queries. A query that sees no key, but for S = 0, gives NaN.
+    serves H / G neighbouring heads of queries. A query that sees no key, but for S = 0, gives NaN. Where `keep`
+    is false, the mask alone is the score.
 
     Inputs:
         query: T[N, H, L, D]
         key: T[N, G, S, D]
         value: T[N, G, S, E]
         mask: T[*M], optional
+        keep: bool[*K], optional
 
     Attributes:
         scale: float, optional. By default, 1 / sqrt(D).
@@ -3221,9 +3280,11 @@ def attention(
     Rules:
         heads_are_grouped: G >= 1 and H % max(G, 1) == 0
         mask_stretches: not given(mask) or stretches(M, (N, H, L, S))
+        keep_stretches: not given(keep) or stretches(K, (N, H, L, S))
     """
     return _typing.cast(
-        _Tensor, _builders.build("attention", [query, key, value, mask], {"scale": scale, "causal": causal}, name)[0]
+        _Tensor,
+        _builders.build("attention", [query, key, value, mask, keep], {"scale": scale, "causal": causal}, name)[0],
     )
 
 

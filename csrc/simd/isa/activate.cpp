@@ -21,10 +21,15 @@ OPGRAPH_INLINE void apply_to_pixels(const Layer& layer, const Operands& operands
   float* const y = operands.y + pixel * layer.y_pitch + patch.channel;
   const float *const residual = operands.late_residual, *const slopes = operands.slope;
   const Index first_residual = pixel * layer.residual_pitch + patch.channel;
+  // Beside any activation but PReLU, the slope is a factor for its result. It then comes with a late residual.
+  const bool is_scaled = slopes && layer.activation != Activation::kPrelu;
   for_each_vector(patch.channels, [&](Index channel, auto lanes) __attribute__((always_inline)) {
     const Vector slope = slopes ? lanes.load(slopes + patch.channel + channel) : Vector{};
     Vector values[kPixels];
     OPGRAPH_UNROLL for (int i = 0; i < kPixels; ++i) values[i] = function(lanes.load(y + i * y_step + channel), slope);
+    if (is_scaled) {
+      OPGRAPH_UNROLL for (int i = 0; i < kPixels; ++i) values[i] *= slope;
+    }
     if (residual) {
       OPGRAPH_UNROLL for (int i = 0; i < kPixels; ++i) {
         values[i] = rounded(values[i]) + lanes.load(residual + first_residual + i * residual_step + channel);

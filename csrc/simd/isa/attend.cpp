@@ -9,6 +9,7 @@ namespace {
 
 constexpr Index kPanel = kPanelVectors * kLanes;
 constexpr Index kMostUnpackedQueries = 2;  // for one head of keys; more repay packing it
+constexpr float kVanishingExponent = -88;  // below it, exp_of_negative gives zero
 
 // How a thread's scratch is divided.
 struct Space {
@@ -63,8 +64,32 @@ bool pack_values(const Attention& attention, const float* from, float* to) {
   return !any(is_special);
 }
 
+// Returns after how many of the first `seen` keys the rows keep no more. Their products need not be computed.
+Index kept_keys(const Attention& attention, const std::uint8_t* keep, Index rows, Index seen) {
+  if (!keep || !attention.keep.key) return seen;
+  Index kept = 0;
+  for (Index row = attention.keep.row ? rows : 1; row-- > 0;) {
+    const std::uint8_t* flags = keep + row * attention.keep.row;
+    std::uint8_t keeps_more = 0;
+    for (Index i = kept; i < seen; ++i) keeps_more |= flags[i];
+    if (keeps_more) {
+      for (kept = seen; !flags[kept - 1];) --kept;
+    }
+  }
+  return kept;
+}
+
+void drop_unkept(const Attention& attention, const std::uint8_t* __restrict keep, float* __restrict row, Index seen) {
+  if (attention.keep.key) {
+    for (Index i = 0; i < seen; ++i) row[i] = keep[i] ? row[i] : 0;
+  } else if (!*keep) {
+    for (Index i = 0; i < seen; ++i) row[i] = 0;
+  }
+}
+
 // Turns the first `seen` products of a row into the softmax's weights, and the others up to `count` into zeros.
-void weigh(const Attention& attention, const float* mask, float* row, Index seen, Index count) {
+// Returns after how many keys all weights are zero, which is where a causal or a padding mask begins.
+Index weigh(const Attention& attention, const float* mask, float* row, Index seen, Index count) {
   const float scale = attention.scale;
   Vector top = splat(-kInfinity), total{};
   const auto score = [&](const auto& mask_at) {
@@ -75,21 +100,23 @@ void weigh(const Attention& attention, const float* mask, float* row, Index seen
       store(row + i, scores);
     });
   };
-  if (mask && attention.mask_step) {
+  if (mask && attention.mask.key) {
     score([=](Index i, auto lanes) { return lanes.load(mask + i); });
   } else {
     score([all = splat(mask ? *mask : 0)](Index, auto) { return all; });
   }
   top = across_lanes(top, [](Vector a, Vector b) { return at_least(a, b); });
-  Index i = 0;
-  for (; i < seen; i += kLanes) {
+  Index weighed = round_up(seen, kLanes), i = 0;
+  while (weighed > kLanes && !any(~(load(row + weighed - kLanes) - top < kVanishingExponent))) weighed -= kLanes;
+  for (; i < weighed; i += kLanes) {
     const Vector powers = exp_of_negative(load(row + i) - top);
     total += powers;
     store(row + i, powers);
   }
   const Vector share = 1 / sum_of_lanes(total);
-  for (i = 0; i < seen; i += kLanes) store(row + i, load(row + i) * share);
+  for (i = 0; i < weighed; i += kLanes) store(row + i, load(row + i) * share);
   for (; i < count; i += kLanes) store(row + i, Vector{});
+  return least(weighed, seen);
 }
 
 void score_unpacked(const Attention& attention, const float* query, const float* keys, float* scores) {
@@ -154,10 +181,12 @@ void attend(const Attention& attention, const AttentionOperands& operands, Index
     const float* key = row_of(operands.key, attention.key, item, head / group_heads, 0);
     const float* value = row_of(operands.value, attention.value, item, head / group_heads, 0);
     float* y = row_of(operands.y, attention.y, item, head, first);
+    const auto* keep = operands.keep ? row_of(operands.keep, attention.keep, item, head, first) : nullptr;
     const auto weigh_row = [&](Index i, Index columns) {
       const float* mask = operands.mask ? row_of(operands.mask, attention.mask, item, head, first + i) : nullptr;
       const Index seen = attention.causal ? least(first + i + 1, keys) : keys;
-      weigh(attention, mask, scores + i * space.score_pitch, seen, columns);
+      if (keep) drop_unkept(attention, keep + i * attention.keep.row, scores + i * space.score_pitch, seen);
+      return weigh(attention, mask, scores + i * space.score_pitch, seen, columns);
     };
     if (!space.is_packed) {
       for (Index i = 0; i < count; ++i) {
@@ -172,10 +201,10 @@ void attend(const Attention& attention, const AttentionOperands& operands, Index
       are_values_finite = pack_values(attention, value, packed_values);
     }
     const Index seen = attention.causal ? least(first + count, keys) : keys;
-    const Index mixed = are_values_finite ? seen : keys;  // A weight of zero does not hide NaN or infinity.
-    const Index scored = least(round_up(seen, kPanel), round_up(keys, kLanes));
+    const Index scored = least(round_up(kept_keys(attention, keep, count, seen), kPanel), round_up(keys, kLanes));
     multiply_packed(query, attention.query.row, count, packed_keys, depth, depth, scored, scores, space.score_pitch);
-    for (Index i = 0; i < count; ++i) weigh_row(i, mixed);
+    Index mixed = are_values_finite ? 1 : keys;  // A weight of zero does not hide NaN or infinity.
+    for (Index i = 0; i < count; ++i) mixed = most(mixed, weigh_row(i, are_values_finite ? seen : keys));
     multiply_packed(scores, space.score_pitch, count, packed_values, keys, mixed, attention.width, y, attention.y.row);
   }
 }

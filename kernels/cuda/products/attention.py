@@ -1,5 +1,7 @@
 """Attention in one kernel, which stores no scores, and does the transposes around it by strides."""
 
+from functools import partial
+
 from opgraph.dtypes import BFLOAT16, FLOAT16, FLOAT32, DType
 from opgraph.kernels.cuda.compiler import THREADS
 from opgraph.kernels.cuda.device import CudaDevice
@@ -18,7 +20,7 @@ _FACTORS = ("query", "key", "value")
 _HIDDEN = -1e6  # A key this far below the best has no weight.
 
 
-@NativeKernel
+@partial(NativeKernel, lacks=("keep",))
 def attention(task: Task, device: CudaDevice) -> list[Step]:
     return _Attention(task, device).steps()
 

@@ -6,7 +6,7 @@ from opgraph.graph.value import Value
 
 
 def attention(
-    query: Value, key: Value, value: Value, mask: Value | None, *, scale: float | None, causal: bool
+    query: Value, key: Value, value: Value, mask: Value | None, keep: Value | None, *, scale: float | None, causal: bool
 ) -> Value:
     dtype = computing_dtype(query)
     items, heads, queries, depth = query.type.sizes
@@ -16,6 +16,8 @@ def attention(
     grouped = ops.reshape(as_type(query, dtype), [items, groups, rows, depth])
     scores = ops.reshape(ops.matmul(grouped, as_type(key, dtype), transpose_b=True), [items, heads, queries, keys])
     scores *= ops.rsqrt(ops.cast(ops.maximum(ops.shape_of(query)[-1], 1), dtype)) if scale is None else scale
+    if keep is not None:
+        scores = ops.where(keep, scores, 0)
     if mask is not None:
         scores += as_type(mask, dtype)
     if causal:

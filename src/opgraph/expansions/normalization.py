@@ -1,9 +1,12 @@
 """Normalisation as elementwise ops, which fold into a convolution or fuse into one pass."""
 
+from collections.abc import Callable
+
 from opgraph import ops
 from opgraph.dtypes import FLOAT64
 from opgraph.gradients.parts import as_type, computing_dtype
 from opgraph.graph.value import Value
+from opgraph.shape_inference.sizes import product
 from opgraph.shape_inference.truth import NotKnownYet
 
 
@@ -27,22 +30,40 @@ def _row_means(x: Value) -> Value:
     return ops.reduce_mean(x, -1, keepdims=True)
 
 
-def _standardized(x: Value, epsilon: float) -> tuple[Value, Value]:
-    """Return x's rows with a mean of 0 and a variance near 1, and what each was multiplied by."""
-    centered = x - _row_means(x)
-    centered -= _row_means(centered)  # makes up for the rounding of a large mean
-    scale = ops.rsqrt(_row_means(ops.square(centered)) + epsilon)
+def _standardized(x: Value, epsilon: float, axes: tuple[int, ...] = (-1,)) -> tuple[Value, Value]:
+    """Return x with a mean of 0 and a variance near 1 over the axes, and what it was multiplied by."""
+    centered = x - ops.reduce_mean(x, axes, keepdims=True)
+    centered -= ops.reduce_mean(centered, axes, keepdims=True)  # makes up for the rounding of a large mean
+    scale = ops.rsqrt(ops.reduce_mean(ops.square(centered), axes, keepdims=True) + epsilon)
     return centered * scale, scale
 
 
-def layer_norm(x: Value, gamma: Value | None, beta: Value | None, *, epsilon: float) -> Value:
+def _norm(x: Value, gamma: Value | None, beta: Value | None, normalized: Callable[[Value], Value]) -> Value:
     dtype = computing_dtype(*(value for value in (x, gamma, beta) if value is not None))
-    y, _ = _standardized(as_type(x, dtype), epsilon)
+    y = normalized(as_type(x, dtype))
     if gamma is not None:
         y *= as_type(gamma, dtype)
     if beta is not None:
         y += as_type(beta, dtype)
     return as_type(y, x.dtype)
+
+
+def layer_norm(x: Value, gamma: Value | None, beta: Value | None, *, epsilon: float) -> Value:
+    return _norm(x, gamma, beta, lambda wide: _standardized(wide, epsilon)[0])
+
+
+def rms_norm(x: Value, gamma: Value | None, *, epsilon: float) -> Value:
+    return _norm(x, gamma, None, lambda wide: wide * ops.rsqrt(_row_means(ops.square(wide)) + epsilon))
+
+
+def group_norm(x: Value, gamma: Value | None, beta: Value | None, *, groups: int, epsilon: float) -> Value:
+    items, *lengths, channels = x.type.sizes
+
+    def normalized(wide: Value) -> Value:
+        grouped = ops.reshape(wide, [items, product(lengths), groups, channels // groups])
+        return ops.reshape(_standardized(grouped, epsilon, (1, 3))[0], x.type.sizes)
+
+    return _norm(x, gamma, beta, normalized)
 
 
 def layer_norm_grad(x: Value, dy: Value, gamma: Value | None, *, epsilon: float) -> Value:

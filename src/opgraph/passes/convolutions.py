@@ -12,7 +12,7 @@ from opgraph.kernels.reference.windows import explicit_padding
 from opgraph.kernels.weights import has_whole_filter
 from opgraph.passes.plan_graph import constant_of
 from opgraph.passes.redundant import is_never_negative
-from opgraph.passes.rewriting import Uses, clone, operand_orders, producer, scalar_of
+from opgraph.passes.rewriting import Uses, clone, operand_orders, producer, scalar_of, spans_last_axes
 
 _LONGEST_EPILOGUE = 4
 
@@ -123,8 +123,8 @@ def reshape_last(node: Node, uses: Uses) -> Value | None:
         return None
     shape = node.outputs[0].type.sizes
     others = [value.type.sizes for value in node.operands if value is not varying[0]]
-    along_last = shape[-1:] == x.type.sizes[-1:] and all(math.prod(sizes[:-1]) == 1 for sizes in others)
-    if shape != varying[0].shape or not (along_last or all(math.prod(sizes) == 1 for sizes in others)):
+    along_rows = all(math.prod(sizes) == 1 or spans_last_axes(sizes, shape, x.type.sizes[-1]) for sizes in others)
+    if shape != varying[0].shape or not along_rows:
         return None
     inputs = [x if value is varying[0] else ops.reshape(value, -1) for value in node.operands]
     return ops.reshape(clone(node, inputs)[0], shape)

@@ -1,12 +1,16 @@
 """Rules that put each op into a device's layout, and move the transposes that this adds until they cancel."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 
 from opgraph import ops
 from opgraph.graph.value import Node, Value
 from opgraph.passes.plan_graph import constant_of
 from opgraph.passes.rewriting import Uses, clone, producer
 from opgraph.shape_inference.helpers import positions
+from opgraph.shape_inference.sizes import Shape
+
+_FURTHEST_LAYER = 4  # elementwise ops between a layer and a value that is still said to come from it
 
 Order = tuple[int, ...]
 
@@ -25,20 +29,57 @@ def order_of(transpose: Node) -> Order:
     return tuple(reversed(range(rank)) if axes is None else positions(axes, rank))
 
 
+def moves_nothing(sizes: Shape, order: Order) -> bool:
+    """Whether a transposition leaves the elements in their order, as it shifts only axes of size 1."""
+    longer = [axis for axis in order if sizes[axis] != 1]
+    return longer == sorted(longer)
+
+
 def transposed(x: Value, order: Order) -> Value:
     """Transpose, in one step from the source of a value that was transposed before."""
+    if order == tuple(range(len(order))):
+        return x
     if (inner := producer(x, "transpose")) is not None:
-        x, order = inner.input(0), tuple(order_of(inner)[axis] for axis in order)
-    return x if order == tuple(range(len(order))) else ops.transpose(x, order)
+        return transposed(inner.input(0), tuple(order_of(inner)[axis] for axis in order))
+    if (found := _reshaped_first(x)) is None:
+        return ops.transpose(x, order)
+    source, both = found[0], tuple(found[1][axis] for axis in order)
+    if moves_nothing(source.type.sizes, both):
+        return ops.reshape(source, [x.type.sizes[axis] for axis in order])
+    return ops.transpose(source, both)
+
+
+def _reshaped_first(x: Value) -> tuple[Value, Order] | None:
+    """Return what to transpose for x, and how, if x is a reshape that keeps a transposition's moved axes apart."""
+    reshape = producer(x, "reshape")
+    if reshape is None or (inner := producer(reshape.input(0), "transpose")) is None:
+        return None
+    stored, sizes = inner.input(0).type.sizes, x.type.sizes
+    longer = [axis for axis, size in enumerate(stored) if size != 1]
+    runs: list[list[int]] = []  # the source's axes that stay neighbours
+    for axis in (axis for axis in order_of(inner) if axis in longer):
+        if runs and longer.index(axis) == longer.index(runs[-1][-1]) + 1:
+            runs[-1].append(axis)
+        else:
+            runs.append([axis])
+    if len(runs) < 2 or 0 in sizes:
+        return None
+    places: list[tuple[int, int]] = []  # for each axis of x, where its run starts in the source, and its own number
+    for run in runs:
+        first, length = len(places), math.prod(stored[axis] for axis in run)
+        while math.prod(sizes[first : len(places)]) != length:
+            if len(places) == len(sizes):
+                return None
+            places.append((run[0], len(places)))
+    places += [(runs[-1][0], axis) for axis in range(len(places), len(sizes))]
+    in_memory = [axis for _, axis in sorted(places)]
+    return ops.reshape(inner.input(0), [sizes[axis] for axis in in_memory]), _inverse(in_memory)
 
 
 def transpose_once(node: Node, _: Uses) -> Value | None:
-    order = order_of(node)
-    return (
-        transposed(node.input(0), order)
-        if producer(node.input(0), "transpose") or order == tuple(sorted(order))
-        else None
-    )
+    y = transposed(node.input(0), order := order_of(node))
+    is_same = y.node.op is node.op and y.node.input(0) is node.input(0) and order_of(y.node) == order
+    return None if is_same else y
 
 
 def use_layout(node: Node, _: Uses, layout: str) -> list[Value] | None:
@@ -72,14 +113,17 @@ def sink_transpose(node: Node, _: Uses, layout: str) -> Value | None:
         return None
     into = _into(layout, rank)
     back = _inverse(into)
-    sources = (producer(value, "transpose") for value in node.operands)
-    if not any(source is not None and order_of(source) == back for source in sources):
+    sources = {x: source for x in node.operands if (source := producer(x, "transpose")) and order_of(source) == back}
+    if not sources or (into == back and not _gains(sources, node.operands, into)):
         return None
 
     def moved(value: Value | None) -> Value | None:
         if value is None or not (sizes := value.type.sizes):
             return value
-        return transposed(ops.reshape(value, (1,) * (rank - len(sizes)) + sizes) if len(sizes) < rank else value, into)
+        sizes = (1,) * (rank - len(sizes)) + sizes
+        if value not in sources and moves_nothing(sizes, into):
+            return ops.reshape(value, [sizes[axis] for axis in into])
+        return transposed(ops.reshape(value, sizes), into)
 
     attrs: dict[str, object] = {
         attr.name: [node.attrs[attr.name][axis] for axis in into] for attr in node.op.attrs if attr.per is not None
@@ -91,6 +135,24 @@ def sink_transpose(node: Node, _: Uses, layout: str) -> Value | None:
         gone = range(rank) if node.attrs["axis"] is None else positions(node.attrs["axis"], rank)
         return transposed(y, _inverse([axis for axis in into if axis not in gone]))
     return transposed(y, back)
+
+
+def _gains(sources: Mapping[Value, Node], operands: Sequence[Value], order: Order) -> bool:
+    """With three axes, the way into a layout is also the way back. So the side of the layers decides."""
+    others = [
+        x
+        for x in operands
+        if x not in sources and constant_of(x) is None and not moves_nothing((1, 1, 1, *x.type.sizes)[-3:], order)
+    ]
+    has_layer = any(_comes_from_layer(source.input(0)) for source in sources.values())
+    return not others or (has_layer and not any(map(_comes_from_layer, others)))
+
+
+def _comes_from_layer(value: Value, depth: int = _FURTHEST_LAYER) -> bool:
+    op = value.node.op
+    if op.elementwise or op.has("order_blind"):
+        return depth > 0 and any(_comes_from_layer(x, depth - 1) for x in value.node.operands)
+    return "layout" in value.node.attrs or producer(value, "layer_norm", "rms_norm", "group_norm") is not None
 
 
 def transpose_before_broadcast(node: Node, _: Uses) -> Value | None:

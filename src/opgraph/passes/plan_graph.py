@@ -14,6 +14,7 @@ from opgraph.errors import Error
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Node, Value
 from opgraph.kernels.constants import Constant, ConstantPool, Origin
+from opgraph.kernels.tasks import NativeKernel
 from opgraph.options import Limits, Options
 from opgraph.passes.conditions import Conditions
 from opgraph.registry import dispatch
@@ -76,6 +77,11 @@ class PlanGraph(Graph):
     def has_fused_kernel(self, op: Op) -> bool:
         """Whether the device runs an op whole, though it could expand. `reference` expands, which checks that code."""
         return self._device != "reference" and self._device in op.kernels
+
+    def _kernel_takes(self, op: Op, inputs: Sequence[Value | None]) -> bool:
+        kernel = dispatch.kernel(op, self._device) if op.file is None else None
+        given = {op.input_port(place).tag for place, value in enumerate(inputs) if value is not None}
+        return not isinstance(kernel, NativeKernel) or given.isdisjoint(kernel.lacks)
 
     def restart(self) -> None:
         """Forget all nodes but the inputs, for a pass that takes them back one by one."""
@@ -192,7 +198,7 @@ class PlanGraph(Graph):
                 return tuple(map(self.as_sizes, inferred.types))
         if op.expand and not late and all(map(is_ready, given)):
             fits_arena = all(is_sized(type_) and type_.dtype != STRING for type_ in (*given, *inferred.types))
-            if not (fits_arena and self.has_fused_kernel(op)):
+            if not (fits_arena and self.has_fused_kernel(op) and self._kernel_takes(op, inputs)):
                 return self._expanded(op, inputs, inferred, conditions)
         if conditions and not all(map(is_sized, inferred.types)):
             raise NotKnownYet

@@ -11,6 +11,7 @@ from opgraph.graph.traversal import needed_nodes
 from opgraph.graph.value import Node, Value
 from opgraph.kernels.device import Device
 from opgraph.passes.plan_graph import PlanGraph
+from opgraph.passes.siblings import join_siblings
 from opgraph.passes.simplify import simplify
 from opgraph.passes.specialize import Specializer
 
@@ -23,13 +24,15 @@ def prepare(
     if not graph.options.optimize:
         return outputs
     convolved = {node.input(0).dtype for node in graph.nodes if node.op.name in ("conv", "deconv")}
-    return _simplified(graph, outputs, device.layout_for({dtype for dtype in convolved if dtype is not None}))
+    return _simplified(graph, outputs, device, device.layout_for({dtype for dtype in convolved if dtype is not None}))
 
 
-def _simplified(graph: PlanGraph, outputs: Sequence[Value], layout: str | None) -> list[Value]:
+def _simplified(graph: PlanGraph, outputs: Sequence[Value], device: Device, layout: str | None) -> list[Value]:
     outputs = simplify(graph, outputs, layout)
+    if device.reads_slices_in_place:
+        outputs = join_siblings(graph, outputs)
     for node in needed_nodes(outputs, (), graph.effects):
         for subgraph in node.subgraphs:
             if isinstance(subgraph, PlanGraph):
-                subgraph.outputs = _simplified(subgraph, subgraph.outputs, layout)
+                subgraph.outputs = _simplified(subgraph, subgraph.outputs, device, layout)
     return outputs

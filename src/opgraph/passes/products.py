@@ -20,15 +20,19 @@ def _dense_layer(value: Value, uses: Uses) -> Node | None:
     return node
 
 
-def keep_leading_axes(node: Node, uses: Uses) -> tuple[Value, ...] | None:
+def keep_leading_axes(node: Node, uses: Uses) -> Value | None:
     """Drop the reshapes to a matrix and back, which would keep later work from fusing into the product."""
-    layer = _dense_layer(node.input(0), uses)
-    shape = node.outputs[0].type.sizes
-    if layer is None or layer.attrs["transpose_a"] or len(shape) < 2 or shape[-1] != node.input(0).type.sizes[-1]:
+    y, shape = node.input(0), node.outputs[0].type.sizes
+    shift = producer(y, "add") if uses[y] <= 1 else None
+    if shift is not None and (shift.input(0).shape != y.shape or math.prod(shift.input(1).type.sizes[:-1]) != 1):
+        return None
+    layer = _dense_layer(y if shift is None else shift.input(0), uses)
+    if layer is None or layer.attrs["transpose_a"] or len(shape) < 2 or shape[-1] != y.type.sizes[-1]:
         return None
     a = layer.input(0)
     with layer.graph.labelled(layer.name):
-        return clone(layer, [ops.reshape(a, (*shape[:-1], a.type.sizes[-1])), layer.input(1)])
+        (product,) = clone(layer, [ops.reshape(a, (*shape[:-1], a.type.sizes[-1])), layer.input(1)])
+    return product if shift is None else product + ops.reshape(shift.input(1), shift.input(1).type.sizes[-1:])
 
 
 def fold_scale(node: Node, uses: Uses) -> Value | None:

@@ -3,7 +3,7 @@
 from opgraph import ops
 from opgraph.dtypes import FLOAT64, INT32, INT64
 from opgraph.graph.value import Node, Value
-from opgraph.passes.rewriting import Uses, clone, operand_orders, producer, scalar_of
+from opgraph.passes.rewriting import Uses, clone, is_all, operand_orders, producer
 
 
 def reshape_once(node: Node, _: Uses) -> Value | None:
@@ -29,7 +29,22 @@ def relu_once(node: Node, _: Uses) -> Value | None:
 
 def times_one(node: Node, _: Uses) -> Value | None:
     for x, factor in operand_orders(node):
-        if scalar_of(factor) == 1 and x.shape == node.outputs[0].shape:
+        if x.shape == node.outputs[0].shape and is_all(factor, 1):
+            return x
+    return None
+
+
+def plus_zero(node: Node, _: Uses) -> Value | None:
+    """It is not exact, as the sum turns a negative zero into a positive one."""
+    for x, term in operand_orders(node):
+        if x.shape == node.outputs[0].shape and is_all(term, 0):
+            return x
+    return None
+
+
+def choose_once(node: Node, _: Uses) -> Value | None:
+    for truth, x in enumerate(node.operands[:0:-1]):
+        if x.shape == node.outputs[0].shape and is_all(node.input(0), truth):
             return x
     return None
 

@@ -1,5 +1,6 @@
 """Applies rules to a plan's graph until none matches."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -13,6 +14,7 @@ from opgraph.passes.plan_graph import PlanGraph, constant_of, is_sizes
 from opgraph.registry.schema import Op
 from opgraph.registry.table import find_op
 from opgraph.shape_inference.plan_symbols import is_sized
+from opgraph.shape_inference.sizes import Shape, Size
 from opgraph.shape_inference.truth import NotKnownYet
 
 _MOST_SWEEPS = 4
@@ -29,7 +31,7 @@ def rewrite(graph: PlanGraph, outputs: Sequence[Value], rules_for: Rules) -> lis
     """Return what stands for the outputs once the rules are applied. It changes the graph's nodes."""
     outputs = list(outputs)
     for _ in range(_MOST_SWEEPS):
-        outputs, changed = _sweep(graph, outputs, rules_for)
+        outputs, changed = sweep(graph, outputs, rules_for)
         if not changed:
             break
     return outputs
@@ -53,6 +55,20 @@ def scalar_of(value: Value | None) -> float | None:
     if constant is None or constant.size != 1 or constant.dtype.kind in "cO":
         return None
     return float(constant.array().item())
+
+
+def is_all(value: Value, number: int) -> bool:
+    """Whether a value is known to hold only this number."""
+    filled = producer(value, "broadcast_to")
+    constant = constant_of(value if filled is None else filled.input(0))
+    return constant is not None and constant.form(("is all", number), lambda array: bool((array == number).all()))
+
+
+def spans_last_axes(sizes: Shape, shape: Shape, length: Size) -> bool:
+    """Whether an operand of these sizes, broadcast to a shape, is a vector along its rows of that length."""
+    while sizes[:1] == (1,):
+        sizes = sizes[1:]
+    return math.prod(sizes) == length and shape[len(shape) - len(sizes) :] == sizes
 
 
 def operand_orders(node: Node) -> Sequence[Sequence[Value]]:
@@ -82,7 +98,7 @@ def _is_settled(node: Node) -> bool:
     return not (node.attrs and node.late_attrs)
 
 
-def _sweep(graph: PlanGraph, outputs: Sequence[Value], rules_for: Rules) -> tuple[list[Value], bool]:
+def sweep(graph: PlanGraph, outputs: Sequence[Value], rules_for: Rules) -> tuple[list[Value], bool]:
     """Offer each needed node to the rules. One that stays is rewired in place, which costs far less than a copy."""
     nodes = needed_nodes(outputs, set(graph.inputs), graph.effects)
     old_uses = Counter([*outputs, *[value for node in nodes for value in node.operands]])

@@ -13,6 +13,7 @@ from opgraph.passes import (
     pooling,
     products,
     redundant,
+    rotary,
     shrinking,
     transposed_products,
 )
@@ -25,7 +26,12 @@ from opgraph.registry.table import find_op
 _RULES: Mapping[str, Sequence[Rule]] = {
     "reshape": (redundant.reshape_once, products.keep_leading_axes),
     "transpose": (layouts.transpose_once, layouts.transpose_before_broadcast, transposed_products.swap_factors),
-    "add": (convolutions.fold_scale_or_shift, activations.leaky_or_parametric_relu),
+    "add": (
+        redundant.plus_zero,
+        rotary.rotate_halves,
+        convolutions.fold_scale_or_shift,
+        activations.leaky_or_parametric_relu,
+    ),
     "subtract": (convolutions.fold_scale_or_shift, activations.leaky_or_parametric_relu),
     "multiply": (
         redundant.times_one,
@@ -37,7 +43,8 @@ _RULES: Mapping[str, Sequence[Rule]] = {
     "divide": (redundant.times_one, convolutions.fold_scale_or_shift, activations.hard_swish),
     "power": (redundant.times_one,),
     "relu": (redundant.relu_once,),
-    **dict.fromkeys(("maximum", "where"), (activations.leaky_or_parametric_relu,)),
+    "maximum": (activations.leaky_or_parametric_relu,),
+    "where": (redundant.choose_once, activations.leaky_or_parametric_relu),
     "cast": (redundant.cast_there_and_back,),
     "matmul": (integer_products.whole_sums, integer_products.scaled_sums, transposed_products.flip_factors),
     "conv": (convolutions.absorb_padding, integer_products.whole_sums, integer_products.scaled_sums),
@@ -48,6 +55,7 @@ _RULES: Mapping[str, Sequence[Rule]] = {
 
 # These keep results in real arithmetic only, so `exact` leaves them out. The others only move or drop work.
 _INEXACT = (
+    redundant.plus_zero,
     convolutions.fold_scale_or_shift,
     products.fold_scale,
     integer_products.scaled_sums,

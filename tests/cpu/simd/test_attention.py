@@ -15,7 +15,8 @@ def test_attention_reads_its_heads_in_place(new_case, isa, seed):
     shapes = [(queries, heads, depth), (keys, groups, depth), (keys, groups, width)]
     factors = [ops.transpose(case.input(items, *shape), SPLIT) for shape in shapes]
     mask = case.input(*[case.pick(1, size) for size in (items, heads, queries, keys)]) if seed % 5 else None
-    y = ops.attention(*factors, mask, causal=seed % 3 == 0, scale=case.pick(None, -0.3))
+    keep = case.feed(case.rng.random([case.pick(1, size) for size in (heads, queries, keys)]) < 0.7)
+    y = ops.attention(*factors, mask, case.pick(None, keep), causal=seed % 3 == 0, scale=case.pick(None, -0.3))
     assert case.check(ops.transpose(y, (2, 0, 1, 3)), error=2e-6) == ["simd attention"]
 
 
@@ -29,6 +30,16 @@ def test_attention_spreads_nan_and_infinity_as_the_reference_does(case, isa, que
         arrays[operand][0, head, -2 % shapes[operand][0], 0] = value
     arrays[3][0, -2:, 0] = [[-np.inf], [np.finfo("float32").min]]
     case.check(ops.attention(*map(case.feed, arrays), causal=causal))
+
+
+@pytest.mark.parametrize("filler", [-np.inf, -1e4, -80.0, -1.0])
+def test_attention_skips_only_the_keys_that_have_no_weight(case, isa, filler):
+    query, key, value = (case.rng.normal(size=(1, 3, 150, 4)).astype("float32") for _ in range(3))
+    key[0, 0, -1], value[0, 1, -1], value[0, 2, -1] = np.nan, np.inf, 1e35
+    keep = np.tri(150, k=-1 if filler > -np.inf else 0, dtype=bool)
+    y = ops.attention(*map(case.feed, (query, key, value, np.where(keep, 0, filler).astype("float32"), keep)))
+    (got,), (want,) = (case.run([y], device=device)[0] for device in ("cpu", "reference"))
+    np.testing.assert_allclose(got, want, rtol=1e-4, atol=1e-5)
 
 
 def test_attention_stores_no_square_of_scores():

@@ -27,3 +27,21 @@ def test_gradients_along_rows_are_one_step_each(case, shape):
     slopes = [ops.layer_norm_grad(x, dy, gamma) for gamma in (None, case.input(shape[-1]))]
     kernels = case.check(*slopes, ops.softmax_grad(case.input(*shape), dy), error=5e-7)
     assert kernels == ["layer norm gradient", "layer norm gradient", "softmax gradient"]
+
+
+def test_rms_norm_is_one_step(case, isa):
+    x = case.feed((case.rng.normal(size=(3, 37)) * [[1], [1e30], [1e-3]]).astype("float32"))
+    (got,), session = case.run([ops.rms_norm(x, gamma := case.constant(37))])
+    (want,), _ = case.run([ops.rms_norm(ops.cast(x, "float64"), gamma)], device="reference")
+    np.testing.assert_allclose(got, want, rtol=3e-7)
+    assert "1 steps" in session.explain()
+
+
+@pytest.mark.parametrize("groups", [1, 3, 18])
+def test_group_norm_keeps_its_digits_beside_a_large_mean(case, groups):
+    x = case.feed((case.rng.normal(size=(2, 43, 45, 18)) + 1e4).astype("float32"))
+    gamma, beta = case.constant(18), case.input(18)
+    (got,), session = case.run([ops.group_norm(x, gamma, beta, groups=groups)], threads=2)
+    (want,), _ = case.run([ops.group_norm(ops.cast(x, "float64"), gamma, beta, groups=groups)], device="reference")
+    np.testing.assert_allclose(got, want, rtol=1e-6, atol=1e-6)
+    assert "1 steps" in session.explain()

@@ -26,4 +26,5 @@ def _rules() -> Mapping[Op, Mapping[Op, Sequence[Rule]]]:
 
 def fusions_from(op: Op, graph: PlanGraph) -> list[Rule]:
     """Return the rules that start at an op, for the fused ops that the device would not just expand again."""
-    return [rule for fused, rules in _rules().items() if graph.has_fused_kernel(fused) for rule in rules.get(op, ())]
+    found = (rule for fused, rules in _rules().items() if graph.has_fused_kernel(fused) for rule in rules.get(op, ()))
+    return list(dict.fromkeys(found))

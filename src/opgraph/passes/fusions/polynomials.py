@@ -13,7 +13,7 @@ from opgraph.passes.rewriting import producer, scalar_of
 Term: TypeAlias = frozenset[tuple[Value, int]]  # tensors with their powers
 Polynomial: TypeAlias = Mapping[Term, float]
 
-ARITHMETIC = ("add", "subtract", "multiply", "divide", "negative", "square", "power")
+ARITHMETIC = ("add", "subtract", "multiply", "divide", "negative", "reciprocal", "square", "power")
 _DEEPEST = 5  # ops between a formula's result and its tensors
 _MOST_TERMS = 8
 _ROUNDINGS = 4  # by which a coefficient may be off, as it is a product of rounded constants
@@ -58,9 +58,10 @@ def _combined(node: Node, operands: list[Polynomial]) -> Polynomial | None:
             return _product(first, {term(): -1})
         case "multiply" | "square":
             return _product(first, last)
-        case "divide" if len(last) == 1 and all(last.values()):
+        case "divide" | "reciprocal" if len(last) == 1 and all(last.values()):
             ((divisor, number),) = last.items()
-            return _product(first, {frozenset((x, -power) for x, power in divisor): 1 / number})
+            inverse = {frozenset((x, -power) for x, power in divisor): 1 / number}
+            return _product(first, inverse) if node.op.name == "divide" else inverse
         case "power" if last == {term(): 2}:
             return _product(first, first)
         case "power" if last == {term(): 3}:

@@ -23,6 +23,7 @@ from opgraph.testing.graphs.margins import excess, expected_with_margins
 from opgraph.testing.graphs.pointwise import POINTWISE
 from opgraph.testing.graphs.site import CHANNELS, Site
 from opgraph.testing.graphs.structure import CONTROL_FLOW, STRUCTURES
+from opgraph.testing.graphs.transformers import TRANSFORMERS
 from opgraph.testing.properties import Fault
 
 MOST_NODES = 30  # besides inputs and constants
@@ -59,7 +60,7 @@ def build_graph(recipe: Sequence[bytes], harsh: str | None = None) -> RandomGrap
     pick = Tape(recipe[0]).pick
     site = Site(pick(LAYOUTS[::-1]), pick(["float32"] * 7 + ["float64"]), is_whole=harsh == "whole_numbers")
     x = _harsh_input(site, pick, harsh) if harsh else _ordinary_input(site, pick)
-    motifs = (*POINTWISE, *LAYERS, *STRUCTURES, *(() if harsh else CONTROL_FLOW))
+    motifs = (*POINTWISE, *LAYERS, *STRUCTURES, *(() if harsh else (*CONTROL_FLOW, *TRANSFORMERS)))
     fetched = []
     for count, content in enumerate(recipe[1:], 1):
         site.tape = Tape(content)
@@ -74,6 +75,16 @@ def build_graph(recipe: Sequence[bytes], harsh: str | None = None) -> RandomGrap
             return build_graph(recipe[:count], harsh)
     site.graph.outputs = [x, *fetched]
     return RandomGraph(tuple(recipe), site.graph, site.feeds, harsh)
+
+
+def graph_of_motif(motif: Callable[[Site, Value], Value], picks: bytes) -> RandomGraph:
+    """Return a graph of one motif, however many nodes that has."""
+    tape = Tape(picks)
+    site = Site(tape.pick(LAYOUTS), "float32")
+    x = _ordinary_input(site, tape.pick)
+    site.tape = tape
+    site.graph.outputs = [motif(site, x)]
+    return RandomGraph((picks,), site.graph, site.feeds)
 
 
 def _ordinary_input(site: Site, pick: Callable[[Sequence[Any]], Any]) -> Value:

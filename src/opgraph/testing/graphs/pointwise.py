@@ -5,6 +5,8 @@ None jumps, so rounding cannot decide between two distant results.
 
 from collections.abc import Callable
 
+import numpy as np
+
 from opgraph import ops
 from opgraph.graph.value import Value
 from opgraph.testing.graphs.site import Site
@@ -98,6 +100,10 @@ def passage(site: Site, x: Value) -> Value:
         lambda: ops.cast(ops.cast(x, "float64"), site.dtype),
         lambda: x[:, ::-1],
         lambda: ops.concat([x], -1),
+        lambda: x + ops.transpose(ops.broadcast_to(site.fed(site.numbers([1])), (*sizes[:0:-1], 1))),
+        lambda: x + ops.cast(ops.cast(ops.cast(site.fed(np.array(3, "int32")), "float64"), "int32"), site.dtype),
+        lambda: x + site.graph.constant(site.pick(0, 0, 1e-3), site.dtype),
+        lambda: ops.where(site.graph.constant(site.pick(True, False)), x, -x),
         lambda: ops.pad(x, widths=[0] * rank),
         lambda: ops.softmax(x, site.pick(site.channel_axis(x), -1)),
     )

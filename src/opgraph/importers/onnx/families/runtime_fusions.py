@@ -5,7 +5,7 @@ from functools import reduce
 from typing import Any
 
 from opgraph import ops
-from opgraph.dtypes import INT32, accumulator
+from opgraph.dtypes import INT32
 from opgraph.graph.value import Value
 from opgraph.importers.onnx.axes import known_rank, size_at, with_rank
 from opgraph.importers.onnx.families.attention import by_head, merge_heads
@@ -50,11 +50,7 @@ def skip_layer_norm(
 
 
 def _rms_norm(x: Value, gamma: Value, epsilon: float) -> Value:
-    wide = as_dtype(x, accumulator(dtype_of(x)))
-    return (
-        as_dtype(wide * ops.rsqrt(ops.reduce_mean(ops.square(wide), -1, keepdims=True) + epsilon), dtype_of(gamma))
-        * gamma
-    )
+    return as_dtype(ops.rms_norm(x, epsilon=epsilon), dtype_of(gamma)) * gamma
 
 
 @translates("SimplifiedLayerNormalization")
