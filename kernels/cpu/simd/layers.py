@@ -70,7 +70,10 @@ class Filters:
 
 @dataclass
 class Layer:
-    """y = activation(clip(window(clip((x - centre) * scale + shift)) + bias + residual)) + late_residual."""
+    """y = activation(clip(window(clip((x - centre) * scale + shift)) + bias + residual)) + late_residual.
+
+    The slope is PReLU's, or a factor for the result of any other activation. A late residual may be one for all pixels.
+    """
 
     x: Tensor
     y: Tensor
@@ -91,6 +94,7 @@ class Layer:
     activation: Activation = Activation.NONE
     slope: Tensor | None = None
     late_residual: Tensor | None = None
+    is_late_residual_free: bool = False  # it holds zeros, since a slope that is a factor must come with one
     scale_pitch: int = 0
 
     @property
@@ -104,7 +108,7 @@ class Layer:
     @property
     def residual_pitch(self) -> int:
         residual = self.residual or self.late_residual
-        return pitch_of(residual) if residual else 0
+        return pitch_of(residual) if residual and residual.size != self.filters else 0
 
     @property
     def pixels(self) -> int:
@@ -268,6 +272,7 @@ def _add_to_epilogue(layer: Layer, task: Task) -> None:
     y, op = layer.y, task.op
     can_activate = layer.activation == Activation.NONE and not layer.late_residual
     is_sum = can_activate and layer.y_bounds == UNBOUNDED
+    has_room = layer.is_late_residual_free or not (layer.residual or layer.late_residual)
     if op in ("relu", "clip") and can_activate:
         low, high = _bounds(task)
         layer.y_bounds = min(max(layer.y_bounds[0], low), high), min(max(layer.y_bounds[1], low), high)
@@ -279,12 +284,13 @@ def _add_to_epilogue(layer: Layer, task: Task) -> None:
         layer.activation, layer.slope = Activation.PRELU, slope
     elif op == "add" and is_sum and not layer.bias and (bias := _bias(task, layer)):
         layer.bias = bias
-    elif (
-        op == "add"
-        and not (layer.residual or layer.late_residual)
-        and (residual := _other_operand(task, y)).shape == y.shape
-    ):
+    elif op == "add" and has_room and (residual := _other_operand(task, y)).shape == y.shape:
         layer.residual, layer.late_residual = (residual, None) if is_sum else (None, residual)
+        layer.is_late_residual_free = False
+    elif op == "add" and has_room and not is_sum and (shift := _channel_operand(task, layer)):
+        layer.late_residual, layer.is_late_residual_free = shift, False
+    elif op == "multiply" and has_room and not (is_sum or layer.slope) and (factor := _channel_operand(task, layer)):
+        layer.slope, layer.late_residual, layer.is_late_residual_free = factor, _filled(layer.filters, -0.0), True
     else:
         raise Unsupported(f"the layer cannot end with this {op}")
     layer.y = task.outputs[0]

@@ -12,6 +12,7 @@ from opgraph.passes.plan_graph import constant_of
 from opgraph.passes.rewriting import Uses, producer, scalar_of
 
 _DEEPEST = 5  # ops between an activation's result and its input
+_STEEPEST = 16  # factor inside a sigmoid, so that the product with it keeps nearly all of its range
 _MOST_SLOPES = 4096
 _HINGE_OPS = ("relu", "abs", "negative", "multiply", "add", "subtract", "maximum", "where")
 
@@ -23,9 +24,16 @@ def _both_orders(node: Node | None) -> Iterator[tuple[Value, Value]]:
 
 
 def swish(node: Node, _: Uses) -> Value | None:
+    """x * sigmoid(x), and x * sigmoid(a * x), whose factor a layer before it can then take into its weights."""
     for x, gate in _both_orders(node):
-        if (sigmoid := producer(gate, "sigmoid")) is not None and sigmoid.input(0) is x:
+        if (sigmoid := producer(gate, "sigmoid")) is None:
+            continue
+        if (argument := sigmoid.input(0)) is x:
             return ops.swish(x)
+        tensors, number = _factors(argument, depth=1)
+        is_wide = x.dtype in (FLOAT32, FLOAT64) and x.shape == argument.shape
+        if is_wide and len(tensors) == 1 and tensors[0] is x and 1 / _STEEPEST <= number <= _STEEPEST:
+            return ops.swish(argument) * (1 / number)
     return None
 
 

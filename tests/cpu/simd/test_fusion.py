@@ -106,3 +106,14 @@ def test_pixels_that_a_stride_skips_are_not_computed(isa, case):
 def test_a_product_ends_with_its_bias_gelu_and_residual(case, isa, approximate):
     product = ops.matmul(case.input(2, 9, 20), case.constant(20, 37)) + case.constant(37)
     assert case.check(ops.gelu(product, approximate=approximate) + case.input(2, 9, 37)) == ["simd direct"]
+
+
+@pytest.mark.parametrize("window", [(1, 1), (3, 3), None])
+@pytest.mark.parametrize("activation", [ops.relu, ops.hard_swish])
+def test_a_scale_and_a_shift_after_an_activation_end_the_layer(case, isa, activation, window):
+    x = case.input(2, 9, 8, 19)
+    scale, shift = case.constant(19), case.constant(1)
+    endings = [lambda y: y * scale, lambda y: y + shift, lambda y: y * scale + shift, lambda y: scale * y + x]
+    layers = [end(activation(case.conv(x, 19, window) if window else case.depthwise(x))) for end in endings]
+    assert len(case.check(*layers)) == len(endings)
+    case.check(*(end(activation(case.conv(x, 19) + x)) * scale for end in endings))

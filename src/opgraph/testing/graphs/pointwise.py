@@ -45,7 +45,9 @@ def batch_norm(site: Site, x: Value) -> Value:
 
 def spelled_swish(site: Site, x: Value) -> Value:
     if site.pick(True, False):
-        return either_order(site, ops.multiply, x, ops.sigmoid(x if site.pick(True, True, False) else -x))
+        return either_order(
+            site, ops.multiply, x, ops.sigmoid(site.pick(ops.identity, ops.negative, lambda x: x * 1.7)(x))
+        )
     shift, high, divisor = site.pick(*[(3, 6, 6)] * 4, (2, 6, 6), (3, 4, 6), (3, 6, 5))
     gate = ops.clip(x + shift, 0, high)
     spellings = (lambda: x * gate / divisor, lambda: gate * (1 / divisor) * x, lambda: x / divisor * gate)
