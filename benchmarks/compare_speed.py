@@ -4,7 +4,7 @@ Each engine lives in its own process, and the engines take turns, so a drift in 
 speed hits all alike. An engine's figure is the median run of its best round. An engine whose
 output differs from the recorded one is not timed.
 With `--vary 0:1:4 1:8:128`, each run gets other sizes on those axes, the same for every engine, and the
-figure is the mean of all runs after the first 30.
+figure is the mean of all runs after the first 30. With `--precision int8` the peers stay in float32.
 Peers: `pip install tensorflow-cpu openvino onnxruntime tf2onnx opencv-python-headless`, then
 `pip uninstall openvino-telemetry`. The last line is the geometric mean of opgraph's time over
 the fastest peer's: below 1 is ahead.
@@ -69,7 +69,7 @@ def openvino(folder: Path, case: Case, feeds: Feeds, args: argparse.Namespace) -
     model = core.read_model(model_file(folder))
     if not args.vary:
         model.reshape({name: list(value.shape) for name, value in feeds.items()})
-    precision = {"float32": "f32", "bfloat16": "bf16"}[args.precision]
+    precision = "bf16" if args.precision == "bfloat16" else "f32"
     config = {"INFERENCE_PRECISION_HINT": precision, "INFERENCE_NUM_THREADS": args.threads}
     request = core.compile_model(model, "CPU", config).create_infer_request()
 
@@ -132,6 +132,9 @@ def work(args: argparse.Namespace) -> None:
     for i, got in enumerate(results):
         want = data[f"out{i}"]
         want = np.repeat(want, args.batch, axis=0) if args.batch > 1 else want
+        if args.precision == "int8":  # Single elements can be far off, so the bound is on the whole.
+            assert np.vdot(got, want) >= 0.99 * np.linalg.norm(got) * np.linalg.norm(want), "the cosine is below 0.99"
+            continue
         atol = case["atol"] if args.precision == "float32" else 0.1 * np.abs(want).max()
         np.testing.assert_allclose(got, want, rtol=case["rtol"], atol=atol)
     random = np.random.default_rng(0)

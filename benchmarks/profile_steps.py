@@ -15,14 +15,17 @@ from compare_speed import Feeds, model_file
 import opgraph as og
 from opgraph.kernels.tasks import Task
 
+PRODUCTS = ("conv", "matmul", "integer_conv", "integer_matmul")
+
 
 def multiply_adds(task: Task) -> int:
     """Count those that the task's convolutions, products and attention would take if computed directly."""
     count = 0
     for member in task.members:
-        if member.op in ("conv", "matmul"):
+        if member.op in PRODUCTS:
             x, w, result = member.input(0), member.input(1), member.outputs[0]
-            depth = w.size // w.shape[0] if member.op == "conv" else x.shape[-2 if member.attrs["transpose_a"] else -1]
+            inner_axis = -2 if member.attrs.get("transpose_a") else -1
+            depth = w.size // w.shape[0] if member.op.endswith("conv") else x.shape[inner_axis]
             count += result.size * depth
         elif member.op == "attention":
             count += (member.input(0).size + member.outputs[0].size) * member.input(1).shape[-2]
@@ -30,7 +33,7 @@ def multiply_adds(task: Task) -> int:
 
 
 def shapes(task: Task) -> str:
-    weights = [member.input(1) for member in task.members if member.op in ("conv", "matmul")]
+    weights = [member.input(1) for member in task.members if member.op in PRODUCTS]
     return " ".join("x".join(map(str, tensor.shape)) for tensor in [*task.operands[:1], *weights])
 
 
