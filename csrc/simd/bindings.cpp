@@ -200,6 +200,7 @@ using Matrix = py::array_t<T, py::array::c_style>;
 void winograd_weights(const Matrix<double>& transform, const Matrix<float>& filters, Matrix<float> result) {
   const Index points = transform.shape(0), taps = transform.shape(1), count = filters.size() / taps;
   if (result.size() != points * count) throw std::invalid_argument("the result has the wrong size");
+  py::gil_scoped_release unlocked;
   transform_filters(transform.data(), filters.data(), result.mutable_data(), points, taps, count);
 }
 

@@ -13,6 +13,7 @@ import numpy as np
 from opgraph.dtypes import FLOAT32, Array
 from opgraph.kernels.cpu.elementwise import overwritable
 from opgraph.kernels.cpu.extension import native
+from opgraph.kernels.cpu.packing import pack_each
 from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
 from opgraph.kernels.cpu.simd.layers import Layer
 from opgraph.kernels.cpu.steps import aligned_empty, native_step, packed
@@ -99,6 +100,7 @@ def pack_panels(
     panels: Sequence[Panel],
     depth: int,
     fill: Callable[[Array, Array], None],
+    threads: int,
     fold: int = 1,
 ) -> Tensor:
     """Return the packed weights. `fill(filters, panel)` makes [depth, filter] of [row, column, channel, filter]."""
@@ -108,12 +110,16 @@ def pack_panels(
     def pack(values: Array) -> Array:
         filters = weights.arrange(values).transpose(1, 2, 3, 0)
         result = aligned_empty((panels[-1].weights_offset + depth * whole_vectors(panels[-1].filters, fold),), FLOAT32)
-        for first, count, _, offset in panels:
+
+        def pack_panel(panel: Panel) -> None:
+            first, count, _, offset = panel
             chosen, width = filters[..., first : first + count], whole_vectors(count, fold)
             if width > count:
                 chosen = np.zeros((*filters.shape[:-1], width), FLOAT32)
                 chosen[..., :count] = filters[..., first : first + count]
             fill(chosen, result[offset : offset + depth * width])
+
+        pack_each(pack_panel, panels, result.nbytes, threads)
         return result
 
     form = key, instruction_set().name, weights.shape, weights.transposed, layer.groups

@@ -67,14 +67,14 @@ def plan(layer: Layer, threads: int, bfloat16: bool = False) -> Algorithm:
     runs_at_once = even_block(len(runs), at_once // runs[0][1])
     method = _Direct(panels, runs, runs_at_once, even_block(pixels, block), units if is_copied else 0, narrow, fold)
     name = "simd direct bfloat16" if narrow else "simd direct"
-    return Algorithm(name, layer, method, partial(pack, layer, narrow, fold), parts, estimate)
+    return Algorithm(name, layer, method, partial(pack, layer, threads, narrow, fold), parts, estimate)
 
 
-def pack(layer: Layer, narrow: bool = False, fold: int = 1) -> Tensor:
+def pack(layer: Layer, threads: int, narrow: bool = False, fold: int = 1) -> Tensor:
     """Return the weights in panels of [row, column, channel, filter]."""
     depth = layer.taps * _units(layer, narrow) // layer.groups
     fill = _fill_pairs if narrow else partial(_fill, fold=fold)
-    return pack_panels(layer, ("direct", narrow, fold), cut_into_panels(layer, depth, fold), depth, fill, fold)
+    return pack_panels(layer, ("direct", narrow, fold), cut_into_panels(layer, depth, fold), depth, fill, threads, fold)
 
 
 def _best_fold(layer: Layer) -> int:

@@ -117,10 +117,10 @@ def _plan(layer: Layer, variant: int, threads: int) -> Algorithm:
     block = short_block if weight_bytes < CACHE_BYTES * 0.6 else long_block
     block = even_block(parts[-1].end - parts[-1].begin, block)
     fill = partial(native.simd.winograd_weights, _weight_transform(variant))
-    weights = partial(pack_panels, layer, ("winograd", variant), panels, points * depth, fill)
+    weights = partial(pack_panels, layer, ("winograd", variant), panels, points * depth, fill, threads)
     name = f"simd winograd F({down.outputs}x{across.outputs}, {down.taps}x{across.taps})"
     method = _Winograd(panels, variant, block, depth)
-    return Algorithm(name, layer, method, weights, parts, estimate, direct_weights=partial(direct.pack, layer))
+    return Algorithm(name, layer, method, weights, parts, estimate, direct_weights=partial(direct.pack, layer, threads))
 
 
 @cache
