@@ -85,7 +85,7 @@ def parse(source: str) -> ast.expr:
     if len(source) > _LONGEST:
         raise Error(f"an expression may have {_LONGEST} characters, and this has {len(source)}")
     try:
-        tree = ast.parse(source.strip(), mode="eval").body
+        tree = _tree(source)
     except (SyntaxError, ValueError) as error:
         raise Error(f"{source!r} is not an expression: {error.args[0]}") from None
     floors = (node for node in ast.walk(tree) if isinstance(node, ast.Call) and ast.unparse(node.func) == "floor")
@@ -98,6 +98,11 @@ def parse(source: str) -> ast.expr:
         if isinstance(node, ast.Call):
             _check_call(source, node)
     return tree
+
+
+@cache
+def _tree(source: str) -> ast.expr:
+    return ast.parse(source.strip(), mode="eval").body
 
 
 def _check_call(source: str, call: ast.Call) -> None:
@@ -143,7 +148,8 @@ def check_names(source: str, readable: Collection[str], optional: Collection[str
 
 
 def evaluate(source: str, names: Names) -> Any:
-    return evaluate_node(parse(source), names)
+    """Evaluate an expression that `parse` accepted when its op was declared."""
+    return evaluate_node(_tree(source), names)
 
 
 def evaluate_node(node: ast.expr | None, names: Names) -> Any:

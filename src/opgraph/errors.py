@@ -1,6 +1,5 @@
 """The errors that a user can cause."""
 
-import difflib
 import importlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -26,6 +25,8 @@ class RuleError(Error):
 
 def suggestion(word: object, known: Iterable[str]) -> str:
     """Return a sentence that offers the known words nearest to a mistyped one, if any is near."""
+    import difflib
+
     nearest = difflib.get_close_matches(str(word), list(known), n=3)
     return f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
 

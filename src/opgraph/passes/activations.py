@@ -14,6 +14,7 @@ from opgraph.passes.rewriting import Uses, producer, scalar_of
 _DEEPEST = 5  # ops between an activation's result and its input
 _STEEPEST = 16  # factor inside a sigmoid, so that the product with it keeps nearly all of its range
 _MOST_SLOPES = 4096
+_ONE = np.ones(())
 _HINGE_OPS = ("relu", "abs", "negative", "multiply", "add", "subtract", "maximum", "where")
 
 
@@ -74,7 +75,7 @@ class _Hinge(NamedTuple):
 
 def _hinges(value: Value, depth: int) -> list[_Hinge]:
     """Return each way in which a value is a hinge of some tensor before it, itself included."""
-    found = [_Hinge(value, np.ones(()), np.ones(()))]
+    found = [_Hinge(value, _ONE, _ONE)]
     node = producer(value, *_HINGE_OPS) if depth else None
     if node is None:
         return found

@@ -162,6 +162,6 @@ _TRANSLATIONS: dict[str, Translation] = {
 }
 
 
-def complex_translation(op: str, inputs: Sequence[Value]) -> Translation | None:
+def complex_translation(op: str) -> Translation | None:
     """Return what stands in for an op's own translation, if an input is complex."""
-    return _TRANSLATIONS.get(op) if any(x.dtype in COMPLEX for x in inputs) else None
+    return _TRANSLATIONS.get(op)

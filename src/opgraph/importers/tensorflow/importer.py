@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from opgraph.dtypes import INT32
+from opgraph.dtypes import COMPLEX, INT32
 from opgraph.graph.graph import Graph
 from opgraph.graph.value import Value
 from opgraph.importers.limits import Budget, LimitError
 from opgraph.importers.overrides import Overrides
 from opgraph.importers.structures import either, one_of
 from opgraph.importers.tensorflow.blocks import Block, Cond, Loop, Unit
-from opgraph.importers.tensorflow.complex_arithmetic import complex_translation
 from opgraph.importers.tensorflow.constants import Constants
 from opgraph.importers.tensorflow.files import FileError
 from opgraph.importers.tensorflow.library import Library
@@ -109,7 +108,11 @@ class Importer:
             raise Untranslatable(why_unsupported(unit.op))
         _type_untranslated(unit, inputs)
         node, first = TfNode(unit, name, graph, self), len(graph.nodes)
-        returned = (complex_translation(unit.op, inputs) or translation)(node, *inputs)
+        if any(x.dtype in COMPLEX for x in inputs):
+            from opgraph.importers.tensorflow.complex_arithmetic import complex_translation
+
+            translation = complex_translation(unit.op) or translation
+        returned = translation(node, *inputs)
         node.refuse_unread()
         results = [returned] if isinstance(returned, Value) else returned
         for made in (value.node for value in results):

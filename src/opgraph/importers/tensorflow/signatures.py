@@ -3,7 +3,6 @@
 import contextlib
 import json
 from functools import cache
-from importlib import resources
 from typing import Any
 
 from opgraph.dtypes import DType
@@ -51,5 +50,7 @@ def input_dtypes(node: SourceNode) -> dict[int, DType]:
 
 @cache
 def _table(name: str) -> dict[str, list[Any]]:
+    from importlib import resources  # Most graphs need neither table.
+
     table: dict[str, list[Any]] = json.loads(resources.files(__package__).joinpath(name).read_bytes())
     return table

@@ -22,11 +22,12 @@ def _argument(function: str, x: Value) -> Polynomial:
 
 def gelu(node: Node, _: Uses) -> Value | None:
     y = node.outputs[0]
-    for gate in sources(y):
+    factors = dict.fromkeys(sources(y))
+    for gate in factors:
         if (function := producer(gate, "erf", "erfc", "tanh")) is None:
             continue
         name = function.op.name
-        for x in sources(function.input(0)):
+        for x in filter(factors.__contains__, sources(function.input(0))):
             formula = {term(x, gate): 0.5} if name == "erfc" else {term(x): 0.5, term(x, gate): 0.5}
             is_gate = x.shape == y.shape and is_formula(function.input(0), [x], _argument(name, x))
             if is_gate and is_formula(y, [x], formula):
