@@ -12,7 +12,7 @@ from opgraph.kernels.tasks import Step, Task, Tensor
 from opgraph.options import Options
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Schedule:
     """The steps of a segment in order, and where each tensor lives.
 

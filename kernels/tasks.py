@@ -117,7 +117,7 @@ class Step:
     reads_in_place: Sequence[Tensor] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ArrayCall:
     """The launch of a kernel that is a function on arrays: `function(*reads)` returns the `writes`."""
 
@@ -140,7 +140,7 @@ class Unsupported(Exception):  # noqa: N818  (a refusal that the planner expects
     """A native kernel declines a task. The message is the reason that `explain()` shows."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class NativeKernel:
     """A kernel that is prepared for each shape: `prepare(task, device)` returns its steps.
 
@@ -152,7 +152,7 @@ class NativeKernel:
     lacks: tuple[str, ...] = ()  # Optional inputs of a fused op. A call that gives one is expanded.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class DynamicKernel:
     """A device's own function on host arrays, for an op whose sizes depend on its data. Use it as a decorator.
 

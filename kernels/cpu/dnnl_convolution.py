@@ -20,7 +20,7 @@ _PRODUCTS_PER_ELEMENT = 32  # multiply-adds that take as long as passing over on
 Describe = Callable[[native.Layout, native.Layout, native.Layout, native.Window, int], native.Primitive | None]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class _Convolution:
     """The forward convolution of x to y, of which a task computes one tensor from the other two."""
 

@@ -3,9 +3,9 @@
 import importlib as _importlib
 import typing as _typing
 
-from opgraph.graph.collector import collector_paused as _collector_paused
+from opgraph.graph.collector import kept_for_good as _kept_for_good
 
-with _collector_paused():
+with _kept_for_good():
     from opgraph import ops
     from opgraph.errors import Error, RuleError
     from opgraph.gradients.backward import gradients

@@ -43,7 +43,7 @@ class Panel(NamedTuple):
     weights_offset: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Algorithm:
     """One way to compute a layer."""
 

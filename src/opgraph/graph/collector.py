@@ -23,6 +23,16 @@ def collector_paused() -> Iterator[None]:
         _resume()
 
 
+@contextmanager
+def kept_for_good() -> Iterator[None]:
+    """Around imports. What they make goes straight to the oldest generation, and is not walked twice on its way."""
+    with collector_paused():
+        yield
+        if not gc.get_freeze_count():  # A program's own frozen objects must stay so.
+            gc.freeze()
+            gc.unfreeze()
+
+
 def _resume() -> None:
     if _pauses:
         gc.enable()

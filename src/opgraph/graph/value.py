@@ -72,7 +72,7 @@ class Node:
         return self.op.effect or (self.op.structural and any(subgraph.has_effects for subgraph in self.subgraphs))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class _Identity:
     """What `==` and `!=` give for a Value: a truth for Python's containers, which no op takes for a mask."""
 

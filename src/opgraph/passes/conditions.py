@@ -22,7 +22,7 @@ from opgraph.shape_inference.truth import UNDECIDED, Comparison, NotKnownYet, Tr
 _MOST_OUTCOMES = 256
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Listener:
     """A referee that leaves each comparison open, or with `numbers` answers it."""
 
@@ -46,7 +46,7 @@ def _outcome(comparison: Comparison, numbers: Numbers) -> bool:
     return bool(left == right if comparison.is_equality else left >= right)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class _Call:
     """One symbolic inference. Without `doubts`, nothing is known of what it looked at."""
 

@@ -14,7 +14,7 @@ from opgraph.passes.plan_graph import constant_of
 from opgraph.runtime.ordering import in_running_order
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class TaskList:
     """Adds blocks: a segment's own nodes, a branch, or a loop's body."""
 

@@ -24,7 +24,7 @@ def _nested(title: str, **parts: Runnable) -> list[str]:
     return lines
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Branch(Runnable):
     """Takes the predicate, and then the branches' inputs."""
 
@@ -41,7 +41,7 @@ class Branch(Runnable):
         return _nested(node_title("cond", self.name), then=self.if_true, otherwise=self.if_false)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Loop(Runnable):
     name: str
     condition: Runnable

@@ -46,7 +46,7 @@ class _Symbolic(NamedTuple):
     plan: Plan
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Family:
     """The plans for calls that differ only in sizes."""
 

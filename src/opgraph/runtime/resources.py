@@ -25,7 +25,7 @@ def open_device(name: str, options: Options) -> Device:
     return device
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Resources:
     device: Device
     is_repeatable: bool = False  # whether a run's bits must not depend on the shapes of earlier runs
@@ -50,7 +50,7 @@ class Timing:
     task: Task | None = None  # None for a node that runs outside a segment
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Run:
     loop_steps_left: int
     timings: list[Timing] | None = None  # collected only for a profile

@@ -20,7 +20,7 @@ class Kind(Enum):
     UNSIZED = auto()  # one node whose sizes need the values of its attributes, or numbers in place of symbols
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Stage:
     kind: Kind
     nodes: Sequence[Node]  # with the constants that they read, unless it is one node alone

@@ -10,7 +10,7 @@ from opgraph.importers.tensorflow.translation import TfNode
 from opgraph.importers.untranslated import Untranslatable
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Format:
     """Where the channels and the spatial axes of a node's tensors are."""
 

@@ -27,7 +27,7 @@ from opgraph.options import Limits
 from opgraph.shape_inference.tensor_type import TensorType
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Scope:
     """The results so far of the graph's nodes, or of those of one call of a function."""
 

@@ -23,7 +23,7 @@ class Signature(NamedTuple):
     outputs: Mapping[str, Endpoint]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class VariableNotes:
     """TensorFlow 2 tells of a variable by its key in the checkpoint, and TensorFlow 1 by its node's name."""
 
@@ -31,7 +31,7 @@ class VariableNotes:
     untrainable: frozenset[bytes | str] = frozenset()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """A frozen graph has only the first two."""
 

@@ -17,7 +17,7 @@ INITIALISERS = [
 ]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Table:
     name: str
     key_dtype: DType

@@ -20,7 +20,7 @@ _WRITES = re.compile("Assign|Scatter|Apply|CountUpTo")
 _ANONYMOUS = b"cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # the shared name that shares nothing
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Variable:
     start: Value
     is_reference: bool  # TensorFlow 1's kind has no op for reading: its tensor is the variable's own memory
