@@ -34,18 +34,16 @@ void prefetch_ends(const Layer& layer, const Integer& method, const Operands& op
 }
 
 template <bool kVnni>
-void multiply_panel(const Layer& layer, const Integer& method, const Operands& operands, const Sizes& sizes,
-                    const std::uint32_t* levels, const Block& block) {
-  const Index panel_bytes = sizeof(PanelHead) + sizes.units * kTileVectors * sizeof(Words);
+void multiply_panel(const Layer& layer, const Integer& method, const Operands& operands, LevelRows x,
+                    const Block& block) {
+  const Index panel_bytes = sizeof(PanelHead) + x.units * kTileVectors * sizeof(Words);
   const char* panel = reinterpret_cast<const char*>(operands.weights) + block.filter / kTileFilters * panel_bytes;
   const auto& head = *reinterpret_cast<const PanelHead*>(panel);
   // Tiles differ by at most one row. Together they prefetch the next panel, but a few read theirs as fast as it comes.
   const Index tiles = (block.count + kTileRows - 1) / kTileRows;
   const bool are_few = tiles < kTileFilters / 16;
   Factors factors{
-      .levels = levels,
-      .pitch = sizes.pitch,
-      .units = sizes.units,
+      .x = x,
       .weights = reinterpret_cast<const Words*>(&head + 1),
       .ahead = reinterpret_cast<std::uintptr_t>(panel) + (are_few ? 4096 : panel_bytes),
       .ahead_step = static_cast<std::uintptr_t>(are_few ? 4 * kTileFilters : (4 * kTileFilters + tiles - 1) / tiles),
@@ -57,29 +55,47 @@ void multiply_panel(const Layer& layer, const Integer& method, const Operands& o
     prefetch_ends(layer, method, operands, tile);
     sum_tile<kVnni>(count, (block.filters + kLanes - 1) / kLanes, factors, sums);
     finish(layer, method, operands, head, sums, tile);
-    done += count, factors.levels += count * sizes.pitch, factors.ahead += sizes.units * factors.ahead_step;
+    done += count, factors.x.levels += count * x.pitch, factors.ahead += x.units * factors.ahead_step;
   }
   if (has_activation(layer, operands)) {
     activate(layer, operands, {block.pixel, block.count, 1, block.filter, block.filters});
   }
 }
 
+// Whether x is the rows of levels already.
+bool is_read_in_place(const Layer& layer, const Integer& method) {
+  const auto is_pointwise = [](const Axis& axis) {
+    return axis.taps == 1 && axis.stride == 1 && axis.before + axis.after == 0;
+  };
+  return method.vnni && method.source == Source::kUnsigned && !method.has_weight_zeros && layer.channels % 4 == 0 &&
+         is_pointwise(layer.vertical) && is_pointwise(layer.horizontal);
+}
+
 template <bool kVnni, typename Level>
 void convolve(const Layer& layer, const Integer& method, const Operands& operands, const Part& part, float* scratch) {
   const Sizes sizes(layer, method);
+  const bool is_in_place = is_read_in_place(layer, method);
+  const Index pitch = is_in_place ? layer.x_pitch : 4 * sizes.pitch;
   auto* rows = reinterpret_cast<Row*>(scratch);
-  auto* levels = reinterpret_cast<std::uint32_t*>(scratch + sizes.row_floats);
+  auto* copies = reinterpret_cast<std::uint8_t*>(scratch + sizes.row_floats);
   for (Index pixel = part.begin; pixel < part.end; pixel += method.block_pixels) {
     const Index count = least(method.block_pixels, part.end - pixel);
-    Window window(layer, pixel);
-    for (Index r = 0; r < count; ++r, window.next()) {
-      auto* to = reinterpret_cast<Level*>(levels + r * sizes.pitch);
-      rows[r] = method.source == Source::kFloats ? quantize_window(layer, operands, window, to)
-                                                 : copy_window(layer, method, operands, window, to, sizes.depth);
+    const std::uint8_t* levels = copies;
+    if (is_in_place) {
+      levels = reinterpret_cast<const std::uint8_t*>(operands.x) + pixel * pitch;
+      fill(rows, count, Row{zero_point<std::uint8_t>(operands), 0, 1});
+    } else {
+      Window window(layer, pixel);
+      for (Index r = 0; r < count; ++r, window.next()) {
+        auto* to = reinterpret_cast<Level*>(copies + r * pitch);
+        rows[r] = method.source == Source::kFloats ? quantize_window(layer, operands, window, to)
+                                                   : copy_window(layer, method, operands, window, to, sizes.depth);
+      }
     }
     for (Index panel = part.first_column; panel < part.end_column; ++panel) {
       const Index filter = panel * kTileFilters, filters = least(kTileFilters, layer.filters - filter);
-      multiply_panel<kVnni>(layer, method, operands, sizes, levels, {rows, pixel, count, filter, filters});
+      multiply_panel<kVnni>(layer, method, operands, {levels, pitch, sizes.units},
+                            {rows, pixel, count, filter, filters});
     }
   }
 }

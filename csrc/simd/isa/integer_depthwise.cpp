@@ -45,6 +45,19 @@ OPGRAPH_INLINE void sum_vector(const Byte* const* taps, Index tap_count, Index c
   OPGRAPH_UNROLL for (int r = 0; r < kTileRows; ++r) tile[r][v] = sums[r];
 }
 
+// Does `kRows` windows that lie evenly spaced, and moves past them.
+template <int kRows, typename Byte>
+OPGRAPH_INLINE void find_taps(const Layer& layer, Window& window, const Byte* x, const Byte* padding,
+                              const Byte** taps) {
+  const Index channels = layer.channels, step = layer.horizontal.stride * channels;
+  window.for_each_stretch(x, [=](const Byte* from, Index tap, Index count) {
+    for (Index i = 0; i < count; ++i) {
+      for (int r = 0; r < kRows; ++r) taps[(tap + i) * kTileRows + r] = from ? from + i * channels + r * step : padding;
+    }
+  });
+  for (int r = 0; r < kRows; ++r) window.next();
+}
+
 Index tap_count_of(const Layer& layer) { return layer.vertical.taps * layer.horizontal.taps; }
 
 template <typename Byte>
@@ -53,20 +66,19 @@ void slide(const Layer& layer, const Integer& method, const Operands& operands, 
   const Index panel_bytes = sizeof(PanelHead) + tap_count * kTileVectors * sizeof(Words);
   auto** taps = reinterpret_cast<const Byte**>(scratch);
   auto* padding = reinterpret_cast<Byte*>(taps + tap_count * kTileRows);
-  const Byte zero = operands.centre ? *reinterpret_cast<const Byte*>(operands.centre) : 0;
-  fill_levels(padding, channels, zero);
-  fill_levels<const Byte*>(taps, tap_count * kTileRows, padding);
+  const Byte zero = zero_point<Byte>(operands);
+  fill(padding, channels, zero);
+  fill<const Byte*>(taps, tap_count * kTileRows, padding);
   Row rows[kTileRows];
-  fill_levels(rows, kTileRows, Row{static_cast<std::uint32_t>(zero), 0, 1});
+  fill(rows, kTileRows, Row{static_cast<std::uint32_t>(zero), 0, 1});
   Window window(layer, part.begin);
   for (Index pixel = part.begin; pixel < part.end; pixel += kTileRows) {
     const Index count = least(kTileRows, part.end - pixel);
-    for (Index r = 0; r < count; ++r, window.next()) {
-      window.for_each_stretch(reinterpret_cast<const Byte*>(operands.x),
-                              [=](const Byte* from, Index tap, Index length) {
-                                for (Index i = 0; i < length; ++i)
-                                  taps[(tap + i) * kTileRows + r] = from ? from + i * channels : padding;
-                              });
+    const auto* x = reinterpret_cast<const Byte*>(operands.x);
+    if (count == kTileRows && window.starts_even_run(kTileRows)) {
+      find_taps<kTileRows>(layer, window, x, padding, taps);
+    } else {
+      for (Index r = 0; r < count; ++r) find_taps<1>(layer, window, x, padding, taps + r);
     }
     for (Index panel = part.first_column; panel < part.end_column; ++panel) {
       const Index first = panel * kTileFilters, filters = least(kTileFilters, channels - first);

@@ -21,8 +21,13 @@ OPGRAPH_INLINE void in_pieces(Index count, const Body& body) {
 }
 
 template <typename Level>
-OPGRAPH_INLINE void fill_levels(Level* to, Index count, Level level) {
+OPGRAPH_INLINE void fill(Level* to, Index count, Level level) {
   for (Index i = 0; i < count; ++i) to[i] = level;
+}
+
+template <typename Byte>
+OPGRAPH_INLINE Byte zero_point(const Operands& operands) {
+  return operands.centre ? *reinterpret_cast<const Byte*>(operands.centre) : 0;
 }
 
 // The levels span the window's own range, with zero as one of them. NaN or infinity makes the scale NaN.
@@ -47,7 +52,7 @@ Row quantize_window(const Layer& layer, const Operands& operands, const Window& 
   window.for_each_stretch(operands.x, [=](const float* from, Index tap, Index taps) {
     Level* to = row + tap * channels;
     const Index count = taps * channels;
-    if (!from) return fill_levels<Level>(to, count, zero);
+    if (!from) return fill<Level>(to, count, zero);
     in_pieces<16>(count, [=](Index i, Index length) {
 #pragma omp simd
       for (Index k = 0; k < length; ++k) {
@@ -66,11 +71,11 @@ OPGRAPH_INLINE Row copy_window(const Layer& layer, const Integer& method, const 
   const Index channels = layer.channels;
   const auto* x = reinterpret_cast<const std::uint8_t*>(operands.x);
   const std::uint8_t flip = method.source == Source::kSigned ? 128 : 0;
-  const std::uint8_t zero = (operands.centre ? *reinterpret_cast<const std::uint8_t*>(operands.centre) : 0) ^ flip;
+  const std::uint8_t zero = zero_point<std::uint8_t>(operands) ^ flip;
   window.for_each_stretch(x, [=](const std::uint8_t* from, Index tap, Index taps) {
     Level* to = row + tap * channels;
     const Index count = taps * channels;
-    if (!from) return fill_levels<Level>(to, count, zero);
+    if (!from) return fill<Level>(to, count, zero);
     in_pieces<16>(count, [=](Index i, Index length) {
 #pragma omp simd
       for (Index k = 0; k < length; ++k) to[i + k] = static_cast<std::uint8_t>(from[i + k] ^ flip);

@@ -15,9 +15,13 @@ constexpr int kTileRows = 6, kTileVectors = kTileFilters / kLanes;
 
 using TileSums = Words[kTileRows][kTileVectors];
 
+struct LevelRows {
+  const std::uint8_t* levels;
+  Index pitch, units;  // the pitch is in bytes
+};
+
 struct Factors {
-  const std::uint32_t* levels;
-  Index pitch, units;
+  LevelRows x;
   const Words* weights;              // [unit][kTileVectors]
   std::uintptr_t ahead, ahead_step;  // what to prefetch, and how far that moves for each unit
 };
@@ -52,15 +56,15 @@ OPGRAPH_INLINE void accumulate_unit(Words& sum, Words levels, Words weights) {
 
 template <bool kVnni, int kRows, int kVectors>
 [[gnu::noinline]] void sum_in_registers(const Factors& factors, TileSums& result) {
-  using Unit [[gnu::may_alias]] = std::uint32_t;
+  using Unit [[gnu::may_alias, gnu::aligned(1)]] = std::uint32_t;
   Words sums[kRows][kVectors];
   const Unit* rows[kRows];
   OPGRAPH_UNROLL for (int r = 0; r < kRows; ++r) {
     OPGRAPH_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = Words{};
-    rows[r] = factors.levels + r * factors.pitch;
+    rows[r] = reinterpret_cast<const Unit*>(factors.x.levels + r * factors.x.pitch);
   }
   const Words* weights = factors.weights;
-  const Index units = factors.units;
+  const Index units = factors.x.units;
   const std::uintptr_t ahead_step = factors.ahead_step;
   std::uintptr_t ahead = factors.ahead;
   Index k = 0;

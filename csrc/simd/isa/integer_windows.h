@@ -19,6 +19,14 @@ class Window {
     if (++y_ == layer_.vertical.outputs) y_ = 0, ++image_;
   }
 
+  // Whether this window and the next ones, `count` in all, share a row and meet no padding to their left or right.
+  OPGRAPH_INLINE bool starts_even_run(Index count) const {
+    const Axis& axis = layer_.horizontal;
+    const Index left = x_ * axis.stride - axis.before,
+                right = left + (count - 1) * axis.stride + (axis.taps - 1) * axis.dilation;
+    return x_ + count <= axis.outputs && left >= 0 && right < axis.size;
+  }
+
   // Calls `body(from, tap, taps)` for each stretch of taps that lies in one piece, with null for padding.
   template <typename T, typename Body>
   OPGRAPH_INLINE void for_each_stretch(const T* x, const Body& body) const {

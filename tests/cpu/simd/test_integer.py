@@ -34,8 +34,11 @@ def test_sums_are_exact(case):
     for attrs in {"pad": 1}, {"stride": 2, "pad": "same"}, {"dilation": 2, "pad": [(3, 0), (1, 4)]}, {}:
         products.append(ops.integer_conv(*operands(case, (2, 9, 8, 11), (19, 3, 2, 11), 19), **attrs, **LAST))
         for channels in 3, 85:
-            factors = operands(case, (2, 9, 8, channels), (channels, 3, 2, 1), channels)
+            factors = operands(case, (2, 5, 23, channels), (channels, 3, 2, 1), channels)
             products.append(ops.integer_conv(*factors, groups=channels, **attrs, **LAST))
+    x, zero = case.feed(levels(case, "uint8", 2, 15, 11, 12)), case.feed(levels(case, "uint8"))
+    for attrs in {}, {"stride": (1, 2)}, {"pad": [(0, 1), (0, 0)]}:  # The first is read where it lies.
+        products.append(ops.integer_conv(x, levels(case, "int8", 70, 1, 1, 12), zero, **attrs, **LAST))
     assert set(case.check(*products, error=0)) == {"simd int8"}
 
 
