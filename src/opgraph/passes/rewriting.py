@@ -39,9 +39,9 @@ def rewrite(graph: PlanGraph, outputs: Sequence[Value], rules_for: Rules) -> lis
 
 def producer(value: Value | None, *op_names: str) -> Node | None:
     """Return the node that gives a value, if it is one of these ops and its sizes are known."""
-    if value is None or value.node.op.name not in _checked(op_names):
+    if value is None or (node := value.node).op.name not in _checked(op_names):
         return None
-    return value.node if _is_settled(value.node) else None
+    return node if _is_settled(node) else None
 
 
 @cache

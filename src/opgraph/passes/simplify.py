@@ -17,7 +17,7 @@ from opgraph.passes import (
     shrinking,
     transposed_products,
 )
-from opgraph.passes.fusions import fusions_from
+from opgraph.passes.fusions import fusion_rules
 from opgraph.passes.plan_graph import PlanGraph
 from opgraph.passes.rewriting import Rule, rewrite
 from opgraph.registry.schema import Op
@@ -75,13 +75,14 @@ def simplify(graph: PlanGraph, outputs: Sequence[Value], layout: str | None) -> 
     """Return what stands for the outputs in the simplified graph, whose ops use `layout` if one is given."""
     nodes = needed_nodes(outputs)
     pooled_twice, skipping = pooling.pooled_twice(nodes), shrinking.skipping_alike(nodes, outputs)
+    fusions = fusion_rules(graph)
 
     @cache
     def rules_for(op: Op) -> Sequence[Rule]:
         if graph.options.exact:
             rules = [rule for rule in _rules().get(op, ()) if rule not in _INEXACT]
         else:
-            rules = [*fusions_from(op, graph), *_rules().get(op, ())]
+            rules = [*fusions.get(op, ()), *_rules().get(op, ())]
         if op.name == "max_pool":
             rules.insert(0, partial(pooling.pool_once, names=pooled_twice))
         if op.name == "conv":

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _TABLE = TranslationTable(
     "opgraph.importers.tensorflow.families",
     usual="sources arithmetic activations shapes convolution products normalization pooling reductions joining slicing "
-    "indexing resize blocks functions lists sequences checks",
+    "indexing resize blocks functions lists sequences checks random signal.audio",
 )
 translates, translations = _TABLE.translates, _TABLE.translations
 

@@ -35,4 +35,5 @@ def gelu(node: Node, _: Uses) -> Value | None:
     return None
 
 
+NEEDS = ("erf", "erfc", "tanh")
 RULES = dict.fromkeys(("multiply", "divide", "add"), (gelu,))

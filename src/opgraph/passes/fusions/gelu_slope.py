@@ -37,4 +37,5 @@ def gelu_slope(node: Node, _: Uses) -> Value | None:
     return None
 
 
+NEEDS = ("erf", "erfc")
 RULES = {"add": (gelu_slope,)}

@@ -8,7 +8,7 @@ import math
 
 from opgraph import ops
 from opgraph.graph.value import Node, Value
-from opgraph.passes.fusions.moments import Spread, norm_rules, spelled_norm
+from opgraph.passes.fusions.moments import NORM_PARTS, Spread, norm_rules, spelled_norm
 from opgraph.passes.layouts import order_of, transposed
 from opgraph.passes.rewriting import Uses, producer
 
@@ -39,4 +39,5 @@ def from_rows(node: Node, _: Uses) -> Value | None:
     return ops.reshape(transposed(ops.group_norm(picture, groups=groups, epsilon=node.attrs["epsilon"]), order), sizes)
 
 
+NEEDS = NORM_PARTS
 RULES = {**norm_rules(group_norm), "layer_norm": (from_rows,)}

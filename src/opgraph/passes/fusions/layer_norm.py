@@ -7,7 +7,7 @@ import math
 
 from opgraph import ops
 from opgraph.graph.value import Node, Value
-from opgraph.passes.fusions.moments import Spread, norm_rules, spelled_norm
+from opgraph.passes.fusions.moments import NORM_PARTS, Spread, norm_rules, spelled_norm
 from opgraph.passes.rewriting import Uses, is_all
 
 
@@ -34,4 +34,5 @@ def from_batch_norm(node: Node, _: Uses) -> tuple[Value, ...] | None:
     return y, ops.cast(mean, gamma.dtype), ops.cast(variance, gamma.dtype)
 
 
+NEEDS = NORM_PARTS
 RULES = {**norm_rules(layer_norm), "normalize_batch": (from_batch_norm,)}

@@ -19,6 +19,7 @@ from opgraph.shape_inference.helpers import positions
 from opgraph.shape_inference.sizes import Size
 
 _NORMS = ("layer_norm", "rms_norm", "group_norm")
+NORM_PARTS = ("sqrt", "rsqrt", "power", "normalize_batch", *_NORMS)  # Any spelling has one.
 
 
 class Spread(NamedTuple):

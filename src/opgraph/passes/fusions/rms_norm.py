@@ -2,7 +2,7 @@
 
 from opgraph import ops
 from opgraph.graph.value import Node, Value
-from opgraph.passes.fusions.moments import Spread, norm_rules, spelled_norm
+from opgraph.passes.fusions.moments import NORM_PARTS, Spread, norm_rules, spelled_norm
 from opgraph.passes.rewriting import Uses
 
 
@@ -15,4 +15,5 @@ def rms_norm(node: Node, _: Uses) -> Value | None:
     return spelled_norm(node, _normalized)
 
 
+NEEDS = NORM_PARTS
 RULES = norm_rules(rms_norm)
