@@ -125,6 +125,7 @@ void multiply_block(const Layer& layer, const Direct& method, const Operands& op
       .out_pitch = round_up(width, kLanes),
       .bfloat16 = method.bfloat16,
       .fold = method.fold,
+      .is_lone_row = layer.images * layer.vertical.outputs * layer.horizontal.outputs == 1,
   };
   Index left = method.run_count;
   for (; left > method.runs_at_once; left -= method.runs_at_once) {

@@ -157,6 +157,32 @@ void multiply_rows(const Product* product, Index begin, Index end, Lookahead& lo
   }
 }
 
+// One row reads its weights once, so it waits for memory. A core fetches most when it follows several streams.
+template <int kVectors>
+void multiply_lone_row(const Product& product) {
+  constexpr int kStreams = most_rows(kVectors), kWidth = kVectors * kLanes;
+  Vector sums[kStreams][kVectors] = {}, total[1][kVectors] = {};
+  const float* weights = product.weights;
+  for (const Run* run = product.runs; run < product.runs + product.run_count; weights += run++->length * kWidth) {
+    const float* const input = product.input + product.rows[0] + run->offset;
+    const auto step = [&](Vector* into, Index k) __attribute__((always_inline)) {
+      const Vector value = splat(input[k]);
+      OPGRAPH_UNROLL for (int v = 0; v < kVectors; ++v) {
+        multiply_add(into[v], value, load(weights + k * kWidth + v * kLanes));
+      }
+    };
+    const Index length = run->length / kStreams;
+    for (Index k = 0; k < length; ++k) {
+      OPGRAPH_UNROLL for (int stream = 0; stream < kStreams; ++stream) step(sums[stream], stream * length + k);
+    }
+    for (Index k = kStreams * length; k < run->length; ++k) step(sums[0], k);
+  }
+  OPGRAPH_UNROLL for (const auto& stream : sums) {
+    OPGRAPH_UNROLL for (int v = 0; v < kVectors; ++v) total[0][v] += stream[v];
+  }
+  finish<kVectors>(product, 0, Lanes(product.columns - (kVectors - 1) * kLanes), total);
+}
+
 template <int kVectors, Form kForm, int kRows = most_rows(kVectors)>
 OPGRAPH_INLINE void multiply_blocks(int rows, const Product& product, Index begin, Index end, Lookahead& lookahead) {
   if (rows == kRows) return multiply_rows<kRows, kVectors, kForm>(&product, begin, end, lookahead);
@@ -169,6 +195,7 @@ void multiply_panel(Product& product, const Series& series) {
     const bool is_narrower = product.columns * kForm.fold <= (kVectors - 1) * kLanes;
     if (is_narrower) return multiply_panel<kForm, kVectors - 1>(product, series);
   }
+  if (kForm.fold == 1 && !kForm.bfloat16 && product.is_lone_row) return multiply_lone_row<kVectors>(product);
   // Blocks differ by at most one row, so that no thin one is left over.
   const unsigned count = product.row_count, blocks = (count + most_rows(kVectors) - 1) / most_rows(kVectors);
   const unsigned rows = count / blocks, in_taller_blocks = count % blocks * (rows + 1);

@@ -60,6 +60,7 @@ struct Product {
   Index fold = 1;         // as in Direct
   const float* slope = nullptr;
   bool prefetches_out = false;  // repaid if `out` may be far, and a block of rows takes long enough to fetch it
+  bool is_lone_row = false;     // No other row meets these weights, so the terms may be added in another order.
 };
 
 // Several products of one size, whose weights follow one another.
