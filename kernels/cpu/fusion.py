@@ -11,7 +11,7 @@ from opgraph.dtypes import FLOAT32
 from opgraph.kernels.cpu import integer_products, matrices
 from opgraph.kernels.cpu.branching import merge_chains
 from opgraph.kernels.cpu.elementwise import LONGEST_CHAIN, has_operation
-from opgraph.kernels.cpu.joining import join_in_place
+from opgraph.kernels.cpu.joining import cut_in_place, join_in_place
 from opgraph.kernels.cpu.simd import bands, dealing
 from opgraph.kernels.cpu.simd.layers import try_describe
 from opgraph.kernels.cpu.strided import read_in_place
@@ -29,7 +29,7 @@ def fuse(tasks: list[Task], device: CpuDevice) -> list[Task]:
     tasks = _merge_with_sources(tasks, _with_prologue)
     tasks = _merge_with_sources(tasks, partial(_with_projection, device.threads))
     tasks = _merge_with_sources(tasks, partial(_with_expansion, device.threads))
-    return read_in_place(join_in_place(merge_chains(_merge_branches(tasks))), _takes_strides)
+    return read_in_place(join_in_place(cut_in_place(merge_chains(_merge_branches(tasks)))), _takes_strides)
 
 
 def _takes_strides(task: Task) -> bool:

@@ -1,4 +1,4 @@
-"""Makes the parts of a concatenation along the last axis be written straight into its result."""
+"""Gives a pitch to the parts of a tensor along its last axis, so that cutting and joining them copies nothing."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,6 +11,30 @@ from opgraph.kernels.cpu.simd import bands
 from opgraph.kernels.cpu.simd.layers import try_describe
 from opgraph.kernels.fusion import readers_by_root, viewed_roots
 from opgraph.kernels.tasks import Task, Tensor
+
+
+def cut_in_place(tasks: list[Task]) -> list[Task]:
+    """Let layers read a range of channels where it lies. Elementwise tasks can do that for any slice."""
+    cuts = [task for task in tasks if _is_cut(task)]
+    if not cuts:
+        return tasks
+    readers = readers_by_root(tasks)
+    viewed = {root for task in tasks for root in viewed_roots(task)}
+    places: dict[Tensor, Tensor] = {}
+    for cut in cuts:
+        whole, (part,) = cut.input(0), cut.outputs
+        has_layer = any(not (reader.elementwise or _is_join(reader)) for reader in readers[part])
+        if has_layer and not part.external and part not in viewed and all(map(_follows_pitch, readers[part])):
+            offset = cut.attrs["start"][-1] * FLOAT32.itemsize
+            places[part] = Tensor(FLOAT32, part.shape, base=whole, offset=offset, pitch=pitch_of(whole))
+    return [_moved(task, places) for task in tasks if places.keys().isdisjoint(task.outputs)]
+
+
+def _is_cut(task: Task) -> bool:
+    if task.op != "slice" or (x := task.input(0)).dtype != FLOAT32 or not x.shape or x.constant:
+        return False
+    is_fixed = isinstance(x.shape[-1], int) and isinstance(task.attrs["start"][-1], int)
+    return is_fixed and task.outputs[0].shape[:-1] == x.shape[:-1] and all(step == 1 for step in task.attrs["step"])
 
 
 def join_in_place(tasks: list[Task]) -> list[Task]:

@@ -58,6 +58,7 @@ SPELLINGS = {
     "GELU of a sum": (lambda x: (x + BETA) / 2 * (1 + ops.erf((x + BETA) * ROOT_HALF)), "add gelu"),
     "attention": (attend, "tanh sin attention"),
     "masks and scales": (lambda x: attend(x, lambda s: (MASK + s - GAMMA) * -0.5 + 1e-9), "tanh sin attention"),
+    "a mask that replaces": (lambda x: attend(x, lambda s: ops.where(MASK > 0, s + 2, -3)), "tanh sin attention"),
     "flipped values": (lambda x: attend(x, transpose_b=True), "tanh sin transpose attention"),
     "heads in the batch": (lambda x: attend(ops.reshape(x, (6, 6, 6)), lambda s: s), "tanh sin attention"),
 }

@@ -25,7 +25,7 @@ def _deals_evenly(task: Task) -> bool:
         len(x.shape) == 4
         and attrs["layout"] == attrs["filter_layout"] == "channels_last"
         and attrs["groups"] == max(attrs["dilation"]) == 1
-        and all(tensor.dtype == FLOAT32 and tensor.size for tensor in task.operands)
+        and all(tensor.dtype == FLOAT32 and tensor.size != 0 for tensor in task.operands)
         and all(tensor is None or tensor.constant for tensor in task.inputs[1:])
         and all(size % step == 0 for size, step in zip(w.shape[1:3], attrs["stride"], strict=True))
     )

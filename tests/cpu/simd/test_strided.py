@@ -1,4 +1,4 @@
-"""Elementwise steps read through slices, transposes and broadcasts, wherever strides can follow those."""
+"""Steps read through slices, transposes and broadcasts, wherever strides can follow those."""
 
 import math
 
@@ -47,3 +47,10 @@ def test_the_parts_of_a_tensor_take_no_copy_at_any_length():
 def test_attention_takes_rows_that_are_not_dense(case, step):
     x, mask = case.input(1, 2, 5, 8)[..., ::step], case.input(5, 10)[:, ::step][:, :5]
     assert ("copy" in case.check(ops.attention(x, x, x, mask))) == (step != 1)
+
+
+@pytest.mark.parametrize("window", [(1, 1), (3, 3)])
+def test_layers_read_a_range_of_channels_in_place(case, window):
+    first, second = ops.split(case.conv(case.input(2, 9, 7, 8), 27), [10, 17], axis=-1)
+    third = case.conv(case.depthwise(second), 17, window) + second
+    assert "copy" not in case.check(case.conv(ops.concat([first, second, third], -1), 5), case.conv(first, 9, window))

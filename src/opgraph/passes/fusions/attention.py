@@ -35,8 +35,7 @@ def attention(node: Node, uses: Uses) -> Value | None:
         return None
     readers = 2 if zeroing is not None and producer(zeroing.input(0), "is_nan") else 1
     product, result = scores.product, node.outputs[0].type.sizes
-    factors = [(product.input(0), product.attrs["transpose_a"]), (product.input(1), not product.attrs["transpose_b"])]
-    query, key = factors[::-1] if scores.is_flipped else factors
+    query, key = (product.input(0), product.attrs["transpose_a"]), (product.input(1), not product.attrs["transpose_b"])
     if uses[weights] > readers or node.input(0).type.sizes[:-2] != result[:-2]:
         return None
     heads = _items_and_heads(scores, query[0])

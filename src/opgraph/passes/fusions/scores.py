@@ -8,20 +8,18 @@ import numpy as np
 from opgraph import ops
 from opgraph.dtypes import BOOL
 from opgraph.graph.value import Node, Value
-from opgraph.passes.layouts import order_of
 from opgraph.passes.plan_graph import constant_of
 from opgraph.passes.rewriting import Uses, operand_orders, producer, scalar_of
 from opgraph.shape_inference.sizes import Shape
 
 _MOST_STEPS = 10  # between the product and the softmax
-_STEPS = ("matmul", "multiply", "divide", "add", "subtract", "where", "reshape", "transpose")
+_STEPS = ("matmul", "multiply", "divide", "add", "subtract", "where", "reshape")
 
 
 class Scores(NamedTuple):
     """where(keep, product * scale, 0) + mask + shift"""
 
     product: Node
-    is_flipped: bool = False  # the product has a row for each key
     scale: float = 1.0
     shift: float = 0.0
     mask: Value | None = None
@@ -38,10 +36,6 @@ def scores_of(value: Value, uses: Uses, steps: int = _MOST_STEPS) -> Scores | No
         return Scores(node)
     if op == "reshape":
         return scores_of(node.input(0), uses, steps - 1) if node.input(0).type.sizes[-2:] == sizes[-2:] else None
-    if op == "transpose":
-        is_flip = order_of(node) == (*range(len(sizes) - 2), len(sizes) - 1, len(sizes) - 2)
-        found = scores_of(node.input(0), uses, steps - 1) if is_flip else None
-        return found._replace(is_flipped=not found.is_flipped) if found and found.shape is None else None
     for earlier, other in (node.operands[1:], node.operands[:0:-1]) if op == "where" else operand_orders(node):
         if earlier.shape == value.shape and (found := scores_of(earlier, uses, steps - 1)) is not None:
             number = None if op == "where" else scalar_of(other)
