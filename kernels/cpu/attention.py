@@ -25,8 +25,8 @@ def attention(task: Task, device: CpuDevice) -> list[Step]:
 def _attend(task: Task, device: CpuDevice) -> list[Step]:
     (items, heads, queries, depth), (_, groups, keys, width) = task.input(0).shape, task.input(2).shape
     (y,), order = task.results, order_of(task.after[0]) if task.after else (0, 1, 2, 3)
-    regions = [x and region_of(task, x) for x in task.inputs]
-    strides = []
+    regions = [None if x is None else region_of(task, x) for x in task.inputs]
+    strides: list[int] = []
     for factor in (*filter(None, regions[:3]), Region.of(y).permuted([order.index(axis) for axis in range(4)])):
         if factor.shape[3] != 1 and factor.strides[3] != 1:
             raise Unsupported("a row is not dense")
@@ -36,7 +36,7 @@ def _attend(task: Task, device: CpuDevice) -> list[Step]:
         if strides[-1] not in (0, 1):
             raise Unsupported("a row of a mask is not dense")
     sizes = [items, heads, groups, queries, keys, depth, width]
-    options = _scale_or_default(task.attrs["scale"], depth), task.attrs["causal"], *map(bool, task.inputs[3:])
+    options = _scale_or_default(task.attrs["scale"], depth), task.attrs["causal"], bool(regions[3]), bool(regions[4])
     kernel = traceable(instruction_set().attention)([*sizes, *strides], *options, device.threads)
     reads = [first_element(region, x) for region, x in zip(regions, task.inputs, strict=True) if region and x]
     return [native_step("simd attention", kernel, reads, [y])]

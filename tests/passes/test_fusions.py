@@ -13,6 +13,7 @@ RNG = np.random.default_rng(0)
 X = RNG.normal(size=(2, 3, 6, 6)).astype("float32")
 GAMMA, BETA = RNG.normal(size=(2, 6)).astype("float32")
 MASK = RNG.normal(size=(2, 1, 1, 6)).astype("float32")
+SEEN = np.tri(6, k=1, dtype=bool)
 ONES, ROOT_HALF, SLOPE = np.ones(36, "float32"), math.sqrt(0.5), math.sqrt(2 / math.pi)
 
 
@@ -43,6 +44,11 @@ def with_weights(x):
     return [ops.matmul(weights, x), weights]
 
 
+def zeroed(x, earlier=lambda s: s):
+    scores = ops.where(SEEN, earlier(ops.matmul(x, x)), -1e9)
+    return ops.matmul(ops.where(SEEN, ops.softmax(scores), 0), x)
+
+
 SPELLINGS = {
     "PyTorch's norm": (torch_norm, "layer_norm"),
     "TensorFlow's norm": (tensorflow_norm, "layer_norm"),
@@ -59,6 +65,7 @@ SPELLINGS = {
     "attention": (attend, "tanh sin attention"),
     "masks and scales": (lambda x: attend(x, lambda s: (MASK + s - GAMMA) * -0.5 + 1e-9), "tanh sin attention"),
     "a mask that replaces": (lambda x: attend(x, lambda s: ops.where(MASK > 0, s + 2, -3)), "tanh sin attention"),
+    "weights that are zeroed": (zeroed, "transpose attention"),
     "flipped values": (lambda x: attend(x, transpose_b=True), "tanh sin transpose attention"),
     "heads in the batch": (lambda x: attend(ops.reshape(x, (6, 6, 6)), lambda s: s), "tanh sin attention"),
 }
@@ -76,6 +83,7 @@ NEAR_MISSES = {
     "flipped weights": lambda x: attend(x, transpose_a=True),
     "a mask that multiplies": lambda x: attend(x, lambda s: s * MASK),
     "scores that are subtracted": lambda x: attend(x, lambda s: MASK - s),
+    "zeroed weights that another mask lets in": lambda x: zeroed(x, lambda s: s + np.full(6, -2e9, "float32")),
     "weights that are fetched": with_weights,
 }
 
@@ -114,3 +122,10 @@ def test_exact_recognises_nothing(name):
 
 def test_the_statistics_of_keras_norm_can_still_be_read():
     assert "layer_norm" in checked_steps(keras_norm)
+
+
+def test_a_norm_of_no_channels_is_empty():
+    graph = og.Graph()
+    centered = (x := graph.input("x", (2, 3, 0))) - mean(x, 1)
+    y = centered * ops.rsqrt(mean(ops.square(centered), 1) + 1e-3)
+    assert og.Session(graph, outputs=[y]).run({"x": np.ones(x.shape, "float32")})[0].shape == (2, 3, 0)

@@ -48,11 +48,11 @@ def attention(node: Node, uses: Uses) -> Value | None:
     if len(found) < 3 or found[0].type.sizes[:2] != heads or found[1].type.sizes[1] != found[2].type.sizes[1]:
         return None
     mask, keep = (None if x is None else _for_heads(x, scores.shape or ()) for x in (scores.mask, scores.keep))
-    y = ops.attention(*found, mask, keep, scale=scores.scale)
+    y = ops.attention(found[0], found[1], found[2], mask, keep, scale=scores.scale)
     if producer(y, "attention") is None:
         return None
     y = y if (simpler := simplify(y.node, uses)) is None else simpler
-    zeroed = y if zeroing is None else _zeroed(y, zeroing, weights, mask, scores)
+    zeroed = y if zeroing is None else _zeroed(y, zeroing, weights, mask, scores, uses)
     return None if zeroed is None else ops.reshape(zeroed, result)
 
 
@@ -111,7 +111,7 @@ def _for_heads(mask: Value, shape: Shape) -> Value:
     return ops.reshape(mask, (sizes[0], math.prod(sizes[1:-2]), *sizes[-2:]))
 
 
-def _zeroed(y: Value, zeroing: Node, weights: Value, mask: Value | None, scores: Scores) -> Value | None:
+def _zeroed(y: Value, zeroing: Node, weights: Value, mask: Value | None, scores: Scores, uses: Uses) -> Value | None:
     """Clear the rows of queries that see no key, if that is all that a `where` does to the weights."""
     condition, first, second = zeroing.operands
     if zeroing.outputs[0].shape != weights.shape:
@@ -124,7 +124,8 @@ def _zeroed(y: Value, zeroing: Node, weights: Value, mask: Value | None, scores:
         hiding = producer(weights.node.input(0), "where")
         if hiding is None or hiding.input(0) is not condition or first is not weights or scalar_of(second) != 0:
             return None
-        if not (scalar_of(hiding.input(2)) or 0) <= _HIDING:
+        earlier = scores_of(hiding.input(1), uses)  # Another mask could bring the kept scores as low as the hidden.
+        if not (scalar_of(hiding.input(2)) or 0) <= _HIDING or earlier is None or earlier.mask is not None:
             return None
         sees = _for_heads(condition, scores.shape or ())
     sees = ops.reduce_any(ops.reshape(sees, (1,) * (4 - len(sees.type.sizes)) + sees.type.sizes), -1, keepdims=True)

@@ -14,7 +14,7 @@ from opgraph.passes.rewriting import Uses, producer
 
 
 def _normalized(spread: Spread) -> Value | None:
-    if spread.mean is None or len(runs := spread.runs()) not in (3, 4):
+    if spread.mean is None or len(runs := spread.runs()) not in (3, 4) or 0 in runs:
         return None
     picture = ops.reshape(spread.x, [*runs[:2], math.prod(runs[2:])])
     return ops.group_norm(picture, groups=runs[2], epsilon=spread.epsilon)

@@ -29,7 +29,7 @@ def spelled_norm(site: Site, x: Value) -> Value:
         own = site.pick(*[axes] * 9, axes[:1], [1, -1])
         if site.pick(True, True, False):
             return ops.reduce_mean(value, own, keepdims=True)
-        return ops.reduce_sum(value, own, keepdims=True) / (math.prod(x.type.sizes[axis] for axis in own) + excess)
+        return ops.divide(ops.reduce_sum(value, own, keepdims=True), math.prod(x.type.sizes[at] for at in own) + excess)
 
     centre = site.pick(*[mean] * 4, None, None, lambda x: mean(abs(x)))
     centre = centre and centre(x)
@@ -51,7 +51,8 @@ def spelled_norm(site: Site, x: Value) -> Value:
             [(ops.multiply, gamma), (ops.add, beta)], [(ops.add, beta), (ops.multiply, gamma)]
         ):
             y = either_order(site, op, y, operand)
-    return ops.reshape(y, [-1, *sizes[1:]])
+    result: Value = ops.reshape(y, [-1, *sizes[1:]])
+    return result
 
 
 def norm_of_groups(site: Site, x: Value) -> Value:
@@ -159,7 +160,8 @@ def spelled_attention(site: Site, x: Value) -> Value:
         weights = ops.where(ops.is_nan(weights), 0, weights)
     elif fill is not None and site.pick(True, False):
         weights = ops.where(seen, weights, site.pick(0, 0, 0.5))
-    return ops.reshape(ops.transpose(weights @ value, _SWAP), [-1, *x.type.sizes[1:-1], counts[0] * depth])
+    mixed: Value = weights @ value
+    return ops.reshape(ops.transpose(mixed, _SWAP), [-1, *x.type.sizes[1:-1], counts[0] * depth])
 
 
 TRANSFORMERS = (spelled_norm, norm_of_groups, spelled_gelu, gated_unit, rotary, spelled_attention)
