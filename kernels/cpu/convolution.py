@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from opgraph.kernels.cpu import dnnl_convolution, matmul, matrices, pooling
+from opgraph.kernels.cpu import matrices
 from opgraph.kernels.cpu.device import CpuDevice
 from opgraph.kernels.cpu.pitches import pitch_of
 from opgraph.kernels.cpu.simd import bands, channelwise, direct, integer, winograd
@@ -13,12 +13,6 @@ from opgraph.kernels.cpu.simd.algorithms import Algorithm, step_of
 from opgraph.kernels.cpu.simd.layers import Layer, try_describe
 from opgraph.kernels.tasks import NativeKernel, Step, Task, Tensor, Unsupported
 
-_GENERAL = {
-    "conv": dnnl_convolution.conv,
-    "matmul": matmul.matmul,
-    "max_pool": pooling.max_pool,
-    "avg_pool": pooling.avg_pool,
-}
 _TIMED_RUNS = 4
 
 
@@ -32,10 +26,21 @@ def layer(task: Task, device: CpuDevice) -> list[Step]:
             raise Unsupported("a tensor is not dense")
         if matrices.suits(task):
             return matrices.steps(task, device)
-        return list(_GENERAL[task.op].prepare(task, device))
+        return list(_general(task.op).prepare(task, device))
     if described.is_channelwise:
         return [step_of(channelwise.plan(task, described, device.threads))]
     return [step_of(fastest(described, device))]
+
+
+def _general(op: str) -> NativeKernel:
+    from opgraph.kernels.cpu import dnnl_convolution, matmul, pooling  # Most models need none of them.
+
+    return {
+        "conv": dnnl_convolution.conv,
+        "matmul": matmul.matmul,
+        "max_pool": pooling.max_pool,
+        "avg_pool": pooling.avg_pool,
+    }[op]
 
 
 def fastest(layer: Layer, device: CpuDevice) -> Algorithm:

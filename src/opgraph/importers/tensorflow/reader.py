@@ -23,9 +23,9 @@ _COMMENTS = r"(?:\s|#[^\n]*+)*+"
 _HEAD = 1 << 16
 # The fields with which each kind of text may begin.
 _TEXT_STARTS: dict[type[GraphFile], str] = {
-    GraphDef: "node|library|versions?|debug_info",
-    MetaGraph: "meta_info_def|graph_def",
-    SavedModel: "saved_model_schema_version|meta_graphs",
+    GraphDef: "node library version versions debug_info",
+    MetaGraph: "meta_info_def graph_def",
+    SavedModel: "saved_model_schema_version meta_graphs",
 }
 _NODE = {5: {2: {8: {4: None}}}}  # attr, its value, tensor, tensor_content
 _GRAPH = {1: _NODE, 2: {1: {3: _NODE}}}  # node; library, function, node_def
@@ -60,7 +60,8 @@ def _parsed(path: Path, file: BufferedReader) -> tuple[GraphFile, list[Array]]:
     file.seek(0)
     encoding = json.detect_encoding(head)  # by the byte-order mark
     text, parsed, contents = head.decode(encoding, errors="replace"), None, list[Array]()
-    kinds = [kind for kind, start in _TEXT_STARTS.items() if re.match(rf"{_COMMENTS}({start}){_COMMENTS}[:{{<]", text)]
+    field = re.match(rf"{_COMMENTS}(\w+){_COMMENTS}[:{{<]", text)
+    kinds = [kind for kind, starts in _TEXT_STARTS.items() if field and field[1] in starts.split()]
     try:
         if kinds:
             whole = file.read().decode(encoding).replace("[type.googleapis.com/tensorflow.AssetFileDef]", "asset")
