@@ -8,7 +8,10 @@ importer, families, variables, tables: each node is translated.
 top_level, control_edges, endpoints: the graph gets its names, its checks and its outputs.
 """
 
-from opgraph.importers.tensorflow.opening import list_signatures, open_model
-from opgraph.importers.tensorflow.top_level import import_model
+from opgraph.graph.collector import kept_for_good
+
+with kept_for_good():
+    from opgraph.importers.tensorflow.opening import list_signatures, open_model
+    from opgraph.importers.tensorflow.top_level import import_model
 
 __all__ = ["import_model", "list_signatures", "open_model"]
