@@ -33,7 +33,9 @@ def fuse(tasks: list[Task], device: CpuDevice) -> list[Task]:
 
 
 def _takes_strides(task: Task) -> bool:
-    return task.outputs[0].dtype == FLOAT32 if task.op == "attention" else has_operation(task)
+    if task.op == "attention":
+        return task.outputs[0].dtype == FLOAT32
+    return has_operation(task) or matrices.is_varying_product(task)
 
 
 def _absorbs(head: Task, task: Task) -> bool:

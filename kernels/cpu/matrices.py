@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from opgraph.dtypes import FLOAT32
@@ -11,6 +12,7 @@ from opgraph.kernels.cpu.regions import Region
 from opgraph.kernels.cpu.simd.algorithms import whole_vectors
 from opgraph.kernels.cpu.simd.instruction_sets import instruction_set
 from opgraph.kernels.cpu.steps import native_step
+from opgraph.kernels.cpu.strided import first_element, region_of
 from opgraph.kernels.tasks import Step, Task, Tensor, Unsupported
 from opgraph.shape_inference.tracing import traceable
 
@@ -56,23 +58,26 @@ def steps(task: Task, device: CpuDevice) -> list[Step]:
     (y,), isa, (bias, residual) = task.results, instruction_set(), addends(task) or (None, None)
     (a, b), result = (_factor(task, position) for position in range(2)), Region.of(y)
     if _has_one_right_matrix(task) and a.is_dense:
-        a, result = (Region.of(each.tensor, (math.prod(y.shape[:-1]), each.shape[-1])) for each in (a, result))
-        b = Region(b.tensor, b.shape[-2:], b.strides[-2:])
-    if 1 not in a.strides[-2:] or 1 not in b.strides[-2:]:
-        raise Unsupported("a factor has no dense axis")
+        flat = math.prod(y.shape[:-1])
+        a, result = replace(a, shape=(flat, a.shape[-1]), strides=(a.shape[-1], 1)), Region.of(y, (flat, y.shape[-1]))
+        b = replace(b, shape=b.shape[-2:], strides=b.strides[-2:])
+    added = {tensor: region_of(task, tensor) for tensor in (bias, residual) if tensor}
+    if 1 not in a.strides[-2:] or 1 not in b.strides[-2:] or not all(each.is_dense for each in added.values()):
+        raise Unsupported("a factor has no dense axis, or what is added is not dense")
     (*leading, rows, columns), depth = result.shape, a.shape[-1]
     shape = [rows, depth, columns, *a.strides[-2:], *b.strides[-2:], columns]
     batch = [(size, a.strides[axis], b.strides[axis], result.strides[axis]) for axis, size in enumerate(leading)]
-    reads = [a.tensor, b.tensor, *filter(None, (bias, residual))]
+    reads = [first_element(a, task.input(0)), first_element(b, task.input(1))]
+    reads += [first_element(added[tensor], tensor) for tensor in (bias, residual) if tensor]
     packing = []
     if 1 in task.invariant_inputs and _has_one_right_matrix(task):
         reads[1] = Tensor(FLOAT32, (depth * whole_vectors(columns),))
         packing.append(
-            native_step("simd packing", traceable(isa.packing)(shape, device.threads), [b.tensor], reads[1:2])
+            native_step("simd packing", traceable(isa.packing)(shape, device.threads), [task.input(1)], reads[1:2])
         )
         packing[0].is_invariant = True
     kernel = traceable(isa.matrices)(shape, batch, bool(packing), bool(bias), bool(residual), device.threads)
-    offer = overwritable(y, [residual] if residual else [], reads)
+    offer = overwritable(y, reads[-1:] if residual else [], reads)
     return [*packing, native_step("simd product", kernel, reads, [y], offer)]
 
 
@@ -82,8 +87,8 @@ def _has_one_right_matrix(task: Task) -> bool:
 
 def _factor(task: Task, position: int) -> Region:
     """Return a factor as it is multiplied, with the result's leading axes."""
-    region = Region.of(task.input(position))
+    region = region_of(task, task.input(position))
     if task.attrs["transpose_b" if position else "transpose_a"]:
         region = region.permuted((*range(len(region.shape) - 2), -1, -2))
     whole = region.stretched((*task.outputs[0].shape[:-2], *region.shape[-2:]))
-    return Region(region.tensor, whole.shape, (*whole.strides[:-2], *region.strides[-2:]), region.start)
+    return replace(whole, strides=(*whole.strides[:-2], *region.strides[-2:]))

@@ -44,3 +44,16 @@ def test_a_narrow_convolution_in_training_is_a_product(new_case, seed):
     geometry = case.pick({"pad": "same"}, {"stride": 2, "pad": 1, "cover_all": True}, {"dilation": (2, 1)})
     y = ops.conv(x, w, case.pick(None, case.input(130)), layout="channels_last", filter_layout=layout, **geometry)
     assert [name for name in case.check(y, *og.gradients(y, [w], y)) if name != "copy"] == ["simd product"] * 2
+
+
+def test_a_product_reads_its_factors_where_they_lie(case, isa):
+    query, key = (ops.transpose(case.input(2, 9, 3, 20), (0, 2, 1, 3)) for _ in range(2))
+    cut = case.input(3, 12, 20)[1:] @ case.input(30, 40)[25:5:-1, 7:] + case.input(2, 33)[1]
+    stretched = ops.broadcast_to(case.input(6, 1), (6, 5)) @ ops.broadcast_to(case.input(1, 9), (5, 9))
+    assert case.check(ops.matmul(query, key, transpose_b=True), cut, stretched) == ["simd product"] * 3
+
+
+def test_a_product_has_a_copy_made_of_what_it_cannot_read(case):
+    case.check(
+        case.input(12, 20)[::2, ::2] @ case.input(10, 9), case.input(6, 4) @ case.input(4, 9) + case.input(6, 12)[:, 3:]
+    )
