@@ -73,7 +73,7 @@ def softmax(x: Array, *, axis: int) -> Array:
 
 @widened
 def softmax_grad(y: Array, dy: Array) -> Array:
-    return y * (dy - reduce_sum(dy * y, axis=(-1,), keepdims=True))
+    return np.asarray(y * (dy - reduce_sum(dy * y, axis=(-1,), keepdims=True)))
 
 
 @widened

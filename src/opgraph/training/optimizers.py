@@ -108,8 +108,9 @@ def _adam(
 
     for parameter, weights, gradient in triples:
         first, second = new_slot(parameter, "first_moment"), new_slot(parameter, "second_moment")
+        rate, spread, kept = scalars(weights.dtype)
         moved, updates[first], updates[second] = ops.adam_step(
-            weights, gradient, first, second, *scalars(weights.dtype), beta1=beta1, beta2=beta2, epsilon=epsilon
+            weights, gradient, first, second, rate, spread, kept, beta1=beta1, beta2=beta2, epsilon=epsilon
         )
         updates[parameter] = as_type(moved, parameter.dtype)
     return updates
@@ -127,7 +128,7 @@ def _gradients(loss: Value | Gradients, chosen: Keys | None, weight_decay: float
     return triples
 
 
-def _descended(weights: Value, direction: Value, rate: Any) -> Value:
+def _descended(weights: Value, direction: Value, rate: float | Value) -> Value:
     """Scale an embedding's gradient before it is spread over the table, so that only its rows need be touched."""
     node = direction.node
     while node.op.name == "reshape":
