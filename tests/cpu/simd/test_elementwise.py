@@ -45,6 +45,12 @@ def test_gelu_keeps_the_digits_of_its_lower_tail(isa, case, dtype, approximate):
     assert (abs(got[finite] - want[finite]) <= units * np.finfo(dtype).eps * abs(want[finite]) + 1e-36).all()
 
 
+@pytest.mark.parametrize("approximate", [False, True])
+def test_gelu_gives_no_subnormal_number_to_slow_the_next_product(isa, case, approximate):
+    (got,), _ = case.run([ops.gelu(case.feed(np.linspace(-16, -8, 2001, dtype="float32")), approximate=approximate)])
+    assert abs(got[got != 0]).min() >= np.finfo("float32").tiny
+
+
 def test_binary_ops_on_every_pair_of_special_values(isa, case):
     x, y = case.feed(SPECIAL[:, None].astype("float32")), case.feed(SPECIAL.astype("float32"))
     outputs = {name: getattr(ops, name)(x, y) for name in [*ORDERED.split(), "divide", "power", "prelu"]}
