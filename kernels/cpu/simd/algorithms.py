@@ -22,7 +22,8 @@ from opgraph.shape_inference.tracing import larger, smaller, traceable
 
 LEAST_SHARED_CYCLES = 6000  # less work than this is over before a second thread has joined in
 CACHE_BYTES = native.simd.cache_bytes()  # of one core's second-level cache
-_WEIGHT_BYTES_PER_CYCLE = 4.5  # what one core streams from memory
+_STREAMED_BYTES_PER_CYCLE = 4.5  # from memory to one core
+_SMALL_BYTES_PER_CYCLE = 6  # for weights that fit its cache, where a small model keeps some of them
 
 
 class Part(NamedTuple):
@@ -126,10 +127,11 @@ def pack_panels(
     return packed(weights.constant, form, pack)
 
 
-def product_cycles(rows: int, depth: float, columns: float) -> float:
-    """Estimate one thread's matrix product, whose weights arrive from memory while it computes."""
-    arithmetic = rows * (depth + 4) * columns / (2 * instruction_set().lanes)
-    loading = 4 * depth * columns / _WEIGHT_BYTES_PER_CYCLE
+def product_cycles(rows: int, depth: float, columns: float, count: int = 1) -> float:
+    """Estimate one thread's `count` matrix products, whose weights arrive from memory while it computes."""
+    arithmetic = count * rows * (depth + 4) * columns / (2 * instruction_set().lanes)
+    nbytes = 4 * count * depth * columns
+    loading = nbytes / (_SMALL_BYTES_PER_CYCLE if nbytes <= CACHE_BYTES / 2 else _STREAMED_BYTES_PER_CYCLE)
     return larger(arithmetic, loading) + smaller(arithmetic, loading) / 8
 
 

@@ -107,7 +107,7 @@ def _plan(layer: Layer, variant: int, threads: int) -> Algorithm:
 
     def cycles(tile_count: int, panel_count: int) -> float:
         transforms = tile_count * _CYCLES_PER_POINT * (channels + panel_count * width) / isa.lanes
-        return points * (transforms + product_cycles(tile_count, depth, panel_count * width))
+        return points * transforms + product_cycles(tile_count, depth, panel_count * width, points)
 
     parts, estimate = share_out(tiles, len(panels), threads, cycles)
     # A block should stay in the cache. But weights that do not are read again for each, so it must not be short then.
