@@ -1234,9 +1234,7 @@ ops:
       enough_axes: {text: there are no more entries than axes}
       steps_not_zero: {text: no slice has step 0}
       index_in_range: {text: each index lies inside its axis}
-      dy_matches:
-        text: dy has the shape that subscript gives
-        stricter: The expansion would reshape any dy with as many elements.
+      dy_matches: {text: dy has the shape that subscript gives}
     outputs:
       dx: {type: T}
     shape_fn: adjoints.subscript_grad
@@ -1254,9 +1252,7 @@ ops:
       dy: {type: T, shape: "*S"}
     require:
       crops_fit: cropped(S, widths) >= 0
-      mirror_fits:
-        holds: mode == "constant" or mirrors(cropped(S, widths), widths, mode == "reflect")
-        stricter: It would be the adjoint of a call that pad refuses.
+      mirror_fits: mode == "constant" or mirrors(cropped(S, widths), widths, mode == "reflect")
     let:
       O: cropped(S, widths)
     outputs:
@@ -1278,6 +1274,7 @@ ops:
     examples:
       - {x: [1, 32, 32, 32], w: [32, 32, 3, 3], pad: 1}
       - {x: [1, 48, 7, 7], w: [48, 48, 3, 3], bias: [48], pad: 1}
+      - {x: [2, 64, 6, 6], w: [64, 64, 3, 3], pad: 1}
       - {x: [1, 3, 19, 19], w: [20, 3, 5, 5], bias: [20], stride: 2}
       - {x: [2, 24, 9, 9], w: [40, 24, 1, 1]}
       - {x: [1, 20, 9, 9], w: [20, 1, 3, 3], groups: 20}
@@ -1554,7 +1551,7 @@ ops:
       variance: {type: P, shape: "*V", optional: true}
     domain: {variance: positive, epsilon: positive}
     require:
-      rank_is_four: {holds: len(S) == 4, stricter: libnd4j takes no other rank.}
+      rank_is_four: len(S) == 4
       channels_match: C == S[3 if data_format == "NHWC" else 1]
       inference_has_estimates: is_training or (given(mean) and given(variance))
       estimates_match: is_training or M == V == (C,)
@@ -1584,7 +1581,7 @@ ops:
       EST_VAR: {type: P, shape: "C"}
     domain: {EST_VAR: positive}
     require:
-      epsilon_is_positive: {holds: epsilon > 0, stricter: Caffe2 refuses it.}
+      epsilon_is_positive: epsilon > 0
       has_channel_axis: len(S) >= 1
       channels_match: C == S[0 if order == "NCHW" else -1]
     outputs:
@@ -1610,9 +1607,9 @@ ops:
       SAVED_VAR: {type: P, shape: "C"}
     domain: {SAVED_VAR: positive}
     require:
-      epsilon_is_positive: {holds: epsilon > 0, stricter: No forward call could have used it.}
+      epsilon_is_positive: epsilon > 0
       has_channel_axis: len(S) >= 1
-      cpu_has_spatial_axes: {holds: engine == "ideep" or len(S) >= 2, stricter: Caffe2 refuses it.}
+      cpu_has_spatial_axes: engine == "ideep" or len(S) >= 2
       channels_match: C == S[0 if order == "NCHW" else -1]
     outputs:
       INPUT_GRAD: {type: T, shape: "N *S"}
@@ -1639,10 +1636,8 @@ ops:
     domain: {var: positive, epsilon: positive}
     require:
       axes_in_range: in_range(axis if given(axis) else 0, len(S))
-      axes_increase: {holds: "not given(axis) or axis[:-1] < axis[1:]", stricter: Chainer refuses any other order.}
-      gamma_matches:
-        holds: K == (reduced(S, axis, False) if given(axis) else S[1:1 + len(K)])
-        stricter: The expansion would flatten any gamma with as many elements.
+      axes_increase: "not given(axis) or axis[:-1] < axis[1:]"
+      gamma_matches: K == (reduced(S, axis, False) if given(axis) else S[1:1 + len(K)])
     outputs:
       y: {type: T, shape: "*S"}
     expand: batch_norm.fixed_batch_norm
@@ -1668,12 +1663,10 @@ ops:
       running_var: {type: P, shape: "*K", optional: true}
     domain: {epsilon: positive}
     require:
-      running_pair_is_whole: {holds: given(running_mean) == given(running_var), stricter: Chainer refuses one alone.}
+      running_pair_is_whole: given(running_mean) == given(running_var)
       axes_in_range: in_range(axis if given(axis) else 0, len(S))
-      axes_increase: {holds: "not given(axis) or axis[:-1] < axis[1:]", stricter: Chainer refuses any other order.}
-      gamma_matches:
-        holds: K == (reduced(S, axis, False) if given(axis) else S[1:1 + len(K)])
-        stricter: The expansion would flatten any gamma with as many elements.
+      axes_increase: "not given(axis) or axis[:-1] < axis[1:]"
+      gamma_matches: K == (reduced(S, axis, False) if given(axis) else S[1:1 + len(K)])
     outputs:
       y: {type: T, shape: "*S"}
       running_mean: {type: P, shape: "*K"}
@@ -1697,7 +1690,7 @@ ops:
       running_var: {type: P, shape: "C"}
     domain: {running_var: positive, epsilon: positive}
     require:
-      rank_is_two_or_four: {holds: len(S) == 0 or len(S) == 2, stricter: SINGA takes no other rank.}
+      rank_is_two_or_four: len(S) == 0 or len(S) == 2
     outputs:
       y: {type: T, shape: "N C *S"}
       running_mean: {type: P, shape: "C"}
@@ -1717,7 +1710,7 @@ ops:
       saved_inv_std: {type: P, shape: "C"}
     domain: {saved_inv_std: positive}
     require:
-      rank_is_two_or_four: {holds: len(S) == 0 or len(S) == 2, stricter: SINGA takes no other rank.}
+      rank_is_two_or_four: len(S) == 0 or len(S) == 2
     outputs:
       dx: {type: T, shape: "N C *S"}
       dscale: {type: P, shape: "C"}
@@ -2495,7 +2488,7 @@ ops:
     inputs:
       data: {type: string, shape: ""}
     require:
-      shrink_is_power_of_two: {holds: 8 % shrink == 0, stricter: Only a JPEG file is shrunk.}
+      shrink_is_power_of_two: 8 % shrink == 0
     outputs:
       pixels: {type: dtype}
     shape_fn: pictures.decode_picture
@@ -2521,7 +2514,7 @@ ops:
     domain: {boxes: unit, pictures: below(N)}
     require:
       two_spatial_axes: len(S) == 2
-      picture_not_empty: {holds: S >= 1, stricter: An empty picture has no first or last pixel.}
+      picture_not_empty: S >= 1
     outputs:
       y: {type: T, shape: "B C *size", follows: layout}
     expand: crops.crop_and_resize
@@ -3089,7 +3082,7 @@ ops:
       lengths: {type: I, shape: "N"}
     domain: {logits: finite, lengths: below(L + 1)}
     require:
-      has_blank: {holds: C >= 1, stricter: No step could be decoded.}
+      has_blank: C >= 1
     outputs:
       labels: {type: int64, shape: "paths N L"}
       scores: {type: T, shape: "paths N"}

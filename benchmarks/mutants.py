@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 from unittest import mock
 
@@ -32,19 +32,18 @@ _LOOSER_OR_TIGHTER = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE
 _OTHER_OPERATOR = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Add, ast.Div: ast.Mult}
 _NEEDLESS_CONDITIONS = ("{} >= 2", "{} != 3", "{} <= 16", "{} % 2 == 0")
 
-Variants = Callable[[ast.AST], Iterator[tuple[str, ast.AST]]]
-
 
 @dataclass(frozen=True)
 class Mutant:
     kind: str
     target: Op | FunctionType
-    change: str
+    change: Callable[[], str]  # there are thousands, so only those that are drawn are spelled out
     planted: Callable[[], AbstractContextManager[Any]]
+    line: int = 0  # in the file of a function
 
     def __str__(self) -> str:
-        place = self.target.name if isinstance(self.target, Op) else f"{self.target.__qualname__}()"
-        return f"{place}: {self.change}"
+        place = self.target.name if isinstance(self.target, Op) else f"{self.target.__module__}:{self.line}"
+        return f"{place}: {self.change()}"
 
 
 def _expression(source: str) -> ast.expr:
@@ -84,15 +83,20 @@ def _slips(kind: str, node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
             yield kind, ast.Call(function, [second, first, *rest], keywords)
 
 
-def _mutated_trees(tree: ast.AST, variants: Variants = _variants) -> Iterator[tuple[str, str, ast.AST]]:
+def _replaced(tree: ast.AST, node: ast.AST, variant: ast.AST) -> ast.AST:
+    return copy.deepcopy(tree, {id(node): variant})  # with this memo, the copy has the variant for the node
+
+
+def _described(tree: ast.AST, node: ast.AST, variant: ast.AST) -> str:
+    lines = zip(*(ast.unparse(each).splitlines() for each in (tree, _replaced(tree, node, variant))), strict=False)
+    return next((f"`{a.strip()}` becomes `{b.strip()}`" for a, b in lines if a != b), "nothing")
+
+
+def _mutated_trees(tree: ast.AST) -> Iterator[tuple[str, str, ast.AST]]:
     """Yield the kind, the description and the tree of each fault that changes one node."""
     for node in ast.walk(tree):
-        for kind, variant in variants(node):
-            # With this memo, the copy has the variant wherever the tree has the node.
-            changed = copy.deepcopy(tree, {id(node): variant})
-            lines = zip(ast.unparse(tree).splitlines(), ast.unparse(changed).splitlines(), strict=True)
-            for before, after in itertools.islice(((a.strip(), b.strip()) for a, b in lines if a != b), 1):
-                yield kind, f"`{before}` becomes `{after}`", changed
+        for kind, variant in _variants(node):
+            yield kind, _described(tree, node, variant), _replaced(tree, node, variant)
 
 
 def _mutated_ops(op: Op) -> Iterator[tuple[str, str, Op]]:
@@ -138,39 +142,43 @@ def _stricter_ops(op: Op) -> Iterator[tuple[str, Op]]:
 
 def declaration_mutants(op: Op) -> Iterator[Mutant]:
     for kind, change, mutated in _mutated_ops(op):
-        yield Mutant(kind, op, change, partial(mock.patch.dict, table._ops, {op.name: mutated}))
+        yield Mutant(kind, op, partial(str, change), partial(mock.patch.dict, table._ops, {op.name: mutated}))
 
 
 def code_mutants(module: ModuleType, kind: str | None = None) -> Iterator[Mutant]:
     """Yield the faults in a module: of one kind for gradient rules and kernels, and else those of shapes."""
     variants = _variants if kind is None else partial(_slips, kind)
-    definitions = ast.parse(inspect.getsource(module)).body
-    owners = [(module, definitions)]
-    owners += [(getattr(module, each.name), each.body) for each in definitions if isinstance(each, ast.ClassDef)]
-    for owner, body in owners:
-        for definition in (each for each in body if isinstance(each, ast.FunctionDef)):
-            if (function := _plain_function(inspect.getattr_static(owner, definition.name), definition.name)) is None:
-                continue
-            for found, change, tree in _mutated_trees(definition, variants):
-                constants = compile(ast.unparse(tree), module.__name__, "exec").co_consts
-                code = next(each for each in constants if getattr(each, "co_name", "") == definition.name)
-                if code.co_freevars == function.__code__.co_freevars:
-                    yield Mutant(found, function, change, partial(_with_code, function, code))
+    functions = _functions_of(module)
+    for definition in _definitions(ast.parse(inspect.getsource(module))):
+        first = min(each.lineno for each in (definition, *getattr(definition, "decorator_list", ())))
+        function = functions.get((first, getattr(definition, "name", "<lambda>")))
+        if function is None or function.__code__.co_freevars:
+            continue
+        body = definition.body if isinstance(definition.body, list) else [definition.body]
+        for node in (node for statement in body for node in ast.walk(statement)):
+            for found, variant in variants(node):
+                change, planted = (definition, node, variant), partial(_with_code, function, definition, node, variant)
+                yield Mutant(found, function, partial(_described, *change), planted, node.lineno)
 
 
-def _plain_function(thing: Any, name: str, depth: int = 6) -> FunctionType | None:
-    """Find the function that was defined under a name, inside what its decorators made of it."""
-    if isinstance(thing, FunctionType) and thing.__code__.co_name == name:
-        return thing
-    inner = (each for each in gc.get_referents(thing) if not isinstance(each, type | ModuleType)) if depth else ()
-    own = (each for each in inner if each is not getattr(thing, "__globals__", None))
-    return next(filter(None, (_plain_function(each, name, depth - 1) for each in own)), None)
+def _definitions(tree: ast.AST) -> Iterator[ast.FunctionDef | ast.Lambda]:
+    """Yield the functions that lie in no other."""
+    for node in ast.iter_child_nodes(tree):
+        yield from [node] if isinstance(node, ast.FunctionDef | ast.Lambda) else _definitions(node)
+
+
+def _functions_of(module: ModuleType) -> dict[tuple[int, str], FunctionType]:
+    """Return each function by its line and name. A decorator may have hidden it, but it still refers to its module."""
+    functions = (each for each in gc.get_referrers(vars(module)) if type(each) is FunctionType)
+    return {(each.__code__.co_firstlineno, each.__code__.co_name): each for each in functions}
 
 
 @contextmanager
-def _with_code(function: FunctionType, code: CodeType) -> Iterator[None]:
+def _with_code(function: FunctionType, definition: ast.AST, node: ast.AST, variant: ast.AST) -> Iterator[None]:
     """Change a function in place, so that every module which imported it has the fault."""
-    original, function.__code__ = function.__code__, code
+    original = function.__code__
+    constants = compile(ast.unparse(_replaced(definition, node, variant)), "<mutant>", "exec").co_consts
+    function.__code__ = [each for each in constants if getattr(each, "co_name", "") == original.co_name][-1]
     try:
         yield
     finally:

@@ -13,12 +13,13 @@ import multiprocessing
 import pkgutil
 import random
 import re
+import resource
 import sys
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from types import CodeType, ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -43,8 +44,11 @@ from opgraph.testing.running import graph_inputs, run_in_session
 
 OPS = [op for op in BUILTIN_OPS if not op.structural]
 WITNESSES = 300
-MOST_USERS = 4  # of a function that many ops share, so many are checked
-PATIENCE = 300  # seconds, after which a fault counts as one that hangs
+MOST_USERS = 2  # of a line that many ops share, so many are asked whether a fault in it changes anything
+PATIENCE = 20  # seconds of the CPU, after which a fault counts as one that hangs
+MOST_BYTES = 4 << 30  # a faulty size may ask for any amount
+
+Place = tuple[str, int]  # a file and a line
 
 
 def for_inference(op: Op, count: int) -> list[Call]:
@@ -54,11 +58,11 @@ def for_inference(op: Op, count: int) -> list[Call]:
 
 
 def for_gradients(op: Op, count: int) -> list[Call]:
-    return [Drawn(each.draft.favouring(WIDEST), Style()).call() for each in sample(op, count // 5, random.Random(1))]
+    return [Drawn(each.draft.favouring(WIDEST), Style()).call() for each in sample(op, count // 3, random.Random(1))]
 
 
 def for_kernels(op: Op, count: int) -> list[Call]:
-    valid = list(sample(op, count // 2, random.Random(1)))
+    valid = list(sample(op, count, random.Random(1)))
     probes = Probes(op, [drawn.draft for drawn in valid], random.Random(1), share=count / 1500)
     large = (call for series in probes.large(long=False) for call in series)
     return [
@@ -86,14 +90,6 @@ def results_of(call: Call) -> list[Any]:
     return run_in_session(call, device="cpu", optimize=False)[0] + run_in_session(call, weights, device="cpu")[0]
 
 
-def arrays(compute: Callable[[Call], list[Any]], _: str, calls: Sequence[Call]) -> list[list[Any] | None]:
-    found: list[list[Any] | None] = [None] * len(calls)
-    for place, call in enumerate(calls):
-        with contextlib.suppress(Exception):
-            found[place] = compute(call)
-    return found
-
-
 def differ(first: Any, second: Any) -> bool:
     if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
         return difference(first, second) is not None
@@ -102,27 +98,22 @@ def differ(first: Any, second: Any) -> bool:
     return type(first) is not type(second) or bool(first != second)
 
 
-def answers(name: str, calls: Sequence[Call]) -> list[str]:
-    """Return what inference says of each call, as it is and with a symbol for each size."""
+def inference_of(call: Call) -> str:
+    """Return what inference says of a call, as it is and with a symbol for each size."""
     inference._remembered.clear()
-    found = []
-    for call in calls:
-        known = [None if value is None else TensorType.of(value, with_values=True) for value in call.values]
-        symbolic = [
-            TensorType(type_.dtype, tuple(symbol(f"n{size}") for size in type_.shape))
-            if type_ and type_.shape
-            else type_
-            for type_ in known
-        ]
-        numbers = {f"n{size}": size for type_ in known if type_ for size in type_.shape or ()}
-        exact, general = (_answer(find_op(name), types, call, numbers) for types in (known, symbolic))
-        # The sizes that symbols give for a call which a run would refuse are never seen.
-        found.append(exact + general if exact.startswith("[") or not general.startswith("[") else exact)
-    return found
+    known = [None if value is None else TensorType.of(value, with_values=True) for value in call.values]
+    symbolic = [
+        TensorType(type_.dtype, tuple(symbol(f"n{size}") for size in type_.shape)) if type_ and type_.shape else type_
+        for type_ in known
+    ]
+    numbers = {f"n{size}": size for type_ in known if type_ for size in type_.shape or ()}
+    exact, general = (_inferred(find_op(call.op.name), types, call, numbers) for types in (known, symbolic))
+    # The sizes that symbols give for a call which a run would refuse are never seen.
+    return exact + general if exact.startswith("[") or not general.startswith("[") else exact
 
 
-def _answer(op: Op, types: Sequence[TensorType | None], call: Call, numbers: Mapping[str, Size]) -> str:
-    """Return the broken rule, or the types with their symbols filled in: two spellings of one size are one answer."""
+def _inferred(op: Op, types: Sequence[TensorType | None], call: Call, numbers: Mapping[str, Size]) -> str:
+    """Two spellings of one size are one answer, so symbols are filled in. So are two rules that refuse one call."""
     try:
         filled = [
             (
@@ -132,7 +123,7 @@ def _answer(op: Op, types: Sequence[TensorType | None], call: Call, numbers: Map
             for type_ in inference.infer(op, types, call.attrs).types
         ]
     except Exception as error:
-        return error.rule if isinstance(error, RuleError) else "crash"
+        return "refused" if isinstance(error, RuleError) else "crash"
     return re.sub(r"\?\d+", "?", repr(filled))
 
 
@@ -140,48 +131,83 @@ class Role:
     """Where faults of some kinds are planted, what would show them, and what `check_op` must do to find them."""
 
     def __init__(self, kind: str | None) -> None:
-        self.ops, self.calls, self.answers = OPS, for_inference, answers
+        self.ops, self.calls, self.answer = OPS, for_inference, inference_of
         self.options: dict[str, Any] = {"devices": (), "gradients": False}
         modules = [helpers, windows, *modules_of("opgraph.shape_inference.functions")]
         if kind == GRADIENT:
             self.ops, self.calls = [op for op in OPS if op.gradient and not op.stops_gradient], for_gradients
-            self.answers, self.options = partial(arrays, gradients_of), {"devices": ()}
+            self.answer, self.options = gradients_of, {"devices": ()}
             named = {f"opgraph.gradients.{str(op.gradient).rpartition('.')[0]}" for op in self.ops}
             modules = list(map(importlib.import_module, sorted(named)))
         elif kind == KERNEL:
             self.ops, self.calls = [op for op in OPS if has_own_kernel(op, "cpu")], for_kernels
-            self.answers, self.options = partial(arrays, results_of), {"gradients": False}
+            self.answer, self.options = results_of, {"gradients": False}
             modules = list(modules_of("opgraph.kernels.cpu"))
-        self.users = self._users()
-        self.mutants = [each for module in modules for each in code_mutants(module, kind)]
-        self.mutants = [each for each in self.mutants if each.target.__code__ in self.users]
+        self._files = {module.__file__ for module in modules}
+        self._users: dict[Place, list[Op]] = defaultdict(list)
+        few = [self.calls(op, 24 if op.shape_fn or op.attrs else 10) for op in self.ops]
+        for op, (_, reach) in zip(self.ops, apart(lambda: list(map(self._traced, few))), strict=True):
+            for place in reach:
+                self._users[place].append(op)
+        self.mutants = [
+            each for module in modules for each in code_mutants(module, kind) if _start(each) in self._users
+        ]
         self.mutants += [mutant for op in OPS for mutant in declaration_mutants(op)] if kind is None else []
 
-    def _users(self) -> dict[CodeType, list[Op]]:
-        """Return the ops whose answers enter each function."""
-        users: dict[CodeType, list[Op]] = defaultdict(list)
-        for op in self.ops:
-            calls, entered = self.calls(op, 24 if op.shape_fn or op.attrs else 10), set[CodeType]()
-            sys.setprofile(lambda frame, *_, entered=entered: entered.add(frame.f_code))
-            self.answers(op.name, calls)
-            sys.setprofile(None)
-            for code in entered:
-                users[code].append(op)
-        return users
-
     def verdict(self, mutant: Mutant) -> str:
-        ops = [mutant.target] if isinstance(mutant.target, Op) else self.users[mutant.target.__code__]
-        ops = random.Random(str(mutant)).sample(ops, min(len(ops), MOST_USERS))
-        for op in ops:
-            if not apart(partial(self._passes, op), mutant):
-                if not self._passes_unchanged(op):
-                    sys.exit(f"{op.name} fails with no fault planted")
-                return "caught"
-        for op in ops:
-            ask = partial(self.answers, op.name, self.calls(op, WITNESSES))
-            if differ(apart(ask, mutant), apart(ask, None)):
-                return "survived"
-        return "changes nothing"
+        users = self._users_of(mutant)
+        if self._is_caught(mutant, users[:MOST_USERS]):
+            return "caught"
+        if not any(self._changes(mutant, op) for op in users[:MOST_USERS]):
+            return "changes nothing"
+        return "caught" if self._is_caught(mutant, users[MOST_USERS:]) else "survived"
+
+    def _users_of(self, mutant: Mutant) -> list[Op]:
+        """Return the ops that were seen to run the faulty line, or else its function."""
+        if isinstance(mutant.target, Op):
+            return [mutant.target]
+        ops = self._users.get(_line(mutant)) or self._users[_start(mutant)]
+        return random.Random(str(mutant)).sample(ops, len(ops))
+
+    def _is_caught(self, mutant: Mutant, ops: Sequence[Op]) -> bool:
+        failing = next((op for op in ops if not apart(partial(self._passes, op), mutant)), None)
+        if failing is not None and not self._passes_unchanged(failing):
+            sys.exit(f"{failing.name} fails with no fault planted")
+        return failing is not None
+
+    def _changes(self, mutant: Mutant, op: Op) -> bool:
+        calls, answers, reach = self._witnesses(op)
+        asked = range(len(calls)) if isinstance(mutant.target, Op) else reach.get(_line(mutant), ())
+        found = apart(lambda: [self._answer(calls[at]) for at in asked], mutant)
+        return differ(found, [answers[at] for at in asked])
+
+    @cache  # noqa: B019
+    def _witnesses(self, op: Op) -> tuple[list[Call], list[Any], dict[Place, list[int]]]:
+        calls = self.calls(op, WITNESSES)
+        return calls, *apart(partial(self._traced, calls))
+
+    def _traced(self, calls: Sequence[Call]) -> tuple[list[Any], dict[Place, list[int]]]:
+        """Return the answer for each call, and the calls that reach each line."""
+        answers, reach, lines = [], defaultdict(list), set[Place]()
+
+        def note(frame: FrameType, *_: Any) -> Any:
+            if (file := frame.f_code.co_filename) not in self._files:
+                return None
+            lines.add((file, frame.f_lineno))
+            return note
+
+        for at, call in enumerate(calls):
+            sys.settrace(note)
+            answers.append(self._answer(call))
+            sys.settrace(None)
+            while lines:
+                reach[lines.pop()].append(at)
+        return answers, reach
+
+    def _answer(self, call: Call) -> Any:
+        with contextlib.suppress(Exception):
+            return self.answer(call)
+        return None
 
     def _passes(self, op: Op) -> bool:
         with contextlib.suppress(CheckError):
@@ -191,7 +217,15 @@ class Role:
 
     @cache  # noqa: B019
     def _passes_unchanged(self, op: Op) -> bool:
-        return bool(apart(partial(self._passes, op), None))
+        return bool(apart(partial(self._passes, op)))
+
+
+def _start(mutant: Mutant) -> Place:
+    return mutant.target.__code__.co_filename, mutant.target.__code__.co_firstlineno
+
+
+def _line(mutant: Mutant) -> Place:
+    return mutant.target.__code__.co_filename, mutant.line
 
 
 def modules_of(package: str) -> Iterator[ModuleType]:
@@ -199,21 +233,30 @@ def modules_of(package: str) -> Iterator[ModuleType]:
     return (importlib.import_module(module.name) for module in found)
 
 
-def apart(function: Callable[[], Any], mutant: Mutant | None) -> Any:
+def apart(function: Callable[[], Any], mutant: Mutant | None = None) -> Any:
     """Call a function in a process of its own, with a fault planted. Return None if it crashes or hangs."""
     context = multiprocessing.get_context("fork")
     reader, writer = context.Pipe(duplex=False)
 
     def run() -> None:
         inference._remembered.clear()
-        with mutant.planted() if mutant else contextlib.nullcontext(), contextlib.suppress(Exception):
+        if mutant is None:
+            writer.send(function())
+            return
+        for kind, limit in (
+            (resource.RLIMIT_CPU, PATIENCE),
+            (resource.RLIMIT_DATA, MOST_BYTES),
+            (resource.RLIMIT_CORE, 0),
+        ):
+            resource.setrlimit(kind, (limit, limit))
+        with mutant.planted(), contextlib.suppress(Exception):
             writer.send(function())
 
     child = context.Process(target=run)
     child.start()
     writer.close()
     try:
-        return reader.recv() if reader.poll(PATIENCE) else None
+        return reader.recv()
     except EOFError:
         return None
     finally:
@@ -223,6 +266,7 @@ def apart(function: Callable[[], Any], mutant: Mutant | None) -> Any:
 
 def main(per_kind: int, seed: int, kind: list[str] | None) -> None:
     warnings.simplefilter("ignore")
+    check_op("relu", examples=1)  # so that no child has to import what a check needs
     roles, totals, survivors = cache(Role), Counter[str](), []
     print("| Fault | Possible | Planted | Change nothing | Caught | Survive |\n| --- | --: | --: | --: | --: | --: |")
     for each in kind or KINDS:

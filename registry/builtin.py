@@ -1554,11 +1554,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
             Rule(name="enough_axes", text="there are no more entries than axes"),
             Rule(name="steps_not_zero", text="no slice has step 0"),
             Rule(name="index_in_range", text="each index lies inside its axis"),
-            Rule(
-                name="dy_matches",
-                text="dy has the shape that subscript gives",
-                stricter="The expansion would reshape any dy with as many elements.",
-            ),
+            Rule(name="dy_matches", text="dy has the shape that subscript gives"),
         ),
         shape_fn="adjoints.subscript_grad",
         expand="adjoints.subscript_grad",
@@ -1578,9 +1574,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         rules=(
             Rule(name="crops_fit", holds="cropped(S, widths) >= 0"),
             Rule(
-                name="mirror_fits",
-                holds='mode == "constant" or mirrors(cropped(S, widths), widths, mode == "reflect")',
-                stricter="It would be the adjoint of a call that pad refuses.",
+                name="mirror_fits", holds='mode == "constant" or mirrors(cropped(S, widths), widths, mode == "reflect")'
             ),
         ),
         lets={"O": "cropped(S, widths)"},
@@ -1623,6 +1617,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         examples=(
             {"x": (1, 32, 32, 32), "w": (32, 32, 3, 3), "pad": 1},
             {"x": (1, 48, 7, 7), "w": (48, 48, 3, 3), "bias": (48,), "pad": 1},
+            {"x": (2, 64, 6, 6), "w": (64, 64, 3, 3), "pad": 1},
             {"x": (1, 3, 19, 19), "w": (20, 3, 5, 5), "bias": (20,), "stride": 2},
             {"x": (2, 24, 9, 9), "w": (40, 24, 1, 1)},
             {"x": (1, 20, 9, 9), "w": (20, 1, 3, 3), "groups": 20},
@@ -2112,7 +2107,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         ),
         types={"T": ("number",), "P": ("float",)},
         rules=(
-            Rule(name="rank_is_four", holds="len(S) == 4", stricter="libnd4j takes no other rank."),
+            Rule(name="rank_is_four", holds="len(S) == 4"),
             Rule(name="channels_match", holds='C == S[3 if data_format == "NHWC" else 1]'),
             Rule(name="inference_has_estimates", holds="is_training or (given(mean) and given(variance))"),
             Rule(name="estimates_match", holds="is_training or M == V == (C,)"),
@@ -2147,7 +2142,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
         ),
         types={"T": ("float",), "P": ("float",)},
         rules=(
-            Rule(name="epsilon_is_positive", holds="epsilon > 0", stricter="Caffe2 refuses it."),
+            Rule(name="epsilon_is_positive", holds="epsilon > 0"),
             Rule(name="has_channel_axis", holds="len(S) >= 1"),
             Rule(name="channels_match", holds='C == S[0 if order == "NCHW" else -1]'),
         ),
@@ -2176,9 +2171,9 @@ BUILTIN_OPS: tuple[Op, ...] = (
         ),
         types={"T": ("float",), "P": ("float",)},
         rules=(
-            Rule(name="epsilon_is_positive", holds="epsilon > 0", stricter="No forward call could have used it."),
+            Rule(name="epsilon_is_positive", holds="epsilon > 0"),
             Rule(name="has_channel_axis", holds="len(S) >= 1"),
-            Rule(name="cpu_has_spatial_axes", holds='engine == "ideep" or len(S) >= 2', stricter="Caffe2 refuses it."),
+            Rule(name="cpu_has_spatial_axes", holds='engine == "ideep" or len(S) >= 2'),
             Rule(name="channels_match", holds='C == S[0 if order == "NCHW" else -1]'),
         ),
         domains={"SAVED_VAR": "positive"},
@@ -2207,16 +2202,8 @@ BUILTIN_OPS: tuple[Op, ...] = (
         types={"T": ("float",), "P": ("float",)},
         rules=(
             Rule(name="axes_in_range", holds="in_range(axis if given(axis) else 0, len(S))"),
-            Rule(
-                name="axes_increase",
-                holds="not given(axis) or axis[:-1] < axis[1:]",
-                stricter="Chainer refuses any other order.",
-            ),
-            Rule(
-                name="gamma_matches",
-                holds="K == (reduced(S, axis, False) if given(axis) else S[1:1 + len(K)])",
-                stricter="The expansion would flatten any gamma with as many elements.",
-            ),
+            Rule(name="axes_increase", holds="not given(axis) or axis[:-1] < axis[1:]"),
+            Rule(name="gamma_matches", holds="K == (reduced(S, axis, False) if given(axis) else S[1:1 + len(K)])"),
         ),
         domains={"var": "positive", "epsilon": "positive"},
         expand="batch_norm.fixed_batch_norm",
@@ -2248,22 +2235,10 @@ BUILTIN_OPS: tuple[Op, ...] = (
         ),
         types={"T": ("float",), "P": ("float",)},
         rules=(
-            Rule(
-                name="running_pair_is_whole",
-                holds="given(running_mean) == given(running_var)",
-                stricter="Chainer refuses one alone.",
-            ),
+            Rule(name="running_pair_is_whole", holds="given(running_mean) == given(running_var)"),
             Rule(name="axes_in_range", holds="in_range(axis if given(axis) else 0, len(S))"),
-            Rule(
-                name="axes_increase",
-                holds="not given(axis) or axis[:-1] < axis[1:]",
-                stricter="Chainer refuses any other order.",
-            ),
-            Rule(
-                name="gamma_matches",
-                holds="K == (reduced(S, axis, False) if given(axis) else S[1:1 + len(K)])",
-                stricter="The expansion would flatten any gamma with as many elements.",
-            ),
+            Rule(name="axes_increase", holds="not given(axis) or axis[:-1] < axis[1:]"),
+            Rule(name="gamma_matches", holds="K == (reduced(S, axis, False) if given(axis) else S[1:1 + len(K)])"),
         ),
         domains={"epsilon": "positive"},
         expand="batch_norm.batch_norm",
@@ -2291,9 +2266,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
             Attr(name="is_training", type="bool", default=True),
         ),
         types={"T": ("float",), "P": ("float",)},
-        rules=(
-            Rule(name="rank_is_two_or_four", holds="len(S) == 0 or len(S) == 2", stricter="SINGA takes no other rank."),
-        ),
+        rules=(Rule(name="rank_is_two_or_four", holds="len(S) == 0 or len(S) == 2"),),
         domains={"running_var": "positive", "epsilon": "positive"},
         expand="batch_norm.cudnn_batch_norm",
     ),
@@ -2313,9 +2286,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
             Port(tag="dbias", type="P", shape="C"),
         ),
         types={"T": ("float",), "P": ("float",)},
-        rules=(
-            Rule(name="rank_is_two_or_four", holds="len(S) == 0 or len(S) == 2", stricter="SINGA takes no other rank."),
-        ),
+        rules=(Rule(name="rank_is_two_or_four", holds="len(S) == 0 or len(S) == 2"),),
         domains={"saved_inv_std": "positive"},
         expand="batch_norm.cudnn_batch_norm_grad",
     ),
@@ -3157,7 +3128,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
             Attr(name="fast", type="bool", default=False, doc="Use libjpeg's less exact transform."),
             Attr(name="smooth", type="bool", default=True, doc="Interpolate the subsampled colours of a JPEG file."),
         ),
-        rules=(Rule(name="shrink_is_power_of_two", holds="8 % shrink == 0", stricter="Only a JPEG file is shrunk."),),
+        rules=(Rule(name="shrink_is_power_of_two", holds="8 % shrink == 0"),),
         kernels={"reference": "decoding.decode_picture"},
         shape_fn="pictures.decode_picture",
         strategy="pictures.decode_picture",
@@ -3179,10 +3150,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
             Attr(name="layout", type="layout", default="channels_first"),
         ),
         types={"T": ("float32", "float64"), "I": ("index",)},
-        rules=(
-            Rule(name="two_spatial_axes", holds="len(S) == 2"),
-            Rule(name="picture_not_empty", holds="S >= 1", stricter="An empty picture has no first or last pixel."),
-        ),
+        rules=(Rule(name="two_spatial_axes", holds="len(S) == 2"), Rule(name="picture_not_empty", holds="S >= 1")),
         domains={"boxes": "unit", "pictures": "below(N)"},
         expand="crops.crop_and_resize",
     ),
@@ -3740,7 +3708,7 @@ BUILTIN_OPS: tuple[Op, ...] = (
             Attr(name="paths", type="int", default=1, min=1),
         ),
         types={"T": ("float32", "float64"), "I": ("index",)},
-        rules=(Rule(name="has_blank", holds="C >= 1", stricter="No step could be decoded."),),
+        rules=(Rule(name="has_blank", holds="C >= 1"),),
         domains={"logits": "finite", "lengths": "below(L + 1)"},
         kernels={"reference": "signal.ctc.ctc_beam_search"},
     ),

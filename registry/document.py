@@ -54,9 +54,9 @@ class Section(dict[str, Any]):
         return section
 
     def overlaid(self, other: Section) -> Section:
-        """Return this mapping with the keys of the other added or replaced."""
+        """Return this mapping with the keys of the other added or replaced, or removed where they are null."""
         merged = Section(other.file, other.line)
-        merged.update(self | other)
+        merged.update((key, value) for key, value in (self | other).items() if value is not None or key not in self)
         merged.lines = self.lines | other.lines
         return merged
 

@@ -231,6 +231,10 @@ def equal(a: Size, b: Size) -> Truth:
     return False if low > 0 or high < 0 or is_between_steps else left_open(Comparison(a, b, True))
 
 
+def may_be_equal(a: Shape, b: Shape) -> bool:
+    return len(a) == len(b) and all(equal(x, y) is not False for x, y in zip(a, b, strict=True))
+
+
 def product(sizes: Iterable[Size]) -> Size:
     return reduce(lambda a, b: a * b, [1, *sizes])
 

@@ -20,6 +20,9 @@ row_softmax:
   a maximum that starts at zero: ["top = z.max(1, keepdims=True)", "top = z.max(1, keepdims=True, initial=0)"]
   a maximum that starts at -1e4: ["top = z.max(1, keepdims=True)", "top = z.max(1, keepdims=True, initial=-1e4)"]
   a gradient that divides by y: ["return y * (dy - ops", "return y * (dy * y / y - ops"]
+  sums in half precision: ["one_by_one(powers)", "single(one_by_one(powers.astype(x.dtype)))"]
+  a thread's sum is lost: ["one_by_one(powers)", "one_by_one(powers if x.shape[1] < 32768 else powers[:, x.shape[1] // 16 :])"]
+  is not elementwise: ["  row_softmax:\n", "  row_softmax:\n    elementwise: true\n"]
 log_sum_exp:
   a gradient that overflows: ["ops.exp(node.inputs[0] - node.outputs[0][:, None])", "ops.exp(node.inputs[0]) / ops.exp(node.outputs[0][:, None])"]
   clamps its input: ["    peak = z.max", "    z = np.where(np.isfinite(z), np.clip(z, -80, 80), z)\n    peak = z.max"]
@@ -76,3 +79,19 @@ tiled_product:
 squares_and_sums:
   needs every upstream: ["(0 if dtotal is None else dtotal[:, None])", "dtotal[:, None]"]
   drops one upstream without the other: ["(0 if dtotal is None else", "(0 if dtotal is None or dy is None else"]
+dead_zone:
+  a zero gradient: ["  dead_zone:\n", "  dead_zone:\n    gradient: zero\n"]
+byte_sums:
+  sums in 16 bits: ["x.sum(1, dtype=np.int32)", "x.sum(1, dtype=np.int16).astype(np.int32)"]
+mean_of_all:
+  a count in half precision: ["single(x).sum() / max(x.size, 1)", "single(x).sum() / (np.float16(x.size or 1) if x.dtype == np.float16 else x.size or 1)"]
+  four axes at most: ["single(x).sum() /", "single(x if x.ndim <= 4 else x[:1]).sum() /"]
+delay:
+  steps in a byte: ["    y = np.zeros_like(x)\n", "    y, steps = np.zeros_like(x), steps % 256\n"]
+  a gradient for short delays only: ["node.attrs[\"steps\"]", "min(node.attrs[\"steps\"], 40)"]
+add_all:
+  eight inputs at most: ["sum(xs[1:],", "sum(xs[1:8],"]
+column_energy:
+  only 256 rows: ["->l\", x, x)", "->l\", x[:256], x[:256])"]
+window_means:
+  running totals in float32: ["np.pad(wide(x), ((0, 0), (1, 0)))", "np.pad(x, ((0, 0), (1, 0)))"]

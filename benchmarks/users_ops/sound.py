@@ -289,3 +289,70 @@ def moving_average_cpu(x, decay):
     for column in range(x.shape[1]):
         state = y[:, column] = state * decay + x[:, column] * (1 - decay)
     return y
+
+
+def dead_zone(x):
+    return x - np.clip(wide(x), -6, 6).astype(x.dtype)
+
+
+def dead_zone_cpu(x):
+    return np.where(abs(x) <= 6, 0, single(x) - 6 * np.sign(single(x))).astype(x.dtype)
+
+
+def dead_zone_gradient(node, dy):
+    return ops.where(ops.abs(node.inputs[0]) > 6, dy, 0)
+
+
+def byte_sums(x):
+    return wide(x).sum(1).astype(np.int32)
+
+
+def byte_sums_cpu(x):
+    return x.sum(1, dtype=np.int32)
+
+
+def mean_of_all(x):
+    return np.asarray(wide(x).sum() / max(x.size, 1)).astype(x.dtype)
+
+
+def mean_of_all_cpu(x):
+    return np.asarray(single(x).sum() / max(x.size, 1)).astype(x.dtype)
+
+
+def delay(x, steps):
+    return np.pad(x, ((0, 0), (steps, 0)))[:, : x.shape[1]]
+
+
+def delay_cpu(x, steps):
+    y = np.zeros_like(x)
+    y[:, steps:] = x[:, : max(x.shape[1] - steps, 0)]
+    return y
+
+
+def delay_gradient(node, dy):
+    return ops.delay(dy[:, ::-1], node.attrs["steps"])[:, ::-1]
+
+
+def add_all(*xs):
+    return np.sum(list(map(wide, xs)), 0).astype(xs[0].dtype)
+
+
+def add_all_cpu(*xs):
+    return sum(xs[1:], xs[0].copy())
+
+
+def column_energy(x):
+    return (wide(x) ** 2).sum(0).astype(x.dtype)
+
+
+def column_energy_cpu(x):
+    return np.einsum("nl,nl->l", x, x)
+
+
+def window_means(x, width):
+    return np.lib.stride_tricks.sliding_window_view(wide(x), width, 1).mean(2).astype(x.dtype)
+
+
+def window_means_cpu(x, width):
+    totals = np.cumsum(np.pad(wide(x), ((0, 0), (1, 0))), 1)
+    return ((totals[:, width:] - totals[:, :-width]) / width).astype(x.dtype)

@@ -114,3 +114,36 @@ ops:
     types: {T: [float32, float64]}
     attrs: {decay: {type: float, min: 0, max: 1, default: 0.9}}
     gradient: null
+  dead_zone:
+    like: each
+  byte_sums:
+    like: rows
+    types: {T: int8}
+    outputs: {y: {type: int32, shape: "N"}}
+    gradient: null
+  mean_of_all:
+    like: rows
+    inputs: {x: {type: T, shape: "*S"}}
+    outputs: {y: {type: T, shape: ""}}
+    gradient: null
+  delay:
+    like: rows
+    attrs: {steps: {type: int, min: 0, default: 1}}
+  add_all:
+    like: rows
+    inputs: {x: null, xs: {type: T, shape: "N L", variadic: true}}
+    gradient: null
+  column_energy:
+    like: column_sums
+    types: {T: float32}
+    require: {large: {holds: N >= 200 and L % 48 == 0 and L > 300, stricter: Its tiles need that.}}
+    gradient: null
+  window_means:
+    like: rows
+    types: {T: float32}
+    attrs: {width: {type: int, min: 1}}
+    require: {fits: L >= width}
+    let: {M: L - width + 1}
+    domain: {x: finite}
+    outputs: {y: {type: T, shape: "N M"}}
+    gradient: null

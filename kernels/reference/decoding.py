@@ -17,6 +17,8 @@ _SRGB_GAMMA = 0.45455
 def decode_picture(
     data: Array, *, channels: int, dtype: DType, frames: str, shrink: int, fast: bool, smooth: bool
 ) -> Array:
+    if shrink not in (1, 2, 4, 8):
+        raise Error("libjpeg shrinks only by 2, 4 or 8")
     pillow, contents = import_extra("PIL.Image", "pictures"), data.item()
     try:
         with pillow.open(io.BytesIO(contents), formats=("JPEG", "PNG", "GIF", "BMP", "WEBP")) as picture:

@@ -50,6 +50,8 @@ def stack(*xs: Array, axis: int) -> Array:
 
 
 def split(x: Array, *, sizes: Ints, axis: int) -> list[Array]:
+    if list(sizes).count(-1) > 1:
+        raise Error("only one size can be left to follow from the others")
     lengths = [x.shape[axis] - sum(sizes) - 1 if size == -1 else size for size in sizes]
     return np.split(x, np.cumsum(lengths[:-1], dtype=int).tolist(), axis)
 

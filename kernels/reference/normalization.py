@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from opgraph.dtypes import FLOAT64, Array
+from opgraph.errors import Error
 from opgraph.kernels.reference.precision import widen
 
 
@@ -68,6 +69,8 @@ def rms_norm(x: Array, gamma: Array | None, *, epsilon: float) -> Array:
 
 
 def group_norm(x: Array, gamma: Array | None, beta: Array | None, *, groups: int, epsilon: float) -> Array:
+    if x.shape[-1] % groups:
+        raise Error("the groups do not divide the channels")
     items, pixels, width = len(x), math.prod(x.shape[1:-1]), x.shape[-1] // groups
     rows = x.reshape(items, pixels, groups, width).swapaxes(1, 2).reshape(items, groups, pixels * width)
     y = _standardized(rows, epsilon)[0].reshape(items, groups, pixels, width).swapaxes(1, 2)

@@ -142,3 +142,9 @@ def test_yaml_anchors_and_merges_work(tmp_path):
 def test_a_mistake_is_refused_with_its_line(tmp_path, change, line, message):
     with pytest.raises(og.Error, match=rf"my_ops\.yaml:{line}: .*{message}"):
         loaded(saved(tmp_path, change))
+
+
+def test_null_removes_a_rule_of_the_model(tmp_path):
+    path = saved(tmp_path)
+    path.write_text(path.read_text() + "  lax:\n    like: pair_sum\n    require: {length_is_even: null}\n")
+    assert [len(op.rules) for op in load_declarations(path, builtin=False)] == [1, 0]

@@ -85,6 +85,18 @@ FAULTS = {
         "cpu",
         "its kernel my_kernels:fast never ran",
     ),
+    "not elementwise": (
+        [adding("elementwise: true"), ('"N H"', '"N L"')],
+        "def pair_sum(x): return x.reshape(len(x), x.shape[1] // 2, 2).cumsum(2).reshape(x.shape)",
+        "elementwise",
+        "depends on other elements of x",
+    ),
+    "gradient that is zero only for small values": (
+        [adding("gradient: zero")],
+        "def pair_sum(x): return np.maximum(x[:, ::2] + x[:, 1::2], 9)",
+        "gradients",
+        "y changes smoothly with x",
+    ),
     "size below zero": (
         [("L // 2", "L // 2 - 1")],
         "def pair_sum(x): return (x[:, ::2] + x[:, 1::2])[:, 1:]",
@@ -105,6 +117,12 @@ def test_a_fault_is_found(tmp_path, changes, code, subject, message):
 def test_a_rule_may_be_stricter_on_purpose(tmp_path):
     og.load_ops(saved(tmp_path, ("L % 2 == 0", "{holds: L % 4 == 0, stricter: Rows hold whole vectors.}")))
     assert check_op("pair_sum").rules["length_is_even"] > 0
+
+
+def test_calls_are_found_for_large_bounds_and_multiples_in_one_rule(tmp_path):
+    rare = ("L % 2 == 0", "{holds: N >= 200 and L % 48 == 0 and L > 300, stricter: Its tiles need that.}")
+    og.load_ops(saved(tmp_path, rare))
+    assert check_op("pair_sum", devices=(), examples=4).cases["shapes"] >= 4
 
 
 def test_a_strategy_reaches_calls_that_no_search_would(tmp_path):

@@ -34,7 +34,9 @@ class _Prefix:
 
 
 def ctc_beam_search(logits: Array, lengths: Array, *, width: int, paths: int) -> tuple[Array, Array]:
-    steps, batch, _ = logits.shape
+    steps, batch, classes = logits.shape
+    if not classes:
+        raise Error("there is no class for the blank")
     if ((lengths < 0) | (lengths > steps)).any():
         raise Error(f"a length is not from 0 to the {steps} steps")
     labels, scores = np.full((paths, batch, steps), -1, INT64), np.full((paths, batch), -np.inf, logits.dtype)

@@ -20,7 +20,7 @@ def lookup(x: Array, keys: Array, values: Array, default: Array) -> Array:
     places = array_of(map(_places_of(keys).get, listed(x), itertools.repeat(-1)), (x.size,), INT64)
     shape = (*x.shape, *values.shape[1:])
     y = values[places].reshape(shape) if len(keys) else np.empty(shape, values.dtype)
-    np.copyto(y, default, where=(places < 0).reshape(x.shape + (1,) * (values.ndim - 1)))
+    np.copyto(y, np.broadcast_to(default, shape), where=(places < 0).reshape(x.shape + (1,) * (values.ndim - 1)))
     return y
 
 

@@ -1,4 +1,7 @@
-"""The dialects of batch norm, over normalize, normalize_batch and normalize_batch_grad."""
+"""The dialects of batch norm, over normalize, normalize_batch and normalize_batch_grad.
+
+Each refuses what its library does, as a reference kernel would, so that the checks can hold its rules to that.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -7,8 +10,9 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from opgraph import ops
 from opgraph.dtypes import FLOAT32, FLOAT64, INTEGERS
+from opgraph.errors import Error
 from opgraph.graph.value import Value
-from opgraph.shape_inference.sizes import Size, maximum, product
+from opgraph.shape_inference.sizes import Size, maximum, may_be_equal, product
 from opgraph.shape_inference.truth import NotKnownYet
 
 _LAYOUTS = {"NCHW": "channels_first", "NHWC": "channels_last"}
@@ -85,6 +89,8 @@ def fused_batch_norm(
     is_training: bool,
     epsilon: float,
 ) -> list[Value]:
+    if x.shape is not None and len(x.shape) != 4:
+        raise Error("libnd4j takes four axes")
     epsilon, layout = max(epsilon, _LIBND4J_LEAST_EPSILON), _LAYOUTS[data_format]
     result_like = x
     if x.dtype is not None and x.dtype in INTEGERS:
@@ -113,6 +119,8 @@ def spatial_bn(
     order: str,
     engine: str,
 ) -> list[Value]:
+    if epsilon <= 0:
+        raise Error("Caffe2 needs a positive epsilon")
     if is_test:
         return [_infer(x, [scale, bias, mean, var], epsilon, _LAYOUTS[order]), mean, var, mean, var]
     batch = _train(x, scale, bias, epsilon, _LAYOUTS[order])
@@ -128,6 +136,8 @@ def spatial_bn(
 def spatial_bn_gradient(
     x: Value, scale: Value, dy: Value, mean: Value, saved: Value, *, epsilon: float, order: str, engine: str
 ) -> list[Value]:
+    if epsilon <= 0 or (engine == "cpu" and x.shape is not None and len(x.shape) < 3):
+        raise Error("Caffe2 needs a positive epsilon, and its cpu engine a spatial axis")
     inv_std = ops.rsqrt(_widened(x, saved)[0] + epsilon) if engine == "ideep" else saved
     return _backward(x, dy, scale, mean, inv_std, _LAYOUTS[order])
 
@@ -138,6 +148,9 @@ def spatial_bn_gradient(
 def _reduced_axes(x: Value, gamma: Value, axis: Sequence[int] | None) -> list[int]:
     rank = len(x.type.sizes)
     axes = [0, *range(1 + len(gamma.type.sizes), rank)] if axis is None else list(map(int, axis))
+    kept = tuple(size for place, size in enumerate(x.type.sizes) if place not in axes)
+    if axes != sorted(axes) or not may_be_equal(kept, gamma.type.sizes):
+        raise Error("Chainer needs the axes in order, and a gamma with the other axes of x")
     return list(normalize_axis_tuple(axes, rank))
 
 
@@ -182,6 +195,8 @@ def batch_norm(
     if batch.samples == 1:
         _warn_of_one_sample(x, reduced)
     if running_mean is None or running_var is None:
+        if running_mean is not running_var:
+            raise Error("Chainer takes both running statistics or neither")
         running_mean, running_var = _filled(gamma, 0), _filled(gamma, 1)
     mean, variance = (ops.reshape(value, gamma.type.sizes) for value in (batch.mean, batch.unbiased_variance))
     return [restore(batch.y), batch.blended(running_mean, mean, decay), batch.blended(running_var, variance, decay)]
@@ -199,9 +214,15 @@ def _warn_of_one_sample(x: Value, reduced: list[int]) -> None:
 # ---- SINGA ----
 
 
+def _check_singas_rank(x: Value) -> None:
+    if x.shape is not None and len(x.shape) not in (2, 4):
+        raise Error("SINGA takes two axes or four")
+
+
 def cudnn_batch_norm(
     x: Value, scale: Value, bias: Value, mean: Value, var: Value, *, factor: float, epsilon: float, is_training: bool
 ) -> list[Value]:
+    _check_singas_rank(x)
     if not is_training:
         y = _infer(x, [scale, bias, mean, var], epsilon, "channels_first")
         return [y, mean, var, mean, _typed(ops.rsqrt(_widened(x, var)[0] + epsilon), var)]
@@ -211,4 +232,5 @@ def cudnn_batch_norm(
 
 
 def cudnn_batch_norm_grad(x: Value, dy: Value, scale: Value, mean: Value, inv_std: Value) -> list[Value]:
+    _check_singas_rank(x)
     return _backward(x, dy, scale, mean, inv_std, "channels_first")

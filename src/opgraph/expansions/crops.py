@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from opgraph import ops
 from opgraph.dtypes import FLOAT64, INT64
+from opgraph.errors import Error
 from opgraph.graph.value import Value
 from opgraph.shape_inference.sizes import Shape, Size
 
@@ -43,6 +44,8 @@ def crop_and_resize(
     x: Value, boxes: Value, pictures: Value, *, size: Shape, method: str, fill: float, layout: str
 ) -> Value:
     x = x if layout == "channels_last" else ops.transpose(x, (0, 2, 3, 1))
+    if x.shape is not None and 0 in x.shape[1:3]:
+        raise Error("an empty picture has no first or last pixel")
     count, height, width, channels = (ops.shape_of(x)[axis] for axis in range(4))
     top, left, bottom, right = ops.split(boxes, (1, 1, 1, 1), axis=1)
     down = _Samples(*(part[:, :, None, None] for part in _samples(top, bottom, height, size[0], method)))

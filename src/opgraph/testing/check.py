@@ -22,6 +22,7 @@ from opgraph.testing.calls.generation import WIDEST, Drawn, Style, broken_from, 
 from opgraph.testing.calls.probes import Probes
 from opgraph.testing.properties import Fault, NothingToCheck
 from opgraph.testing.properties.devices import device_agrees, has_own_kernel, has_second_statement
+from opgraph.testing.properties.elementwise import elements_are_independent
 from opgraph.testing.properties.exporting import can_check_export, export_agrees
 from opgraph.testing.properties.gradients import gradient_is_zero, gradients_agree, has_floats, is_differentiable
 from opgraph.testing.properties.rules import (
@@ -79,6 +80,8 @@ def check_call(
     call = Call(as_op(op), tuple(inputs), attrs or {})
     checks: dict[str, Callable[[Call], object]] = {"shapes": shapes_match_kernel, "symbols": symbols_match_numbers}
     checks |= {device: partial(device_agrees, device=device) for device in _devices(call.op, devices)}
+    if call.op.elementwise and not call.op.effect:
+        checks["elementwise"] = elements_are_independent
     if gradient_property := _gradient_property(call.op):
         checks["gradients"] = gradient_property
     if can_check_export(call.op) and not is_demanding(call):
@@ -114,6 +117,10 @@ class _Check:
             calls = [each.call() for each in drawn]
             if not self._forward(calls, self._probes(op, drafts, "forward")):
                 return  # the other properties all rest on the shapes
+            if op.elementwise and not op.effect:
+                search = Search(subject := "elementwise", elements_are_independent)
+                search.attempt_until(2 * _FEWEST_CASES, (call for call in calls if not call.is_empty))
+                self._conclude(search, may_be_idle=True)
             if can_check_export(op) and self._devices:
                 _attempt_all([search := Search(subject := "onnx", export_agrees)], self._leading(calls, 0.1))
                 self._conclude(search, may_be_idle=True)  # ONNX may lack what an op expands to
@@ -136,6 +143,7 @@ class _Check:
         _attempt_all([shapes], calls)
         if shapes.counterexample is None:
             _attempt_all([symbols], calls)
+            _attempt_all([shapes, symbols], probes.on_sizes() if op.values else ())
             for search in devices:
                 share = 1 if has_own_kernel(op, search.subject) else max(self._share, 0.3) if search in telling else 0
                 _attempt_all([search], self._leading(calls, share))
@@ -143,6 +151,7 @@ class _Check:
             _attempt_all(
                 [shapes, *telling], (Drawn(each, style).call() for each in declared_examples(op) for style in styles)
             )
+            _attempt_all(telling, probes.around(declared_examples(op)) if telling else ())
             is_long = self._share == 1 or any(has_own_kernel(op, search.subject) for search in devices)
             for series in probes.large(long=is_long):
                 self._climb([shapes, symbols, *telling], series)
@@ -176,11 +185,11 @@ class _Check:
             _attempt_all(searches, [call])
             seconds = time.thread_time() - started
             if call.size > _CHEAP_ELEMENTS and seconds * max(seconds / before, 1) > limit:
+                if seconds >= limit:
+                    return
                 started = time.thread_time()
-                _attempt_all(
-                    searches, [call] if seconds < limit else []
-                )  # a pause of the collector is no reason to stop
-                if (time.thread_time() - started) * 2 > seconds or seconds >= limit:
+                _attempt_all(searches, [call])  # again, as a pause of the collector is no reason to stop
+                if (time.thread_time() - started) * 2 > seconds:
                     return
             before = max(seconds, 1e-3)
 
@@ -194,7 +203,7 @@ class _Check:
             allowed = {dtype for dtypes in self._op.dtypes.values() for dtype in dtypes}
             for dtype in (dtype for dtype in FLOATS if dtype in allowed and dtype != FLOAT64):
                 search.attempt_until(max(round(3 * self._share), 1), probes.in_dtypes([dtype]))
-            _attempt_all([search], probes.for_gradients())
+        _attempt_all([search], probes.for_gradients())
         self._conclude(search)
 
     def _rule(self, rule: Rule, valid: Sequence[Drawn]) -> None:

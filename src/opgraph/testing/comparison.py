@@ -16,11 +16,18 @@ def as_real(array: Array) -> Array:
 
 
 def difference(
-    got: Array, expected: Array, tolerance: float | None = None, *, each_alone: bool = False, slack: Any = 0
+    got: Array,
+    expected: Array,
+    tolerance: float | None = None,
+    *,
+    each_alone: bool = False,
+    least: float = 1,
+    slack: Any = 0,
 ) -> str | None:
     """Describe the first difference, if there is one. NaN and infinities must stand in the same places.
 
-    A sum may cancel, so an error counts against the largest expected value, or with `each_alone` against its own.
+    A sum may cancel, so an error counts against the largest expected value, or with `each_alone` against its own,
+    and against `least` if that is more.
     `slack` is an error that is allowed in any case, for all elements or for each. Where it is infinite, anything is.
     """
     if (got.dtype, got.shape) != (expected.dtype, expected.shape):
@@ -29,7 +36,7 @@ def difference(
     if expected.dtype in FLOATS:
         a, b = got.astype(FLOAT64), expected.astype(FLOAT64)
         sizes = np.where(np.isfinite(b), np.abs(b), 0)
-        scale = np.maximum(sizes if each_alone else sizes.max(initial=0), 1)
+        scale = np.maximum(sizes if each_alone else sizes.max(initial=0), least)
         with np.errstate(invalid="ignore"):
             close = np.abs(a - b) <= np.maximum((tolerance or TOLERANCES[expected.dtype]) * scale, slack)
         wrong = ~(close | (a == b) | (np.isnan(a) & np.isnan(b)))

@@ -24,6 +24,7 @@ HALVES = (FLOAT16, BFLOAT16)
 _ORDINARY = 8  # the largest value or attribute of an ordinary call
 _TINY = 0.01
 _LONG = 64  # terms of a sum
+_MANY_SHARES = 256
 _NUDGES = 4  # pairs of opposite ones
 _WIDER = {FLOAT16: FLOAT64, BFLOAT16: FLOAT64, FLOAT32: FLOAT64, FLOAT64: np.longdouble}
 
@@ -53,6 +54,17 @@ def is_demanding(call: Call) -> bool:
     return is_long or is_tiny or max([0, *largest]) > _ORDINARY or max([0, *attrs]) > _ORDINARY / 2
 
 
+def least_scale(call: Call, expected: Array) -> float:
+    """Return the least that an error counts against. That is 1, as a small result mostly comes of cancellation.
+
+    But the shares of a long axis, such as those of a softmax, are all small, and an error of 1e-3 would hide them.
+    """
+    if call.op.elementwise or expected.dtype not in FLOATS or (length := max(expected.shape, default=0)) < _MANY_SHARES:
+        return 1
+    largest = float(np.abs(expected.astype(FLOAT64)).max(initial=0))
+    return largest if 1 / length <= largest < 1 else 1
+
+
 class Rounding:
     def __init__(self, call: Call, expected: Sequence[Array]) -> None:
         self._call, self._expected = call, [as_real(result) for result in expected]
@@ -72,12 +84,13 @@ class Rounding:
             largest = np.abs(values[np.isfinite(values)]).max(initial=0)
             slack += self._error_of_sums(expected) * (largest + spread / epsilon(narrowest))
             if self._is_demanding and numbers_of(self._call):
-                slack = self._with_cancellation(slack, np.abs(as_real(got).astype(FLOAT64) - values), narrowest)
+                errors = np.abs(as_real(got).astype(FLOAT64) - values)
+                slack = self._with_cancellation(slack, errors, narrowest, least_scale(self._call, expected))
                 is_lost = ~(np.abs(values) < float(_limits(expected.dtype).max) / 4)
                 slack = np.where(is_lost | (np.isnan(values).any() and not self._call.op.elementwise), np.inf, slack)
         return slack
 
-    def _with_cancellation(self, slack: Any, errors: Array, narrowest: DType) -> Any:
+    def _with_cancellation(self, slack: Any, errors: Array, narrowest: DType, scale: float) -> Any:
         """A sound formula may cancel terms as large as its inputs, as relu(x) - relu(x - 6) does."""
         largest = max(float(np.abs(array.astype(FLOAT64)).max()) for array in numbers_of(self._call))
         if self._call.op.elementwise:
@@ -85,7 +98,7 @@ class Rounding:
         unit = epsilon(accumulator(narrowest)) * largest
         # Here and there it may then divide by a small number, as a normalisation of two near values does.
         is_rare = np.mean(errors > slack + 2 * unit) < 1 / 3
-        return slack + (1000 if is_rare else 2) * unit
+        return slack + (max(1000 * scale, 2) if is_rare else 2) * unit
 
     def _spread(self, values: Array, others: Sequence[Array]) -> Any:
         """An element may have kept its value by chance, so it is also allowed what is usual among its neighbours."""

@@ -20,6 +20,8 @@ from opgraph.testing.calls.variables import LONGEST_RUN, Pick, count_of, dtype_o
 
 # What may take the place of one size: nothing, an empty axis, or one that fills vector registers and leaves a tail.
 _TWISTS = (*[None] * 13, 0, 0, 0, 0, 8, 17, 33)
+# Runs that are drawn apart are seldom all short, though most real calls are so, as a product of two matrices is.
+_LONGEST_OF_ALL_RUNS = (*[LONGEST_RUN] * 6, 0, 1)
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,9 @@ def first_draft(op: Op, pick: Pick) -> Draft:
     """Draw every variable with no regard for the rules."""
     variables = variables_of(op)
     values = {name: variable.draw(pick) for name, variable in variables.items()}
+    if len(runs := [name for name, token in op.letters.items() if token.startswith("*")]) > 1:
+        longest = pick(_LONGEST_OF_ALL_RUNS)
+        values |= {name: values[name][:longest] for name in runs}
     sized = [name for name, variable in variables.items() if variable.is_size] or [""]
     for _ in range(2):
         twist, name, place = pick(_TWISTS), pick(sized), pick(range(LONGEST_RUN))

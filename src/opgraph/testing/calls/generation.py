@@ -21,8 +21,8 @@ from opgraph.registry.schema import Op, Rule
 from opgraph.testing.calls.arrays import FLAVOURS, ROUND, SMOOTH, Flavour, array_for
 from opgraph.testing.calls.call import VIEWS, Call
 from opgraph.testing.calls.draft import Draft, first_draft, with_sketch
-from opgraph.testing.calls.moves import shrinking_moves
-from opgraph.testing.calls.solver import MOST_MOVES, breaks_first, conjuncts, solve
+from opgraph.testing.calls.moves import conjuncts, shrinking_moves
+from opgraph.testing.calls.solver import MOST_MOVES, breaks_first, solve
 from opgraph.testing.calls.tape import Tape
 from opgraph.testing.calls.variables import variables_of
 
@@ -117,11 +117,12 @@ def declared_examples(op: Op) -> Iterator[Draft]:
 
 
 def broken_from(valid: Sequence[Drawn], rule: Rule, count: int, random: Random) -> Iterator[Drawn]:
-    """Yield calls that break a rule. Without a strategy they start from valid ones, which spares the solver half."""
+    """Yield calls that break a rule: those of the op's strategy, and those that the solver finds near valid ones."""
     op = valid[0].draft.op
     if op.strategy is not None:
         yield from sample(op, count, random, rule)
-        return
+        if rule.holds is None or any(drawn.draft.arrays for drawn in valid):
+            return
     filled = [drawn for drawn in valid if 0 not in drawn.draft.elements] or valid  # an empty call proves little
     # Each condition that a rule joins with `and` may be needless, so each is broken alone in its turn.
     parts = len(conjuncts(rule.holds or "0"))

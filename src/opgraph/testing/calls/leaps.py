@@ -12,7 +12,7 @@ from opgraph.registry import expressions
 from opgraph.registry.attributes import leaves
 from opgraph.registry.schema import Op
 from opgraph.testing.calls.draft import Draft, with_entry
-from opgraph.testing.calls.moves import EVALUATION_ERRORS, can_hold, variables_read
+from opgraph.testing.calls.moves import EVALUATION_ERRORS, can_hold, conjuncts, variables_read
 from opgraph.testing.calls.variables import variables_of
 
 _NEAR = 8  # nudges find numbers up to this one
@@ -23,7 +23,7 @@ _MOST_TRIES = 60
 def leap(
     draft: Draft, source: str, wanted: bool, random: Random, keeps: Callable[[Draft], bool] | None
 ) -> dict[str, Any] | None:
-    """Return a move that gives an expression the wanted truth, if possible with no harm to the other rules."""
+    """Return a move that gives an expression the wanted truth, if possible with no harm to the other conditions."""
     variables = variables_of(draft.op)
     names = [
         name
@@ -35,7 +35,8 @@ def leap(
     by_fractions = not wanted and "%" in source and random.random() < 0.6
     if not names or (max(own, default=0) <= _NEAR and not by_fractions):
         return None
-    met = [rule.holds for rule in draft.op.rules if rule.holds not in (None, source) and _is(draft, rule.holds, True)]
+    conditions = (each for rule in draft.op.rules if rule.holds not in (None, source) for each in conjuncts(rule.holds))
+    met = [condition for condition in conditions if condition != source and _is(draft, condition, True)]
     others = [number for holds in met for number in _numbers(draft, holds) if number > 1 and number not in own]
     numbers = [*random.sample(own, min(len(own), _MOST_NUMBERS)), *random.sample(others, min(len(others), 3))]
     group = names if random.random() < 0.2 else [random.choice(names)]

@@ -26,6 +26,14 @@ def variables_read(op: Op, source: str) -> tuple[str, ...]:
     return tuple(name for name in dict.fromkeys(read) if name in variables)
 
 
+@cache
+def conjuncts(source: str) -> list[str]:
+    tree = expressions.parse(source)
+    if isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And):
+        return [ast.unparse(part) for part in tree.values]
+    return [source]
+
+
 def solutions(draft: Draft, source: str) -> Iterator[dict[str, Any]]:
     """Yield the assignments that make one of an expression's equations true, such as C for `C == G * groups`."""
     for unknown, place, known in _equations(source):

@@ -7,16 +7,16 @@ from functools import partial
 from random import Random
 from typing import Any, NamedTuple, TypeVar
 
-from opgraph.dtypes import BFLOAT16, FLOAT16, FLOATS, INTEGERS, DType
+from opgraph.dtypes import FLOATS, INT32, INT64, INTEGERS, DType
 from opgraph.registry.attributes import leaves
 from opgraph.registry.schema import Attr, Op, name_in
 from opgraph.testing.calls.arrays import EXTREME, ROUND, SMOOTH, UNBOUNDED, Flavour
 from opgraph.testing.calls.call import VIEWS, Call
 from opgraph.testing.calls.draft import Draft, with_entry
 from opgraph.testing.calls.generation import WIDEST, Drawn, Style
-from opgraph.testing.calls.moves import variables_read
+from opgraph.testing.calls.moves import random_move, variables_read
 from opgraph.testing.calls.solver import solve
-from opgraph.testing.calls.variables import variables_of
+from opgraph.testing.calls.variables import count_of, variables_of
 
 Thing = TypeVar("Thing")
 
@@ -25,17 +25,22 @@ _SIZES = (*(width + off for width in (8, 16, 32, 64, 128, 256) for off in (-1, 0
 # Primes, so that no number of threads divides one. Each is four times the last, so its cost can be foreseen.
 _LONG_SIZES = (1031, 4099, 16411, 65539)
 _TOTALS = tuple(1100 << bits for bits in range(0, 11, 2))  # elements, when all axes grow together
-_WHOLE_ATTRIBUTES = (5, 6, 7, 8, 9, 12, 16, 17, 32, 33, 64, 65)
-_SIZE_ATTRIBUTES = (129, 257, 1025)
+_WHOLE_ATTRIBUTES = (5, 6, 7, 8, 9, 12, 16, 17, 32, 33, 64, 65, 129, 257)
+_SIZE_ATTRIBUTE = 1025
+_MORE_AXES = ((1, 2, 2), (2, 1, 1, 2)) * 3
+_COUNTS = (5, 9, 17, 33)  # of the tensors of a variadic input
+_VARIATIONS = 12  # of each example
 _REAL_ATTRIBUTES = (6.0, 10.0, 50.0, -10.0, 0.01)
 
 _SAME_SIGN = Flavour("smooth", shift=4)  # a long sum of these soon outgrows what half precision can add to
+_NEAR_A_BYTE = Flavour("smooth", shift=100)  # and of these, what 16 bits can hold
 _WIDE = tuple(Flavour("smooth", scale=scale) for scale in (4, 30, 250, 250_000, 0.001))
 _SHIFTED = tuple(Flavour("smooth", shift=shift) for shift in (100, -100, 1000, -1000, 10_000, -100_000))
 _WHOLE_RANGE = Flavour("smooth", scale=1 << 29)
 _FOR_GRADIENTS = (*_WIDE[:3], _WIDE[-1], *_SHIFTED[:2])
 _ENOUGH_VALUES = 24  # on one axis, so that some of them fall in every part of their range
 _ATTEMPTS = 4
+_NARROW = tuple(dtype for dtype in (*FLOATS, *INTEGERS) if dtype.itemsize <= 2)
 
 
 class _Slot(NamedTuple):
@@ -80,14 +85,31 @@ class Probes:
         for attr in self._op.attrs:
             if attr.type == "float":
                 yield self._with_reals(attr, usual)
+        yield self._with_more_parts(usual)
         if long:
-            halves = [dtypes for dtypes in self._dtypes if set(dtypes) & {FLOAT16, BFLOAT16}]
-            for slot, dtypes in self._some(list(itertools.product(self._sizes, halves * 2)), least=1):
-                yield self._series(slot, _LONG_SIZES[:2], dtypes, _SAME_SIGN)
+            narrow = [dtypes for dtypes in self._dtypes if dtypes and dtypes[0] in _NARROW]
+            for slot, dtypes in self._some(list(itertools.product(self._sizes, narrow * 2)), least=1):
+                flavour = _SAME_SIGN if dtypes[0] in FLOATS else _NEAR_A_BYTE
+                yield self._series(slot, _LONG_SIZES if self._share == 1 else _LONG_SIZES[:2], dtypes, flavour)
             for slot in self._some(self._sizes, least=1):
                 yield self._series(slot, _LONG_SIZES, usual)
             for dtypes in self._some([usual, usual, WIDEST], least=0):
                 yield self._growing_together(dtypes)
+
+    def around(self, examples: Iterable[Draft]) -> Iterator[Call]:
+        """Yield calls a few steps from each example. They mostly reach its kernel too, but other edges of that."""
+        variables = variables_of(self._op)
+        names = [name for name in variables if variables[name].steps or name in self._op.attr]
+        for example in examples:
+            for _ in range(_VARIATIONS if names else 0):
+                moved = example
+                for _ in range(len(names) // 3 + 1):
+                    move = random_move(moved, names, self._random)
+                    if _keeps_form(moved, move):
+                        moved = moved.changed(move)
+                draft = solve(moved, self._random, keeps=lambda each: 0 not in each.elements, most_moves=40)
+                if draft is not None:
+                    yield self._call(draft, SMOOTH)
 
     def wide(self) -> Iterator[Call]:
         """Yield calls whose values are large, tiny or far from zero."""
@@ -104,7 +126,10 @@ class Probes:
         """Yield calls in the widest floats: with wide values, with ties, and with one size or attribute large."""
         for flavour in self._some([*self._for_each_input(_FOR_GRADIENTS), ROUND, ROUND, ROUND], least=2):
             yield from self._with_values(flavour, WIDEST)
-        stretches = [*itertools.product(self._sizes, (17, 65, 257)), *itertools.product(self._attrs, (5, 9, 33))]
+        stretches = [
+            *itertools.product(self._sizes, (17, 65, 257, 1031)),
+            *itertools.product(self._attrs, (5, 9, 33, 65)),
+        ]
         for slot, size in self._some(stretches, least=1):
             yield from self._series(slot, [size], WIDEST, SMOOTH)
         for attr in self._some([attr for attr in self._op.attrs if attr.type == "float"], least=0):
@@ -115,6 +140,13 @@ class Probes:
         for base in self._bases:
             if draft := solve(base.favouring(dtypes), self._random, most_moves=30):
                 yield self._call(draft, SMOOTH)
+
+    def on_sizes(self) -> Iterator[Call]:
+        """Yield calls on scalars and vectors of whole numbers, as those that compute a shape are."""
+        wanted: list[DType] = [INT64, INT32]
+        for dtype in wanted * 4:
+            if draft := self._changed(_with_one_axis, [dtype]):
+                yield self._call(draft, ROUND)
 
     def with_attribute(self, attr: Attr, number: int) -> Iterator[Call]:
         """Yield calls in which an attribute, or its last entry, is that number."""
@@ -137,13 +169,26 @@ class Probes:
         sources = [*op.lets.values(), *(rule.holds for rule in op.rules if rule.holds)]
         in_shapes = (name_in(token) for port in (*op.inputs, *op.outputs) for token in port.tokens)
         decides_sizes = attr.name in in_shapes or any(attr.name in variables_read(op, each) for each in sources)
-        steps = [*_WHOLE_ATTRIBUTES, *(_SIZE_ATTRIBUTES if decides_sizes else ())]
+        steps = [*_WHOLE_ATTRIBUTES, *([_SIZE_ATTRIBUTE] if decides_sizes else [])]
         return [step for step in steps if step >= (attr.min or 0)]
 
     def _with_values(self, flavour: Flavour, dtypes: Sequence[DType]) -> Iterator[Call]:
         draft = self._stretched(self._random.choice(self._sizes), _ENOUGH_VALUES, dtypes) if self._sizes else None
         if draft := draft or self._changed(lambda _: {}, dtypes):
             yield self._call(draft, flavour)
+
+    def _with_more_parts(self, dtypes: Sequence[DType]) -> Iterator[Call]:
+        """Yield calls with more axes, and with more tensors in a variadic input, than small calls have."""
+        op, last = self._op, self._op.inputs[-1]
+        changes: list[Callable[[Draft], Mapping[str, Any]]] = []
+        # A window has so many taps on that many axes that no reference would end.
+        if any("*" in token for token in op.letters.values()) and not any(attr.per for attr in op.attrs):
+            changes += self._some([partial(_with_leading_axes, sizes) for sizes in _MORE_AXES], least=1)
+        if last.variadic and last.shape is not None:
+            changes += self._some([partial(_setting, count_of(last), count) for count in _COUNTS], least=1)
+        for change in changes:
+            if draft := self._changed(change, dtypes):
+                yield self._call(draft, SMOOTH)
 
     def _with_reals(self, attr: Attr, dtypes: Sequence[DType]) -> Iterator[Call]:
         domain = self._op.domains.get(attr.name)
@@ -263,6 +308,21 @@ def _grown(total: int, draft: Draft) -> dict[str, Any]:
     rank = max(len(type_.shape or ()) for _, _, type_ in draft.inputs if type_)
     side = int(total ** (1 / max(rank, 1))) | 1
     return _each_size(draft, lambda size: side + 2 * (size % 2))
+
+
+def _with_leading_axes(sizes: tuple[int, ...], draft: Draft) -> dict[str, Any]:
+    return {name: (*sizes, *draft[name]) for name, token in draft.op.letters.items() if token.startswith("*")}
+
+
+def _with_one_axis(draft: Draft) -> dict[str, Any]:
+    return {name: draft[name][:1] for name, token in draft.op.letters.items() if token.startswith("*")}
+
+
+def _keeps_form(draft: Draft, move: Mapping[str, Any]) -> bool:
+    """Whether a move leaves each run its length, and each size most of itself."""
+    sizes = (name for name in move if variables_of(draft.op)[name].is_size)
+    pairs = ((list(leaves(draft[name])), list(leaves(move[name]))) for name in sizes)
+    return all(len(old) == len(new) and all(2 * b > a for a, b in zip(old, new, strict=True)) for old, new in pairs)
 
 
 def _setting(name: str, value: Any, _: Draft) -> dict[str, Any]:

@@ -4,7 +4,6 @@ Equations are solved. Other rules are met by a local search over the variables t
 gives up a rule that it has met. It nudges small numbers, and leaps where a rule has large ones.
 """
 
-import ast
 import math
 import re
 from collections.abc import Callable
@@ -19,7 +18,7 @@ from opgraph.registry.inference import infer
 from opgraph.registry.schema import Op, Rule
 from opgraph.testing.calls.draft import Draft
 from opgraph.testing.calls.leaps import leap
-from opgraph.testing.calls.moves import EVALUATION_ERRORS, random_move, solutions, variables_read
+from opgraph.testing.calls.moves import EVALUATION_ERRORS, conjuncts, random_move, solutions, variables_read
 from opgraph.testing.calls.variables import variables_of
 
 MOST_MOVES = 300
@@ -59,7 +58,11 @@ def solve(
     for turn in range(most_moves):
         if obstacle is None or (obstacle.is_tolerable and not (patience := patience - 1)):
             return draft
-        move = _move(draft, obstacle, random, keeps)
+        # The rule's other conditions may tie this one's variables to theirs, and then those must move first.
+        is_tied = part is not None and not obstacle.is_solvable and random.random() < 0.4
+        move = _move(
+            draft, obstacle._replace(source=breaking.holds) if breaking and is_tied else obstacle, random, keeps
+        )
         moved = draft.changed(move)
         if keeps is not None and not keeps(moved):
             continue
@@ -91,14 +94,6 @@ def _most_elements(op: Op) -> int:
     texts += [f"{attr.min} {attr.default} {attr.choices}" for attr in op.attrs if attr.type in ("int", "ints")]
     large = math.prod(number for number in map(int, re.findall(r"\b\d+\b", str(texts))) if number > 8)
     return min(max(_MOST_ELEMENTS, 100 * large), _MOST_ELEMENTS_EVER)
-
-
-@cache
-def conjuncts(source: str) -> list[str]:
-    tree = expressions.parse(source)
-    if isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And):
-        return [ast.unparse(part) for part in tree.values]
-    return [source]
 
 
 def breaks_first(draft: Draft, rule: Rule) -> bool:

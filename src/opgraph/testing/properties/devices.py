@@ -1,5 +1,7 @@
 """A session gives what the reference kernel gives, on every device, and leaves its feeds alone."""
 
+from functools import partial
+
 import numpy as np
 
 from opgraph.dtypes import FLOAT32, FLOAT64, FLOATS
@@ -8,8 +10,10 @@ from opgraph.testing.calls.call import Call
 from opgraph.testing.comparison import TOLERANCES, difference
 from opgraph.testing.properties import Fault, NothingToCheck
 from opgraph.testing.properties.shapes import inferred
-from opgraph.testing.rounding import HALVES, Rounding, is_demanding, numbers_of
+from opgraph.testing.rounding import HALVES, Rounding, is_demanding, least_scale, numbers_of
 from opgraph.testing.running import run_definition, run_in_session, snapshot
+
+_SMALL = 2000  # elements
 
 
 def has_own_kernel(op: Op, device: str) -> bool:
@@ -39,11 +43,15 @@ def device_agrees(call: Call, device: str) -> set[str]:
     has_narrow_input = any(type_ and type_.dtype in FLOATS and type_.dtype != FLOAT64 for type_ in call.types)
     # Kernels pack constant weights ahead, and take other paths for them.
     weights = [place for place, value in enumerate(call.values) if place and value is not None]
-    for constant in ([], weights) if weights else ([],):
+    runs: list[tuple[list[int], int | None]] = [([], None), (weights, None)] if weights else [([], None)]
+    if weights and device == "cpu" and op.file is None and call.size > _SMALL:
+        runs.append((weights, 1))  # the count of threads sways the choice of a method, and the cores must not
+    for constant, threads in runs:
         optimize = bool(constant) or random.random() < 0.5
-        results, ran = run_in_session(call, constant, device=device, optimize=optimize)
+        results, ran = run_in_session(call, constant, device=device, optimize=optimize, threads=threads)
         kernels |= ran
-        how = f"on {device} with optimize={optimize}{' and every input but the first constant' if constant else ''}"
+        how = f"on {device} with optimize={optimize}{', threads=1' if threads else ''}"
+        how += " and every input but the first constant" if constant else ""
         if snapshot(call) != before:
             raise Fault(f"{how}, a kernel changes its input")
         for place, (got, wanted) in enumerate(zip(results, expected, strict=True)):
@@ -53,10 +61,11 @@ def device_agrees(call: Call, device: str) -> set[str]:
             if op.effect:  # it may be random
                 got, wanted = np.zeros_like(got), np.zeros_like(wanted)
             tolerance = TOLERANCES[FLOAT32] if has_narrow_input and wanted.dtype == FLOAT64 else None
-            found = difference(got, wanted, tolerance, each_alone=op.elementwise)
+            least = least_scale(call, wanted)
+            compare = partial(difference, got, wanted, tolerance, each_alone=op.elementwise, least=least)
+            found = compare()
             if found and (got.dtype, got.shape) == (wanted.dtype, wanted.shape):
-                slack = Rounding(call, expected).slack(place, got)
-                found = difference(got, wanted, tolerance, each_alone=op.elementwise, slack=slack)
+                found = compare(slack=Rounding(call, expected).slack(place, got))
             if found:
                 raise Fault(f"{how}, {tag} is {found}. It ran {', '.join(sorted(ran)) or 'no step'}{range_of(call)}")
     return kernels

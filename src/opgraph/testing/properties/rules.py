@@ -43,7 +43,8 @@ def refused_by_name(call: Call, rule: Rule) -> None:
 def kernel_objects(call: Call, rule: Rule) -> bool:
     """Return whether the kernel fails on the call, or contradicts what would be declared without the rule.
 
-    Agreement on an empty tensor proves nothing. On any other, it is a fault unless the rule says `stricter`.
+    Agreement is a fault unless the rule says `stricter`. But NumPy serves most calls on empty tensors, so one such
+    tensor excuses a user's op. Models rely on where a built-in op's results may be empty, so it needs all to be.
     """
     try:
         with waiving(rule.name):
@@ -53,9 +54,8 @@ def kernel_objects(call: Call, rule: Rule) -> bool:
         return True
     if not results_have(results, types):
         return True
-    if not rule.stricter and all(
-        tensor is None or 0 not in (tensor.shape or ()) for tensor in (*call.values, *results)
-    ):
+    are_empty = [0 in (tensor.shape or ()) for tensor in (*call.values, *results) if tensor is not None]
+    if not rule.stricter and not (any(are_empty) if call.op.file else all(are_empty)):
         served = listing([TensorType.of(result) for result in results])
         raise Fault(
             f"{rule.name} refuses the call, but the kernel serves it, and returns {served} as declared. "

@@ -56,18 +56,18 @@ class Slopes:
         return None
 
     def smoothly_changed_by(self, place: int) -> int | None:
-        """Return the place of a result that follows a tiny move of an array alike on both sides, as no jump does."""
+        """Return the place of a result that follows tiny moves of an array evenly on both sides, as no jump does."""
         x = self._point[place]
         floats = [at for at, result in enumerate(self.results) if result.dtype in _TINY_STEPS]
         if x is None or x.dtype not in _TINY_STEPS:
             return None
         step = max(_TINY_STEPS[array.dtype] for array in (x, *(self.results[at] for at in floats)))
         move = np.random.default_rng(place).uniform(0.5, 1, x.shape) * step
-        ahead, behind = self._after(place, move), self._after(place, -move)
+        far, near, behind = (self._after(place, by * move) for by in (2, 1, -1))
         for at in floats:
-            if ahead[at].shape == behind[at].shape == self.results[at].shape:
-                up, down = ahead[at] - self.results[at], self.results[at] - behind[at]
-                if (np.abs(up - down) < np.abs(up) / 4).any():
+            if far[at].shape == near[at].shape == behind[at].shape == self.results[at].shape:
+                changes = np.diff([behind[at], self.results[at], near[at], far[at]], axis=0)
+                if (np.ptp(changes, axis=0) < np.abs(changes[1]) / 4).any():
                     return at
         return None
 

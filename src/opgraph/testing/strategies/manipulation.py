@@ -24,7 +24,7 @@ def _with_free_size(draw: st.DrawFn, sizes: list[int]) -> list[int]:
 def reshape(draw: st.DrawFn, breaking: str | None) -> Sketch:
     if draw(st.sampled_from((False, False, True))):  # an empty tensor fits any empty shape
         given, wanted = (draw(st.permutations([0, draw(SIZES), last])) for last in (draw(SIZES), -1))
-        return {"x": given, "shape": wanted}
+        return {"x": draw(st.sampled_from([given, given, [size or 1 for size in given]])), "shape": wanted}
     x = draw(shapes())
     factors = draw(st.permutations([*x, 1]))
     cuts = sorted(draw(st.lists(st.integers(0, len(factors)), max_size=3)))
