@@ -1,6 +1,6 @@
 """Measures how many planted faults `check_op` catches at the example count of `make test`.
 
-    python benchmarks/mutations.py [--per-kind 40] [--seed 0]
+    python benchmarks/mutations.py [--per-kind 40] [--seed 0] [--kind KIND]
 
 A fault that is not caught counts against the checks if it changes an answer on any of some hundreds of other calls:
 what inference says for known or for symbolic sizes, a gradient, or a result on the CPU.
