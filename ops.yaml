@@ -229,7 +229,7 @@ ops:
       condition: {type: bool, shape: ""}
     outputs:
       y: {type: bool, shape: ""}
-    kernels: {reference: checks.check}
+    kernels: {reference: checks.check, cpu: checks.check}
 
   list_new:
     doc: A list of `length` elements that are not set. Only a `growable` one can be set past its end.
@@ -2685,7 +2685,7 @@ ops:
       parts: {type: string}
       counts: {type: int64}
     shape_fn: text.parts_of_each
-    kernels: {reference: text.tokens.split_strings}
+    kernels: {reference: text.tokens.split_strings, cpu: text.split_strings}
 
   ngrams:
     doc: For each row of tokens, and each of the widths in turn, every run of that many tokens joined by the separator.
@@ -2819,7 +2819,7 @@ ops:
       default_stretches: stretches(D, joined(S, E))
     outputs:
       y: {type: V, shape: "*S *E"}
-    kernels: {reference: text.tables.lookup}
+    kernels: {reference: text.tables.lookup, cpu: text.lookup}
 
   parse_examples:
     doc: >-
@@ -2841,7 +2841,7 @@ ops:
       values: {variadic: true}
     shape_fn: text.parse_examples
     strategy: text.parse_examples
-    kernels: {reference: text.records.parse_examples}
+    kernels: {reference: text.records.parse_examples, cpu: text.parse_examples}
 
   split_fields:
     doc: The fields of lines of comma-separated values, along a new last axis. A line with another count is an error.

@@ -8,6 +8,7 @@ namespace opgraph {
 void bind_runtime(pybind11::module_& module);
 void bind_onednn(pybind11::module_& module);
 void bind_loops(pybind11::module_& module);
+void bind_host(pybind11::module_& module);
 void bind_simd(pybind11::module_& module);
 
 }  // namespace opgraph

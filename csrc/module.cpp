@@ -5,5 +5,6 @@ PYBIND11_MODULE(_native, module) {
   opgraph::bind_runtime(module);
   opgraph::bind_onednn(module);
   opgraph::bind_loops(module);
+  opgraph::bind_host(module);
   opgraph::bind_simd(module);
 }

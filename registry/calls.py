@@ -8,7 +8,7 @@ import numpy as np
 from opgraph.errors import Error
 from opgraph.registry.inference import node_title
 from opgraph.registry.schema import Op
-from opgraph.shape_inference.sizes import equal
+from opgraph.shape_inference.sizes import as_symbol, equal
 from opgraph.shape_inference.tensor_type import TensorType
 
 
@@ -60,4 +60,4 @@ def has_type(array: Any, type_: TensorType) -> bool:
     if type_.shape is None or type_.shape == array.shape:
         return True
     sizes = zip(type_.shape, array.shape, strict=False)
-    return len(type_.shape) == len(array.shape) and all(equal(a, b) is not False for a, b in sizes)
+    return len(type_.shape) == len(array.shape) and all(as_symbol(a) or equal(a, b) is not False for a, b in sizes)

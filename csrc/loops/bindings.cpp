@@ -33,6 +33,7 @@ void bind_loops(py::module_& module) {
   module.def("suppress", &suppress);
   module.def("select_detections", &select_detections);
   module.def("add_gather_grad", &add_gather_grad);
+  module.def("check", &check);
   module.def("check_indexes", &check_indexes);
   module.def("reduce", &loops::reduce);
   module.def("find_extreme", &find_extreme);

@@ -51,6 +51,8 @@ KernelPtr gather_grad(const Picking& picking, int threads);
 KernelPtr add_gather_grad(const Picking& picking, int threads);
 // indexes. It fails if one is out of range.
 KernelPtr check_indexes(const Picking& picking);
+// A truth value, and its copy. It fails with the message if that is false.
+KernelPtr check(const std::string& message);
 
 // The first `depth` axes of a tensor are those that each of `points` gives coordinates on.
 struct Scattering {

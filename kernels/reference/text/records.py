@@ -6,13 +6,14 @@ TensorFlow's keeps them apart, so that one call fetches the keys of all records,
 
 import itertools
 import math
-from functools import cache
-from typing import Any
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import Any, TypeAlias
 
 import numpy as np
 from google.protobuf import descriptor_pb2, descriptor_pool, message, message_factory, text_format
 
-from opgraph.dtypes import BY_NAME, INT64, Array, zero_of
+from opgraph.dtypes import BY_NAME, INT64, Array, DType, name_of, zero_of
 from opgraph.errors import Error
 from opgraph.kernels.reference.text.arrays import array_of, listed
 
@@ -37,6 +38,8 @@ message_type { name: "Integers" field { name: "values" number: 1 label: LABEL_RE
 """
 _LONGEST_EMPTY_FEATURE = 4  # bytes
 
+Feature: TypeAlias = tuple[DType, tuple[int, ...] | None]  # with the shape that each record gives it, if that is fixed
+
 
 @cache
 def _message_class(name: str) -> Any:
@@ -45,18 +48,31 @@ def _message_class(name: str) -> Any:
     return message_factory.GetMessageClass(pool.FindMessageTypeByName(name))
 
 
+@lru_cache
+def read_form(form: str) -> list[Feature]:
+    words = [word.removesuffix("]").partition("[") for word in form.split()]
+    return [
+        (BY_NAME[kind], tuple(int(size) for size in sizes.split(",") if size) if bracket else None)
+        for kind, bracket, sizes in words
+    ]
+
+
 def parse_examples(records: Array, keys: Array, *, form: str) -> list[Array]:
-    counts, results = np.empty((len(keys), len(records)), INT64), []
+    counts, found, features = np.empty((len(keys), len(records)), INT64), [], read_form(form)
     try:
         examples = _features_by_key(listed(records))
-        for place, (key, word) in enumerate(zip(keys.tolist(), form.split(), strict=True)):
-            kind, bracket, sizes = word.partition("[")
-            values, counts[place] = _values([example.get(key, b"") for example in examples], kind, key)
-            shape = [int(size) for size in sizes.removesuffix("]").split(",") if size]
-            results.append(_in_rows(values, counts[place], shape, key) if bracket else values)
+        for place, (key, (dtype, _)) in enumerate(zip(keys.tolist(), features, strict=True)):
+            values, counts[place] = _values([example.get(key, b"") for example in examples], name_of(dtype), key)
+            found.append(values)
     except message.DecodeError:
         raise Error("a record is no serialised tf.Example") from None
-    return [counts, *results]
+    return arranged(counts, found, keys, features)
+
+
+def arranged(counts: Array, found: Sequence[Array], keys: Array, features: Sequence[Feature]) -> list[Array]:
+    """Return the op's results, given each feature's values as one vector."""
+    each = zip(found, counts, features, keys.tolist(), strict=True)
+    return [counts, *(x if shape is None else _in_rows(x, row, shape, key) for x, row, (_, shape), key in each)]
 
 
 def _features_by_key(records: list[bytes]) -> list[dict[bytes, bytes]]:
@@ -91,7 +107,7 @@ def _values(features: list[bytes], kind: str, key: bytes) -> tuple[Array, Any]:
     return array, counts
 
 
-def _in_rows(values: Array, counts: Array, shape: list[int], key: bytes) -> Array:
+def _in_rows(values: Array, counts: Array, shape: tuple[int, ...], key: bytes) -> Array:
     length = math.prod(shape)
     if wrong := set(counts.tolist()) - {-1, length}:
         raise Error(f"a record has {min(wrong)} values for {_title(key)}, which must have {length}")

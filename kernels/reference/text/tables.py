@@ -2,7 +2,8 @@
 
 import itertools
 import weakref
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -10,28 +11,40 @@ from opgraph.dtypes import INT64, Array
 from opgraph.errors import Error
 from opgraph.kernels.reference.text.arrays import array_of, listed
 
-# The place of each key, by the id of an array of keys that cannot change. An entry goes when its array does.
-_places: dict[int, dict[Any, int]] = {}
+Index = TypeVar("Index")
+
+# By the id of an array of keys that cannot change, and by their maker. An entry goes when its array does.
+_indexes: dict[tuple[int, object], Any] = {}
 
 
 def lookup(x: Array, keys: Array, values: Array, default: Array) -> Array:
+    places = array_of(map(indexed(keys, _places_of).get, listed(x), itertools.repeat(-1)), x.shape, INT64)
+    return values_at(places, keys, values, default)
+
+
+def values_at(places: Array, keys: Array, values: Array, default: Array) -> Array:
+    """A place of -1 gives the default."""
     if keys.shape != values.shape[:1]:
         raise Error("the keys and the values do not pair up")
-    places = array_of(map(_places_of(keys).get, listed(x), itertools.repeat(-1)), (x.size,), INT64)
-    shape = (*x.shape, *values.shape[1:])
-    y = values[places].reshape(shape) if len(keys) else np.empty(shape, values.dtype)
-    np.copyto(y, np.broadcast_to(default, shape), where=(places < 0).reshape(x.shape + (1,) * (values.ndim - 1)))
+    shape = (*places.shape, *values.shape[1:])
+    y = values[places.ravel()].reshape(shape) if len(keys) else np.empty(shape, values.dtype)
+    is_missing = (places < 0).reshape(places.shape + (1,) * (values.ndim - 1))
+    np.copyto(y, np.broadcast_to(default, shape), where=is_missing)
     return y
 
 
-def _places_of(keys: Array) -> dict[Any, int]:
-    places = _places.get(id(keys))
-    if places is None:
-        places = dict(zip(keys.tolist(), itertools.count()))
+def indexed(keys: Array, make: Callable[[Array], Index]) -> Index:
+    index: Index | None = _indexes.get(entry := (id(keys), make))
+    if index is None:
+        index = make(keys)
         if _is_frozen(keys):
-            _places[id(keys)] = places
-            weakref.finalize(keys, _places.pop, id(keys), None)
-    return places
+            _indexes[entry] = index
+            weakref.finalize(keys, _indexes.pop, entry, None)
+    return index
+
+
+def _places_of(keys: Array) -> dict[Any, int]:
+    return dict(zip(keys.tolist(), itertools.count()))
 
 
 def _is_frozen(array: Any) -> bool:

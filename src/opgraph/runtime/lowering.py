@@ -6,7 +6,7 @@ from typing import Any
 
 from opgraph.errors import Error
 from opgraph.kernels.device import Device
-from opgraph.kernels.tasks import ArrayCall, NativeKernel, Step, Task, Tensor, Unsupported
+from opgraph.kernels.tasks import ArrayCall, DynamicKernel, NativeKernel, Step, Task, Tensor, Unsupported
 from opgraph.registry import dispatch
 from opgraph.registry.calls import call_kernel
 from opgraph.registry.inference import node_title
@@ -45,6 +45,10 @@ def lower(task: Task, device: Device) -> list[Step]:
             return steps
         if kernel is None or is_fused:
             raise Unsupported(f"{op.name} has no {device.name} kernel")
+        if isinstance(kernel, DynamicKernel) and (
+            reason := kernel.objection([x.dtype for x in task.inputs if x], task.attrs)
+        ):
+            raise Unsupported(reason)
     except Unsupported as refusal:
         if is_fused or has_pitch:
             parts = [replace(member, before=(), after=()) for member in task.members] if is_fused else _dense(task)
