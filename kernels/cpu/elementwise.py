@@ -52,6 +52,7 @@ def chain(task: Task, device: CpuDevice) -> list[Step]:
     """The kernel of every elementwise op."""
     result, *_ = results = task.results
     calls = [call for member in task.members if member.op not in MOVES for call in _calls(member)]
+    calls.sort(key=lambda call: call.result in results)  # The last instructions are those that store.
     computed = [call.result for call in calls]
     reads = list(dict.fromkeys(tensor for call in calls for tensor in call.operands if tensor not in computed))
     if len(reads) + len(computed) > _MOST_VALUES:

@@ -113,6 +113,14 @@ def test_a_chain_may_have_several_results(isa, case):
     assert case.check(gate, state, ops.where(is_open, ops.tanh(state), gate)) == ["simd elementwise"]
 
 
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_a_chains_results_may_differ_in_width(case, dtype):
+    wide = ops.cast(ops.cast(case.input(70, 50), dtype), "float32")
+    narrow = ops.cast(wide * 3, dtype)
+    results = {"wide": wide, "narrow": narrow, "product": ops.cast(narrow, "float32") * wide}
+    assert_like_reference(case, results)
+
+
 def test_a_result_that_another_step_needs_first_ends_a_chain(case):
     gate = ops.sigmoid(case.input(20, 20))
     assert len(case.check(gate - ops.reduce_mean(gate, 0), ops.reshape(gate, [400]) * 2)) == 4
