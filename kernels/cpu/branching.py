@@ -52,7 +52,8 @@ def _merged(group: Sequence[Task], readers: Mapping[Tensor, Sequence[Task]]) -> 
         for task in group
         for member in task.members
     ]
-    return replace(last, before=tuple(members), after=tuple(_copy(last.name, inner[each], each) for each in kept))
+    copies = tuple(_copy(last.name, inner[each], each) for each in kept)
+    return replace(last, name=group[0].name, before=tuple(members), after=copies)
 
 
 def _copy(name: str, source: Tensor, target: Tensor) -> Task:

@@ -1,7 +1,6 @@
 """Complex numbers are built and taken apart, and all other work is on their parts."""
 
 import numpy as np
-import pytest
 
 import opgraph as og
 from graphdefs import GraphDef
@@ -44,8 +43,8 @@ def test_gradients_flow_through_complex_numbers(rng):
     np.testing.assert_allclose(og.Session(graph, ["x"], [dx]).run({"x": x.astype(FLOAT32)})[0][0], slopes, atol=1e-4)
 
 
-def test_a_gradient_that_cannot_flow_is_refused_and_not_zero():
+def test_a_gradient_flows_through_both_parts():
     graph = og.Graph()
     x = graph.input("x", (2,))
-    with pytest.raises(og.Error, match=r"as_pairs.* has no gradient"):
-        og.gradients(og.ops.reduce_sum(og.ops.as_pairs(og.ops.as_complex(x, x))), [x])
+    slopes = og.gradients(og.ops.reduce_sum(og.ops.as_pairs(og.ops.as_complex(x, x * x))), [x])
+    assert og.Session(graph, outputs=slopes).run({"x": [1, 2]})[0].tolist() == [3, 5]

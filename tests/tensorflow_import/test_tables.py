@@ -39,10 +39,10 @@ def test_a_table_is_saved_with_its_graph_and_indexed_once(tmp_path):
     g, table = with_lookup()
     g.node("InitializeTableV2", table, WORDS, np.arange(3))
     g.load().save(tmp_path / "m.opg")
-    session, before = og.Session(og.load(tmp_path / "m.opg"), ["x"], ["y"]), set(tables._places)
+    session, before = og.Session(og.load(tmp_path / "m.opg"), ["x"], ["y"]), set(tables._indexes)
     for count in (1, 2):
         assert session.run({"x": ["blue"] * count})[0].tolist() == [2] * count
-    assert len(set(tables._places) - before) == 1
+    assert len(set(tables._indexes) - before) == 1
 
 
 def test_fed_keys_are_read_anew_in_each_run():

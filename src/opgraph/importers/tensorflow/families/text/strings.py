@@ -6,7 +6,6 @@ from opgraph import ops
 from opgraph.dtypes import INT32, INT64
 from opgraph.graph.value import Value
 from opgraph.importers.operands import (
-    align_leading,
     as_dtype,
     as_int64,
     as_scalar,
@@ -78,9 +77,11 @@ def join_segments(node: TfNode, x: Value, segments: Value, count: Value) -> Valu
     rows = ops.gather(merge_leading(x, rank_of(segments)), rising_order(numbers))
     counts = ops.gather_grad(filled_like(numbers, 1), numbers, count)
     coordinates = ops.ragged_coordinates(counts)
-    marks = ops.where(coordinates[:, 1] > 0, node.bytes_attr("separator", b""), b"")
     blanks = ops.broadcast_to(node.graph.constant(b""), joined(count, longest(counts), ops.shape_of(rows)[1:]))
-    marked = ops.append_strings(align_leading(marks, rows), rows)
+    # TensorFlow puts no separator after a start that is empty.
+    has_text = ops.cast(ops.not_equal(ops.scatter_nd(blanks, coordinates, rows), b""), INT32)
+    follows_text = ops.gather_nd(ops.cumsum(has_text, 1, exclusive=True), coordinates) > 0
+    marked = ops.append_strings(ops.where(follows_text, node.bytes_attr("separator", b""), b""), rows)
     return ops.reduce_join(ops.scatter_nd(blanks, coordinates, marked), b"", 1)
 
 
