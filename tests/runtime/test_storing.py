@@ -1,5 +1,6 @@
 """On the CPU, a step writes its updates over the old values."""
 
+import sys
 import tracemalloc
 
 import numpy as np
@@ -89,3 +90,15 @@ def test_what_a_reader_holds_stays_as_it_is(embedding):
     trainer.run()
     assert [*losses, *og.Session(frozen).run({"rows": [0]})] == [32, 48, 64, 64]
     assert (table.node.attrs["array"] == 1).all()
+
+
+def test_strings_are_stored_beside_numbers():
+    graph = og.Graph()
+    count, last = graph.parameter("count", np.float32(0)), graph.parameter("last", np.array([b"", b""], object))
+    words = graph.input("words", (2,), "string")
+    session = og.Session(graph, outputs=[], updates={count: count + 1, last: words})
+    fed = np.array([b"one" * 9, bytes(bytearray(b"two"))], object)
+    references = sys.getrefcount(fed[1])
+    session.run({words: fed})
+    is_owned = sys.getrefcount(fed[1]) > references
+    assert is_owned and session.state[last].tolist() == fed.tolist() and session.state[count] == 1

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 
+from opgraph.dtypes import STRING
 from opgraph.graph.value import Value
 from opgraph.kernels.device import Device
 from opgraph.kernels.tasks import Control, Step, Tensor
@@ -21,6 +22,8 @@ def storing_stage(stages: Sequence[Stage], outputs: Sequence[Value], stores: Map
     if len(stages) != 1 or stages[0].kind is not Kind.SIZED or not stores.keys().isdisjoint(outputs):
         return None
     if any(old.type.without_values() != new.type.without_values() for old, new in stores.items()):
+        return None
+    if any(old.dtype == STRING for old in stores):  # A segment would copy their addresses, and own none of them.
         return None
     (stage,), only_stored = stages, set(stores.values()).difference(outputs)
     passed_on = [new for new in stores.values() if new.node.op.name == "input" and constant_of(new) is None]
