@@ -2082,7 +2082,7 @@ ops:
     outputs:
       counts: {type: int64, shape: "*B M"}
     strategy: sequences.search_sorted
-    kernels: {reference: sequences.search_sorted}
+    kernels: {reference: sequences.search_sorted, cpu: sequences.search_sorted}
 
   unique:
     doc: >-
@@ -2867,7 +2867,7 @@ ops:
     outputs:
       coordinates: {type: int64}
     shape_fn: sparse.ragged_coordinates
-    kernels: {reference: sparse.ragged_coordinates}
+    kernels: {reference: sparse.ragged_coordinates, cpu: sparse.ragged_coordinates}
 
   pad_rows:
     doc: >-
@@ -2885,7 +2885,7 @@ ops:
     shape_fn: sparse.pad_rows
     strategy: text.pad_rows
     gradient: indexing.pad_rows
-    kernels: {reference: sparse.pad_rows}
+    kernels: {reference: sparse.pad_rows, cpu: sparse.pad_rows}
 
   reshape_coordinates:
     doc: >-
@@ -2899,7 +2899,7 @@ ops:
       moved: {type: int64, shape: "V Q"}
       new_shape: {type: int64, shape: "Q"}
     strategy: manipulation.reshape_coordinates
-    kernels: {reference: sparse.reshape_coordinates}
+    kernels: {reference: sparse.reshape_coordinates, cpu: sparse.reshape_coordinates}
 
   fill_empty_rows:
     doc: >-
@@ -2918,7 +2918,7 @@ ops:
       is_empty: {type: bool}
       places: {type: int64}
     shape_fn: sparse.fill_empty_rows
-    kernels: {reference: sparse.fill_empty_rows}
+    kernels: {reference: sparse.fill_empty_rows, cpu: sparse.fill_empty_rows}
 
   # ---- Packed lists ----
   # Gradients make these nodes, to add two lists, and to save a list in each turn of a loop.

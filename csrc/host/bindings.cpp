@@ -13,6 +13,14 @@ namespace host {
 namespace {
 
 using Strings = py::array_t<PyObject*, py::array::c_style>;
+constexpr int kDense = int{py::array::c_style} | py::detail::npy_api::NPY_ARRAY_ALIGNED_;
+using Int64s = py::array_t<std::int64_t>;
+
+// A copy, which no other thread can change between its check and its use.
+Integers integers_of(const py::array& array) {
+  const py::array_t<std::int64_t, kDense> dense(array);
+  return {dense.data(), dense.data() + dense.size()};
+}
 
 // The views last as long as the array does.
 Texts texts_of(const Strings& strings) {
@@ -70,6 +78,46 @@ py::object read_examples(const Strings& records, const Strings& keys, std::strin
   return arrays;
 }
 
+// These three return None for operands that the op refuses, and for strings.
+py::object ragged_coordinates(const py::array& lengths) {
+  const Integers counts = integers_of(lengths);
+  const auto total = total_of(counts);
+  if (!total) return py::none();
+  Int64s coordinates({*total, std::int64_t{2}});
+  write_coordinates(counts, coordinates.mutable_data());
+  return coordinates;
+}
+
+py::object pad_rows(const py::array& given, const py::array& lengths, const py::array& fill, const py::array& wanted) {
+  const Integers counts = integers_of(lengths);
+  Integers shape = integers_of(wanted);
+  if (total_of(counts) != given.size() || shape.size() != 2 || fill.nbytes() != given.itemsize()) return py::none();
+  if (given.dtype().kind() == 'O') return py::none();
+  if (shape[0] < 0) shape[0] = counts.size();
+  if (shape[1] < 0) shape[1] = counts.empty() ? 0 : std::ranges::max(counts);
+  if (shape[1] > PY_SSIZE_T_MAX / given.itemsize()) return py::none();
+  const py::array values = py::array::ensure(given, kDense);
+  if (!values) throw std::bad_alloc();
+  py::array y(values.dtype(), shape);
+  write_rows(static_cast<const std::byte*>(values.data()), counts,
+             Bytes(static_cast<const std::byte*>(fill.data()), fill.nbytes()), shape[1],
+             std::span(static_cast<std::byte*>(y.mutable_data()), y.nbytes()));
+  return y;
+}
+
+py::object fill_empty_rows(const py::array& points, const py::array& count) {
+  const Integers coordinates = integers_of(points);
+  const py::ssize_t given = points.shape(0), rank = points.shape(1);
+  const auto lengths = rank ? row_lengths(coordinates, rank, integers_of(count).at(0)) : std::nullopt;
+  if (!lengths) return py::none();
+  const py::ssize_t total = given + std::ranges::count(*lengths, 0);
+  Int64s filled({total, rank}), sources(total), places(given);
+  py::array_t<bool> is_empty(lengths->size());
+  write_filled(coordinates, rank, *lengths,
+               {filled.mutable_data(), sources.mutable_data(), is_empty.mutable_data(), places.mutable_data()});
+  return py::make_tuple(filled, sources, is_empty, places);
+}
+
 }  // namespace
 }  // namespace host
 
@@ -80,6 +128,9 @@ void bind_host(py::module_& module) {
       .def("find", &find);
   module.def("split_strings", &split_strings);
   module.def("read_examples", &read_examples);
+  module.def("ragged_coordinates", &ragged_coordinates);
+  module.def("pad_rows", &pad_rows);
+  module.def("fill_empty_rows", &fill_empty_rows);
 }
 
 }  // namespace opgraph

@@ -26,8 +26,10 @@ void bind_loops(py::module_& module) {
   module.def("gather_grad", &gather_grad);
   module.def("scatter", &scatter);
   module.def("find_true", &find_true);
+  module.def("reshape_coordinates", &reshape_coordinates);
   module.def("accumulate", &accumulate);
   module.def("progression", &progression);
+  module.def("search_sorted", &search_sorted);
   module.def("top_k", &top_k);
   module.def("random_uniform", &random_uniform);
   module.def("suppress", &suppress);

@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <cstring>
 #include <functional>
 #include <numeric>
+#include <span>
 
 #include "loops/dtypes.h"
 #include "loops/loops.h"
@@ -58,6 +60,27 @@ KernelPtr scatter_by(Combine put, const Scattering& scattering) {
   });
 }
 
+// Returns -1 if a size is negative, or the product overflows.
+int64_t element_count(std::span<const int64_t> shape) {
+  int64_t count = std::ranges::count(shape, 0) == 0;
+  for (const int64_t size : shape) {
+    if (size < 0 || __builtin_mul_overflow(count, size, &count)) return -1;
+  }
+  return count;
+}
+
+// Gives a lone -1 whatever is left, and returns whether the two shapes then hold as many elements.
+bool complete(std::span<int64_t> wanted, std::span<const int64_t> shape) {
+  const int64_t count = element_count(shape);
+  if (std::ranges::count(wanted, -1) == 1) {
+    int64_t& open = *std::ranges::find(wanted, -1) = 1;
+    const int64_t others = element_count(wanted);
+    open = others > 0 && count >= 0 ? count / others : -1;
+  }
+  if (count >= 0) return count == element_count(wanted);
+  return std::ranges::equal(wanted, shape) && std::ranges::min(shape) >= 0;
+}
+
 }  // namespace
 
 KernelPtr scatter(const std::string& how, const std::string& dtype, const Scattering& scattering) {
@@ -86,6 +109,30 @@ KernelPtr find_true(const std::vector<int64_t>& shape, int64_t count) {
       }
       for (const int64_t coordinate : at) *y++ = coordinate;
       last = i, --left;
+    }
+  });
+}
+
+KernelPtr reshape_coordinates(int64_t points, int64_t rank, int64_t new_rank) {
+  return make_kernel([=](void* const* addresses, void*) {
+    const auto *x = static_cast<const int64_t*>(addresses[0]), *wanted = static_cast<const int64_t*>(addresses[2]);
+    auto* y = static_cast<int64_t*>(addresses[3]);
+    const std::span shape(static_cast<const int64_t*>(addresses[1]), rank);
+    const std::span sizes(static_cast<int64_t*>(addresses[4]), new_rank);
+    std::copy_n(wanted, new_rank, sizes.begin());
+    if (!complete(sizes, shape)) {
+      throw std::invalid_argument("a tensor of the shape [" + listed(shape.data(), rank) + "] cannot take the shape [" +
+                                  listed(wanted, new_rank) + "]");
+    }
+    if (std::ranges::equal(shape, sizes)) return void(std::copy_n(x, points * rank, y));
+    for (int64_t point = 0; point < points; ++point, y += new_rank) {
+      int64_t place = 0;
+      for (const int64_t size : shape) place = Plus::join(Times::join(place, size), *x++);
+      for (int64_t axis = new_rank; axis--;) {
+        const int64_t size = std::max<int64_t>(sizes[axis], 1), rest = place % size;
+        y[axis] = rest < 0 ? rest + size : rest;
+        place = place / size - (rest < 0);
+      }
     }
   });
 }

@@ -1,6 +1,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "loops/dtypes.h"
 #include "loops/indexes.h"
 #include "loops/loops.h"
 #include "runtime/vectorize.h"
@@ -15,23 +16,24 @@ const Index* checked(const Picking& picking, const void* indexes) {
 }
 
 // A thread owns some rows of the result, and passes over the picks of the others.
-template <typename Index>
+template <typename T, typename Index>
 KernelPtr into_zeros(const Picking& picking, int threads) {
   const int64_t tables = picking.batch * picking.x.outer, rows = picking.x.middle, inner = picking.x.inner;
   threads = threads_for(tables * (rows + picking.picks) * inner, threads);
   return make_kernel([=, picks = picking.picks](void* const* addresses, void*) {
     const Index* indexes = checked<Index>(picking, addresses[1]);
-    float* dx = static_cast<float*>(addresses[2]);
+    T* dx = static_cast<T*>(addresses[2]);
     vectorized_for(tables * rows, threads, [=](int64_t begin, int64_t end, int) {
       for (int64_t table = begin / rows; table * rows < end; ++table) {
         const int64_t first = std::max(begin, table * rows), last = std::min(end, (table + 1) * rows);
-        const float* dy = static_cast<const float*>(addresses[0]) + table * picks * inner;
+        const T* dy = static_cast<const T*>(addresses[0]) + table * picks * inner;
         const Index* own = indexes + table / picking.x.outer * picks;
-        std::fill(dx + first * inner, dx + last * inner, 0.0f);
+        std::fill(dx + first * inner, dx + last * inner, T{});
         for (int64_t pick = 0; pick < picks; ++pick) {
           const int64_t row = table * rows + own[pick];
           if (row < first || row >= last) continue;
-          for (int64_t i = 0; i < inner; ++i) dx[row * inner + i] += dy[pick * inner + i];
+          for (int64_t i = 0; i < inner; ++i)
+            dx[row * inner + i] = Plus::join(dx[row * inner + i], dy[pick * inner + i]);
         }
       }
     });
@@ -72,8 +74,10 @@ KernelPtr onto_tensor(const Picking& picking, int threads) {
 
 }  // namespace
 
-KernelPtr gather_grad(const Picking& picking, int threads) {
-  return (picking.wide_indexes ? into_zeros<int64_t> : into_zeros<std::int32_t>)(picking, threads);
+KernelPtr gather_grad(const std::string& dtype, const Picking& picking, int threads) {
+  return for_number(dtype, [&]<typename T>(T) {
+    return (picking.wide_indexes ? into_zeros<T, int64_t> : into_zeros<T, std::int32_t>)(picking, threads);
+  });
 }
 
 KernelPtr add_gather_grad(const Picking& picking, int threads) {

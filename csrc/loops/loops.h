@@ -46,7 +46,7 @@ KernelPtr gather(const Picking& picking, int threads);
 // x, index, row, y, which may be x.
 KernelPtr set_row(int64_t rows, int64_t row_bytes, bool wide_index);
 // dy, indexes, dx
-KernelPtr gather_grad(const Picking& picking, int threads);
+KernelPtr gather_grad(const std::string& dtype, const Picking& picking, int threads);
 // dy, indexes, x, y = x + that gradient. y may be x, and then only the picked rows are touched.
 KernelPtr add_gather_grad(const Picking& picking, int threads);
 // indexes. It fails if one is out of range.
@@ -65,12 +65,16 @@ struct Scattering {
 KernelPtr scatter(const std::string& how, const std::string& dtype, const Scattering& scattering);
 // Truth values, and the int64 coordinates of the `count` that are true.
 KernelPtr find_true(const std::vector<int64_t>& shape, int64_t count);
+// coordinates, shape, wanted shape; the moved coordinates, the new shape. All are int64.
+KernelPtr reshape_coordinates(int64_t points, int64_t rank, int64_t new_rank);
 
 // x, its running sums or products
 KernelPtr accumulate(bool product, const std::string& dtype, const Around& x, bool exclusive, bool reverse,
                      int threads);
 // start, step, y
 KernelPtr progression(const std::string& dtype, int64_t count);
+// Rows of rising bounds, rows of values, and as int64 how many bounds lie below each value. NaN is the largest.
+KernelPtr search_sorted(const std::string& dtype, int64_t rows, int64_t bounds, int64_t values, bool inclusive);
 // x, values, int64 positions. k is from 1 to `columns`.
 KernelPtr top_k(const std::string& dtype, int64_t rows, int64_t columns, int64_t k, int threads);
 // low, high, a 64-bit seed if there is one, y

@@ -65,4 +65,18 @@ KernelPtr progression(const std::string& dtype, int64_t count) {
   });
 }
 
+KernelPtr search_sorted(const std::string& dtype, int64_t rows, int64_t bounds, int64_t values, bool inclusive) {
+  return for_number(dtype, [&]<typename T>(T) {
+    return make_kernel([=](void* const* addresses, void*) {
+      const auto precedes = [](T a, T b) { return a < b || (b != b && a == a); };
+      for (int64_t at = 0; at < rows * values; ++at) {
+        const T* row = static_cast<const T*>(addresses[0]) + at / values * bounds;
+        const T value = static_cast<const T*>(addresses[1])[at];
+        const auto counts = [&](T bound) { return inclusive ? !precedes(value, bound) : precedes(bound, value); };
+        static_cast<int64_t*>(addresses[2])[at] = std::partition_point(row, row + bounds, counts) - row;
+      }
+    });
+  });
+}
+
 }  // namespace opgraph::loops

@@ -7,9 +7,9 @@ from opgraph.kernels.cpu import loops
 from opgraph.kernels.cpu.device import CpuDevice
 from opgraph.kernels.cpu.elementwise import overwritable
 from opgraph.kernels.cpu.extension import native
-from opgraph.kernels.cpu.floats import float32_kernel
+from opgraph.kernels.cpu.floats import number_kernel
 from opgraph.kernels.cpu.steps import native_step
-from opgraph.kernels.tasks import NativeKernel, Step, Task, Unsupported
+from opgraph.kernels.tasks import NativeKernel, Step, Task
 
 
 @NativeKernel
@@ -23,7 +23,7 @@ def gather(task: Task, device: CpuDevice) -> list[Step]:
 def gather_grad(task: Task, device: CpuDevice) -> list[Step]:
     """With an `add` after it, it touches only the picked rows of a tensor whose place it may take."""
     if not task.after or task.outputs[0].dtype != FLOAT32 or any(tensor.size == 0 for tensor in task.operands):
-        return list(float32_kernel(_into_zeros).prepare(task, device))
+        return list(number_kernel(_into_zeros).prepare(task, device))
     (dy, indexes), (y,) = map(task.input, range(2)), task.results
     (x,), picking = (x for x in task.after[0].operands if x is not task.outputs[0]), _picking(task, y.shape, 1)
     reads = [dy, indexes, x]
@@ -36,9 +36,7 @@ def gather_grad(task: Task, device: CpuDevice) -> list[Step]:
 
 def _into_zeros(task: Task, device: CpuDevice) -> list[Step]:
     (dx,) = task.outputs
-    if dx.dtype != FLOAT32:
-        raise Unsupported(f"the native kernel has no {dx.dtype}")
-    kernel = loops.gather_grad(_picking(task, dx.shape, 1), device.threads)
+    kernel = loops.gather_grad(dx.dtype.name, _picking(task, dx.shape, 1), device.threads)
     return [native_step("gather gradient", kernel, [task.input(0), task.input(1)], [dx])]
 
 

@@ -1,5 +1,7 @@
 """Ops that make a sequence, run along one, or put it in order."""
 
+import math
+
 from opgraph.kernels.cpu import loops
 from opgraph.kernels.cpu.device import CpuDevice
 from opgraph.kernels.cpu.floats import number_kernel
@@ -26,6 +28,14 @@ def accumulate(task: Task, device: CpuDevice) -> list[Step]:
 def progression(task: Task, device: CpuDevice) -> list[Step]:
     (y,) = task.outputs
     return [native_step("progression", loops.progression(y.dtype.name, y.size), [task.input(0), task.input(1)], [y])]
+
+
+@number_kernel
+def search_sorted(task: Task, device: CpuDevice) -> list[Step]:
+    bounds, values = task.input(0), task.input(1)
+    sizes = math.prod(bounds.shape[:-1]), bounds.shape[-1], values.shape[-1]
+    kernel = loops.search_sorted(bounds.dtype.name, *sizes, task.attrs["inclusive"])
+    return [native_step("search", kernel, [bounds, values], task.outputs)]
 
 
 @number_kernel

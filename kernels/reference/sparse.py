@@ -36,7 +36,8 @@ def reshape_coordinates(coordinates: Array, shape: Array, wanted: Array) -> tupl
     old, new = shape.tolist(), wanted.tolist()
     if new.count(-1) == 1 and (given := -math.prod(new)) > 0:
         new[new.index(-1)] = math.prod(old) // given
-    if min(old + new, default=0) < 0 or math.prod(old) != math.prod(new):
+    overflows = math.prod(old) >= 2**63 and old != wanted.tolist()
+    if min(old + new, default=0) < 0 or math.prod(old) != math.prod(new) or overflows:
         raise Error(f"a tensor of the shape {old} cannot take the shape {wanted.tolist()}")
     if old == new:
         return coordinates, shape

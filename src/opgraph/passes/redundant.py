@@ -19,16 +19,6 @@ def cast_there_and_back(node: Node, _: Uses) -> Value | None:
     return ops.reshape(inner.input(0), y.type.sizes)
 
 
-def gather_without_unique(node: Node, _: Uses) -> Value | None:
-    """table[entries][indexes] is table[x], for the results of unique(x). TensorFlow looks sparse embeddings up so."""
-    indexes = cast.input(0) if (cast := producer(node.input(1), "cast")) else node.input(1)
-    inner, unique = producer(node.input(0), "gather"), indexes.node
-    if inner is None or unique.op.name != "unique" or (inner.input(1), indexes) != unique.outputs[:2]:
-        return None
-    is_of_rows = all((each.attrs["axis"], each.attrs["batch_dims"]) == (0, 0) for each in (node, inner))
-    return ops.gather(inner.input(0), unique.input(0)) if is_of_rows else None
-
-
 def is_never_negative(value: Value) -> bool:
     return value.node.op.name == "relu" or (value.node.op.name == "clip" and value.node.attrs["low"] >= 0)
 

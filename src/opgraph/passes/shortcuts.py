@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from opgraph import ops
-from opgraph.dtypes import STRING
+from opgraph.dtypes import INT32, INT64, STRING
 from opgraph.errors import Error
+from opgraph.graph.copying import Inputs
 from opgraph.graph.value import Value
 from opgraph.kernels.reference import lists
 from opgraph.kernels.reference.tensor_list import TensorList
-from opgraph.passes.plan_graph import PlanGraph, constant_of
+from opgraph.passes.plan_graph import PlanGraph, constant_of, settled
 from opgraph.registry import dispatch
 
 _UPDATES = ("list_set", "list_scatter", "list_resize")
@@ -95,6 +96,21 @@ def _replayed(items: Value) -> TensorList | None:
         except Error:
             return None
     return known
+
+
+def without_unique(inputs: Inputs, attrs: Mapping[str, Any]) -> Inputs:
+    """Return a gather's inputs, where table[entries][indexes] is table[x] for the results of unique(x).
+
+    TensorFlow looks sparse embeddings up so. The rules come too late for it, as all that follows would have no sizes.
+    """
+    rows, indexes = inputs
+    assert rows is not None and indexes is not None
+    inner, is_widely_cast = rows.node, indexes.node.op.name == "cast" and indexes.dtype in (INT32, INT64)
+    found = indexes.node.input(0) if is_widely_cast else indexes
+    if (inner.op.name, found.node.op.name) != ("gather", "unique") or (inner.input(1), found) != found.node.outputs[:2]:
+        return inputs
+    is_of_rows = all(settled(each.get(name, 0)) == 0 for each in (attrs, inner.attrs) for name in ("axis", "batch_dims"))
+    return [inner.input(0), found.node.input(0)] if is_of_rows else inputs
 
 
 # By op: `shortcut(plan_graph, *inputs, **attrs)` returns the node's results, or None to have it added as usual.

@@ -46,7 +46,6 @@ _RULES: Mapping[str, Sequence[Rule]] = {
     "maximum": (activations.leaky_or_parametric_relu,),
     "where": (redundant.choose_once, activations.leaky_or_parametric_relu),
     "cast": (redundant.cast_there_and_back,),
-    "gather": (redundant.gather_without_unique,),
     "matmul": (integer_products.whole_sums, integer_products.scaled_sums, transposed_products.flip_factors),
     "conv": (convolutions.absorb_padding, integer_products.whole_sums, integer_products.scaled_sums),
     "max_pool": (convolutions.absorb_padding,),

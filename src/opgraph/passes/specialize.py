@@ -13,7 +13,7 @@ from opgraph.passes.loops.indexing import gathered
 from opgraph.passes.loops.native import NativeLoops
 from opgraph.passes.loops.unrolling import Unroller, truth_of
 from opgraph.passes.plan_graph import PlanGraph, is_ready
-from opgraph.passes.shortcuts import SHORTCUTS
+from opgraph.passes.shortcuts import SHORTCUTS, without_unique
 from opgraph.registry.schema import Op
 from opgraph.shape_inference.truth import NotKnownYet
 
@@ -50,8 +50,10 @@ class Specializer:
         return self.copy(subgraph.running_nodes(), dict(zip(subgraph.inputs, operands, strict=True)), subgraph.outputs)
 
     def _emit(self, _: Graph, node: Node, inputs: Inputs, attrs: dict[str, Any]) -> Sequence[Value]:
-        operands = [value for value in (*inputs, *attrs.values()) if isinstance(value, Value)]
         optimize = self.graph.options.optimize
+        if optimize and node.op.name == "gather":
+            inputs = without_unique(inputs, attrs)
+        operands = [value for value in (*inputs, *attrs.values()) if isinstance(value, Value)]
         results: Sequence[Value] | None = None
         if optimize and node.op.name == "identity":
             return operands

@@ -17,7 +17,7 @@ from opgraph.runtime.resources import Resources, Run, Runnable, Timing
 from opgraph.shape_inference.plan_symbols import Numbers, evaluated, has_plan_symbols
 from opgraph.shape_inference.tensor_type import MOST_TRACKED_VALUES, TensorType
 
-_MOST_CHECKS = 64
+_MOST_CHECKS = 512
 
 
 class HostCall(Runnable):
