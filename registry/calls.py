@@ -23,14 +23,8 @@ def call_kernel(
     """Return the results of `kernel(*arrays, **attrs)`, which must have the given types."""
     if op.file is not None:  # an input may be a feed, or a tensor that later steps still read
         arrays = [_read_only(array) for array in arrays]
-    try:
-        with np.errstate(all="ignore"):  # NaN and infinity are results like any other
-            returned = kernel(*arrays, **attrs)
-    except Error as error:
-        raise Error(f"{node_title(op.name, name)}: {error}") from error
-    except Exception as error:
-        raise Error(f"{node_title(op.name, name)}: its kernel raised {type(error).__name__}: {error}") from error
-    results = list(returned) if isinstance(returned, tuple | list) else [returned]
+    with np.errstate(all="ignore"):  # NaN and infinity are results like any other
+        results = call_unchecked(kernel, op, name, arrays, attrs)
     if len(results) != len(types):
         raise Error(f"{node_title(op.name, name)}: its kernel returned {len(results)} results, not {len(types)}")
     for place, (result, type_) in enumerate(zip(results, types, strict=True)):
@@ -42,6 +36,19 @@ def call_kernel(
             returned_type, tag = TensorType.of(result), op.output_port(place, attrs).tag
             raise Error(f"{node_title(op.name, name)}: its kernel returned {returned_type}, but {tag} is {type_}")
     return results
+
+
+def call_unchecked(
+    kernel: Callable[..., Any], op: Op, name: str, arrays: Sequence[Any], attrs: Mapping[str, Any]
+) -> list[Any]:
+    """Return the results of `kernel(*arrays, **attrs)`, or raise an Error that names the node."""
+    try:
+        returned = kernel(*arrays, **attrs)
+    except Error as error:
+        raise Error(f"{node_title(op.name, name)}: {error}") from error
+    except Exception as error:
+        raise Error(f"{node_title(op.name, name)}: its kernel raised {type(error).__name__}: {error}") from error
+    return list(returned) if isinstance(returned, (tuple, list)) else [returned]
 
 
 def _read_only(array: Any) -> Any:

@@ -128,10 +128,10 @@ KernelPtr reshape_coordinates(int64_t points, int64_t rank, int64_t new_rank) {
     for (int64_t point = 0; point < points; ++point, y += new_rank) {
       int64_t place = 0;
       for (const int64_t size : shape) place = Plus::join(Times::join(place, size), *x++);
-      for (int64_t axis = new_rank; axis--;) {
-        const int64_t size = std::max<int64_t>(sizes[axis], 1), rest = place % size;
+      for (int64_t axis = new_rank, stride = 1; axis--; stride = Times::join(stride, sizes[axis])) {
+        const int64_t size = std::max<int64_t>(sizes[axis], 1), step = std::max<int64_t>(stride, 1);
+        const int64_t rest = (place / step - (place % step < 0)) % size;
         y[axis] = rest < 0 ? rest + size : rest;
-        place = place / size - (rest < 0);
       }
     }
   });

@@ -137,3 +137,15 @@ def test_what_does_not_leak_is_no_leaky_relu(device, build, expected):
     graph = og.Graph()
     session = og.Session(graph, outputs=[build(graph.input("x", (3,)))], device=device)
     np.testing.assert_array_equal(session.run({"x": [-np.inf, -2, 3]})[0], expected)
+
+
+@pytest.mark.parametrize(("inner", "outer", "is_dropped"), [(0, 0, True), (1, 0, False), (0, 1, False), (1, 1, False)])
+def test_rows_are_gathered_without_unique(inner, outer, is_dropped):
+    graph, table, ids = og.Graph(), W[:, :, 0, 0], np.array([2, 0, 2, 1, 0])
+    entries, indexes, _ = ops.unique(graph.input("ids", ("N",), "int64"))
+    graph.outputs = [ops.relu(ops.gather(ops.gather(table, entries, inner), ops.cast(indexes, "int32"), outer))]
+    session = og.Session(graph)
+    expected = table.take([2, 0, 1], inner).take([0, 1, 0, 2, 1], outer)
+    np.testing.assert_array_equal(session.run({"ids": ids})[0], np.maximum(expected, 0))
+    assert ("unique" not in session.explain()) == is_dropped
+    assert session.explain().count("[numpy") == (not is_dropped)

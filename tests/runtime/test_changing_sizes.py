@@ -7,7 +7,7 @@ import pytest
 
 import opgraph as og
 from opgraph import ops
-from opgraph.runtime import binding, function
+from opgraph.runtime import binding, function, host_inference
 
 RNG = np.random.default_rng(0)
 
@@ -147,3 +147,34 @@ def test_what_is_kept_for_shapes_is_bounded(monkeypatch):
         used.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert used[2] - used[1] < 30_000
+
+
+def test_a_node_on_the_host_is_not_inferred_for_each_size_and_keeps_its_rules(monkeypatch):
+    graph, inferences = og.Graph(), counted(monkeypatch, host_inference, "infer")
+    a, b = (ops.split_strings(graph.input(name, (1,), "string"), " ")[0] for name in "ab")
+    session = og.Session(graph, outputs=[ops.equal(a, b)])
+
+    def run(first, second):
+        return session.run({"a": ["x " * first + "y"], "b": ["y " * second + "y"]})[0].tolist()
+
+    for count in range(1, 40):
+        assert run(count, count) == [False] * count + [True]
+    assert 0 < len(inferences) < 10
+    assert run(0, 5) == [True] * 6
+    with pytest.raises(og.RuleError, match="shapes_broadcast"):
+        run(4, 5)
+
+
+def test_the_limit_on_tensors_holds_on_the_host():
+    graph = og.Graph()
+    counts, words = graph.input("counts", ("N",), "int64"), ops.split_strings(graph.input("text", (), "string"), " ")[0]
+    rows, pairs = (
+        og.Session(graph, outputs=[y], limits=og.Limits(tensor_bytes=1 << 17))
+        for y in (ops.ragged_coordinates(counts), ops.equal(words[:, None], words))
+    )
+    for count in range(10, 20):
+        assert rows.run({"counts": [2] * count})[0].shape == (2 * count, 2)
+        assert pairs.run({"text": "a " * count})[0].shape == (count + 1, count + 1)
+    for session, feeds in (rows, {"counts": [1000] * 19}), (pairs, {"text": "a " * 400}):
+        with pytest.raises(og.Error, match="exceeds the limit"):
+            session.run(feeds)

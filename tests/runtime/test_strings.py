@@ -23,3 +23,11 @@ def test_what_is_not_text_is_refused(given):
     graph = og.Graph()
     with pytest.raises(og.Error, match="cannot feed x"):
         og.Session(graph, outputs=[og.ops.string_length(graph.input("x", None, "string"))]).run({"x": given})
+
+
+def test_an_array_like_the_last_may_hold_other_objects():
+    graph = og.Graph()
+    session = og.Session(graph, outputs=[og.ops.string_length(graph.input("x", (1,), "string"))])
+    assert [session.run({"x": np.array([text], object)})[0] for text in (b"a", b"bcd", "é")] == [1, 3, 2]
+    with pytest.raises(og.Error, match="cannot feed x"):
+        session.run({"x": np.array([None])})

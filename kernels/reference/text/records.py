@@ -71,8 +71,8 @@ def parse_examples(records: Array, keys: Array, *, form: str) -> list[Array]:
 
 def arranged(counts: Array, found: Sequence[Array], keys: Array, features: Sequence[Feature]) -> list[Array]:
     """Return the op's results, given each feature's values as one vector."""
-    each = zip(found, counts, features, keys.tolist(), strict=True)
-    return [counts, *(x if shape is None else _in_rows(x, row, shape, key) for x, row, (_, shape), key in each)]
+    each = zip(found, counts.tolist(), features, keys.tolist(), strict=True)
+    return [counts, *[x if shape is None else _in_rows(x, row, shape, key) for x, row, (_, shape), key in each]]
 
 
 def _features_by_key(records: list[bytes]) -> list[dict[bytes, bytes]]:
@@ -107,14 +107,14 @@ def _values(features: list[bytes], kind: str, key: bytes) -> tuple[Array, Any]:
     return array, counts
 
 
-def _in_rows(values: Array, counts: Array, shape: tuple[int, ...], key: bytes) -> Array:
+def _in_rows(values: Array, counts: list[int], shape: tuple[int, ...], key: bytes) -> Array:
     length = math.prod(shape)
-    if wrong := set(counts.tolist()) - {-1, length}:
-        raise Error(f"a record has {min(wrong)} values for {_title(key)}, which must have {length}")
-    if len(values) == len(counts) * length:
+    if counts.count(length) == len(counts):
         return values.reshape(len(counts), *shape)
+    if wrong := set(counts) - {-1, length}:
+        raise Error(f"a record has {min(wrong)} values for {_title(key)}, which must have {length}")
     rows = np.full((len(counts), *shape), zero_of(values.dtype))
-    rows[counts >= 0] = values.reshape(-1, *shape)
+    rows[np.equal(counts, length)] = values.reshape(counts.count(length), *shape)
     return rows
 
 

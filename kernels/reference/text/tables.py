@@ -27,9 +27,9 @@ def values_at(places: Array, keys: Array, values: Array, default: Array) -> Arra
     if keys.shape != values.shape[:1]:
         raise Error("the keys and the values do not pair up")
     shape = (*places.shape, *values.shape[1:])
-    y = values[places.ravel()].reshape(shape) if len(keys) else np.empty(shape, values.dtype)
+    y = values.take(places.ravel(), 0).reshape(shape) if len(keys) else np.empty(shape, values.dtype)
     is_missing = (places < 0).reshape(places.shape + (1,) * (values.ndim - 1))
-    np.copyto(y, np.broadcast_to(default, shape), where=is_missing)
+    np.copyto(y, np.broadcast_to(default, shape) if default.ndim else default, where=is_missing)
     return y
 
 

@@ -109,7 +109,9 @@ def without_unique(inputs: Inputs, attrs: Mapping[str, Any]) -> Inputs:
     found = indexes.node.input(0) if is_widely_cast else indexes
     if (inner.op.name, found.node.op.name) != ("gather", "unique") or (inner.input(1), found) != found.node.outputs[:2]:
         return inputs
-    is_of_rows = all(settled(each.get(name, 0)) == 0 for each in (attrs, inner.attrs) for name in ("axis", "batch_dims"))
+    is_of_rows = all(
+        settled(each.get(name, 0)) == 0 for each in (attrs, inner.attrs) for name in ("axis", "batch_dims")
+    )
     return [inner.input(0), found.node.input(0)] if is_of_rows else inputs
 
 

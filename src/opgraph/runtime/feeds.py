@@ -25,14 +25,14 @@ class Feeds:
     def __init__(self, graph: Graph, inputs: Sequence[Value], needed: Sequence[Value], device: Device) -> None:
         self._graph, self._inputs, self._needed, self._device = graph, inputs, needed, device
         # The checks cost as much as a small model does, so feeds like the latest ones skip them.
-        self._latest: tuple[object, list[Key]] = (None, [])
+        self._latest: tuple[object, list[Key], list[Key]] = (None, [], [])
 
     def arrays(self, feeds: Mapping[Any, Any]) -> list[Any]:
         if type(feeds) is not dict and not isinstance(feeds, Mapping):
             raise Error(f"feeds must map input names to arrays, and this is a {type(feeds).__name__}")
         signature = [(key, given.dtype, given.shape) for key, given in feeds.items() if type(given) is np.ndarray]
-        checked, keys = self._latest
-        if signature == checked and len(signature) == len(feeds):
+        checked, keys, texts = self._latest
+        if signature == checked and len(signature) == len(feeds) and (not texts or _hold_bytes(feeds, texts)):
             return [feeds[key] for key in keys]
         arrays, key_of = {}, {}
         for key, given in feeds.items():
@@ -46,11 +46,15 @@ class Feeds:
         if missing := [value for value in self._needed if value not in arrays]:
             raise Error(f"the run needs a feed for {listed(missing)}")
         _check_shared_sizes(list(arrays), list(arrays.values()))
-        if len(signature) == len(feeds) and all(
-            array is feeds[key_of[value]] and array.dtype != STRING for value, array in arrays.items()
-        ):
-            self._latest = signature, [key_of[value] for value in self._needed]
+        if len(signature) == len(feeds) and all(array is feeds[key_of[value]] for value, array in arrays.items()):
+            texts = [key for key, given in feeds.items() if given.dtype == STRING]
+            self._latest = signature, [key_of[value] for value in self._needed], texts
         return [arrays[value] for value in self._needed]
+
+
+def _hold_bytes(feeds: Mapping[Any, Any], keys: Sequence[Key]) -> bool:
+    """The dtype of strings does not tell, as it is that of any objects."""
+    return all(set(map(type, feeds[key].ravel().tolist())) <= {bytes} for key in keys)
 
 
 def listed(values: Sequence[Value]) -> str:

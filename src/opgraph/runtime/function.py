@@ -89,7 +89,8 @@ class Function(Runnable):
 
     def plan_for(self, values: Sequence[Any]) -> BoundPlan:
         key: list[Hashable] = [(value.dtype, value.shape) for value in values]
-        key += [self._resources.device.to_host(values[place]).tobytes() for place in self._keyed]
+        for place in self._keyed:
+            key.append(self._resources.device.to_host(values[place]).tobytes())
         plan = self._bound.get(signature := tuple(key))
         if plan is None:
             with self._resources.planning_lock.current, collector_paused():
