@@ -91,6 +91,3 @@ class Device(ABC):
     def to_device(self, array: Any) -> Any:
         """Return the device's form of an array, which may be the same array."""
         return np.asarray(array)
-
-
-OpenDevice = Callable[[Options], Device]
