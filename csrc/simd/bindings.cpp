@@ -23,12 +23,14 @@ namespace simd {
 namespace {
 
 // A plan is read for each new shape, and pybind11's general conversions would take most of that time.
-py::object field(py::handle owner, const char* literal) {
+py::handle interned(const char* literal) {
   static std::unordered_map<const char*, PyObject*> names;
   PyObject*& name = names[literal];
   if (!name) name = PyUnicode_InternFromString(literal);
-  return owner.attr(py::handle(name));
+  return name;
 }
+
+py::object field(py::handle owner, const char* literal) { return owner.attr(interned(literal)); }
 
 template <typename Number>
 Number number(PyObject* given) {
@@ -86,11 +88,11 @@ Algorithm read_algorithm(const Routines& routines, const py::tuple& described) {
   algorithm.layer = read_layer(described[0]);
   algorithm.slots = record<Slots, int>(described[2]);
   const py::object method = described[1];
-  if (py::hasattr(method, "reduction")) {
+  if (py::hasattr(method, interned("reduction"))) {
     algorithm.method = Channelwise{static_cast<Reduction>(count(method, "reduction")), 0};
     return algorithm;
   }
-  if (py::hasattr(method, "vnni")) {
+  if (py::hasattr(method, interned("vnni"))) {
     algorithm.method = Integer{
         .source = static_cast<Source>(count(method, "source")),
         .block_pixels = count(method, "block_pixels"),
@@ -104,7 +106,7 @@ Algorithm read_algorithm(const Routines& routines, const py::tuple& described) {
     return algorithm;
   }
   algorithm.panels = records<Panel>(field(method, "panels"));
-  if (py::hasattr(method, "variant")) {
+  if (py::hasattr(method, interned("variant"))) {
     algorithm.method = Winograd{algorithm.panels.data(), count(method, "variant"), count(method, "block_tiles"),
                                 count(method, "depth")};
     return algorithm;

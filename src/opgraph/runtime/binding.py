@@ -52,8 +52,8 @@ class Binder:
                 if (found := variant(numbers, tensors)) is not None:
                     break
             if found is None and may_trace and len(variants) < _MOST_VARIANTS:
-                variants.insert(0, self._traced(task, numbers, tensors))
-                found = variants[0](numbers, tensors)
+                variants.append(self._traced(task, numbers, tensors))  # The common ones come up first.
+                found = variants[-1](numbers, tensors)
             if found is None or found is NotImplemented:
                 known = {x: tensors[self._places[x]] for x in (*task.operands, *task.results)}
                 found = lower(_instance(task, partial(evaluated, numbers=numbers), known), self._device)
