@@ -58,7 +58,7 @@ def _arrays(problem, addresses, dtype):
 def _attend(problem, addresses):
     result, operands = _arrays(problem, addresses, FLOAT32)
     result[...] = attention.attention(
-        *map(operands.get, ("query", "key", "value", "mask")), scale=problem.scale, causal=problem.causal
+        *map(operands.get, ("query", "key", "value", "mask", "keep")), scale=problem.scale, causal=problem.causal
     )
 
 
