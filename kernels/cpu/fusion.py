@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 def fuse(tasks: list[Task], device: CpuDevice) -> list[Task]:
     """Return tasks that compute the same results in fewer passes."""
-    tasks = fuse_chains(absorb_transposes(tasks), _absorbs)
+    tasks = fuse_chains(absorb_transposes(tasks), partial(_absorbs, device.options.exact))
     tasks = _merge_with_sources(tasks, _with_prologue)
     tasks = _merge_with_sources(tasks, partial(_with_projection, device.threads))
     tasks = _merge_with_sources(tasks, partial(_with_expansion, device.threads))
@@ -38,7 +38,7 @@ def _takes_strides(task: Task) -> bool:
     return has_operation(task) or matrices.is_varying_product(task)
 
 
-def _absorbs(head: Task, task: Task) -> bool:
+def _absorbs(exact: bool, head: Task, task: Task) -> bool:
     if not has_operation(task) or task.outputs[0].shape != head.members[-1].outputs[0].shape:
         return False
     if head.elementwise:
@@ -48,7 +48,13 @@ def _absorbs(head: Task, task: Task) -> bool:
         return task.op == "add" and not head.after and [x.shape for x in task.operands] == [task.outputs[0].shape] * 2
     if matrices.is_varying_product(head):
         return matrices.addends(both) is not None
+    if exact and task.op == "add" and _may_add_residual(head.members[-1]):
+        return False  # A layer adds its bias first, wherever that is written.
     return try_describe(both) is not None or integer_products.is_layer(both) or dealing.epilogue(both) is not None
+
+
+def _may_add_residual(task: Task) -> bool:
+    return task.op == "add" and all(len(x.shape) > 1 for x in task.operands)
 
 
 def _merge_with_sources(tasks: Sequence[Task], merge: Callable[[Task, Task], Task | None]) -> list[Task]:

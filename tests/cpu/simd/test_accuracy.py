@@ -145,3 +145,13 @@ def test_exact_fuses_and_gives_the_bits_of_the_ops_run_one_by_one(isa, case):
     np.testing.assert_array_equal(exact, plain)
     assert len(fused) < len(apart) / 2
     assert (run(case, y)[0] != plain).any()
+
+
+@pytest.mark.parametrize("rows", [1, 9])
+def test_exact_adds_a_bias_and_a_residual_in_the_order_written(case, rows):
+    x, bias, residual = case.input(rows, 16), case.constant(32), case.input(rows, 32)
+    for first, second in (bias, residual), (residual, bias), (residual, case.input(rows, 32)):
+        y = x @ case.constant(16, 32) + first + second
+        (exact, fused), (plain, _) = run(case, y, exact=True), run(case, y, optimize=False)
+        np.testing.assert_array_equal(exact, plain)
+        assert len(fused) == (1 if first is bias else 2)
