@@ -84,6 +84,7 @@ NEAR_MISSES = {
     "a mask that multiplies": lambda x: attend(x, lambda s: s * MASK),
     "scores that are subtracted": lambda x: attend(x, lambda s: MASK - s),
     "zeroed weights that another mask lets in": lambda x: zeroed(x, lambda s: s + np.full(6, -2e9, "float32")),
+    "a choice that stretches the weights": lambda x: ops.where(SEEN, ops.softmax(x @ x[..., :1]), 0) @ x,
     "weights that are fetched": with_weights,
 }
 

@@ -106,6 +106,11 @@ def test_channels_first_network_is_transposed_only_at_its_edge(rng):
     np.testing.assert_allclose(got, steps_and_results(outputs, feed, device="reference")[1][0], rtol=1e-4)
 
 
+def test_a_product_of_no_columns_takes_any_number_of_rows():
+    y = ops.reshape(og.Graph().input("x", (3, 4)) @ np.ones((4, 0), "float32"), (5, 0))
+    assert steps_and_results([y], np.ones((3, 4), "float32"))[1][0].shape == (5, 0)
+
+
 def test_folding_does_not_blow_up():
     graph = og.Graph()
     doubled = graph.constant([1.0])

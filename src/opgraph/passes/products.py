@@ -35,7 +35,7 @@ def keep_leading_axes(node: Node, uses: Uses) -> Value | None:
     layer, bias = _layer_and_bias(y, uses)
     if layer is None or layer.attrs["transpose_a"] or len(shape) < 2 or shape[-1] != y.type.sizes[-1]:
         return None
-    if bias is not None and math.prod(bias.type.sizes[:-1]) != 1:
+    if shape[-1] == 0 or (bias is not None and math.prod(bias.type.sizes[:-1]) != 1):
         return None
     a = layer.input(0)
     with layer.graph.labelled(layer.name):

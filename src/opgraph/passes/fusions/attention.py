@@ -28,6 +28,8 @@ def attention(node: Node, uses: Uses) -> Value | None:
     zeroing = producer(weights, "where") if uses[weights] <= 1 else None
     if zeroing is not None:
         weights = zeroing.input(2 if scalar_of(zeroing.input(1)) == 0 else 1)
+        if zeroing.outputs[0].shape != weights.shape:
+            return None
     softmax = producer(weights, "softmax")
     if softmax is None or node.attrs["transpose_a"] or softmax.attrs["axis"] not in (-1, len(weights.type.sizes) - 1):
         return None
@@ -114,8 +116,6 @@ def _for_heads(mask: Value, shape: Shape) -> Value:
 def _zeroed(y: Value, zeroing: Node, weights: Value, mask: Value | None, scores: Scores, uses: Uses) -> Value | None:
     """Clear the rows of queries that see no key, if that is all that a `where` does to the weights."""
     condition, first, second = zeroing.operands
-    if zeroing.outputs[0].shape != weights.shape:
-        return None
     if (test := producer(condition, "is_nan")) is not None and test.input(0) is weights and scalar_of(first) == 0:
         if mask is None:
             return y
