@@ -48,7 +48,8 @@ void raise_as_error(std::exception_ptr failure) {
 
 void bind_runtime(py::module_& module) {
   py::register_local_exception_translator(&raise_as_error);
-  os::on_fork(&end_openmp_team, [] {
+  make_forks_wait_for_stores();
+  os::on_fork(&end_openmp_team, nullptr, [] {
     forget_workers();
     forget_openmp_leaders();
   });

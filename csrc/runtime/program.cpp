@@ -4,6 +4,8 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <shared_mutex>
 #include <stdexcept>
 
 #include "runtime/openmp.h"
@@ -22,6 +24,9 @@ constexpr std::size_t kStepsPerChangeOfTeam = 16;
 // How often Python's signal handlers get to run, so that Ctrl-C stops a long run.
 constexpr std::chrono::milliseconds kSignalPeriod{100};
 
+// Shared by the runs that are writing their inputs. Those steps wait for nothing, not even for Python's lock.
+std::shared_mutex storing;
+
 py::array dense_input(const py::handle& given, const ArrayType& type) {
   py::array array = py::array::ensure(given, int{py::array::c_style} | py::detail::npy_api::NPY_ARRAY_ALIGNED_);
   if (!array) throw std::bad_alloc();
@@ -33,6 +38,10 @@ py::array dense_input(const py::handle& given, const ArrayType& type) {
 }
 
 }  // namespace
+
+void make_forks_wait_for_stores() {
+  os::on_fork([] { storing.lock(); }, [] { storing.unlock(); }, [] { std::construct_at(&storing); });
+}
 
 Program::Program(std::size_t arena_bytes, std::vector<ArrayType> inputs, std::vector<ArrayType> results)
     : arena_bytes_(arena_bytes), inputs_(std::move(inputs)), results_(std::move(results)) {}
@@ -103,8 +112,9 @@ py::list Program::run(const py::array& arena, const py::sequence& inputs, StepTi
   };
   const auto run_kernels = [&] {
     const auto deadline = os::coarse_time() + kSignalPeriod;
-    const auto is_unstoppable = [&] { return static_cast<std::size_t>(step - steps_.begin()) > unstoppable_from_; };
-    while (step != steps_.end() && !step->call && (is_unstoppable() || os::coarse_time() < deadline)) {
+    std::shared_lock unstoppable(storing, std::defer_lock);
+    while (step != steps_.end() && !step->call && (unstoppable || os::coarse_time() < deadline)) {
+      if (static_cast<std::size_t>(step - steps_.begin()) == unstoppable_from_) unstoppable.lock();
       step->kernel ? run_step(run_kernel) : run_step(jump);
     }
   };

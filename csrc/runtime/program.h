@@ -63,4 +63,7 @@ class Program {
   int openmp_threads_ = 0;
 };
 
+// So that a child never inherits half of the steps after another thread's `finish_from_here`.
+void make_forks_wait_for_stores();
+
 }  // namespace opgraph

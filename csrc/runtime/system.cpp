@@ -34,7 +34,7 @@ void set_affinity(const std::vector<int>& cpus) {
   sched_setaffinity(0, sizeof mask, &mask);
 }
 
-void on_fork(void (*before)(), void (*in_child)()) { pthread_atfork(before, nullptr, in_child); }
+void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) { pthread_atfork(before, in_parent, in_child); }
 
 std::chrono::milliseconds coarse_time() {
   timespec now;

@@ -17,7 +17,7 @@ int current_cpu();
 // Lets the calling thread run on these CPUs, or with none given, wherever the main thread may.
 void set_affinity(const std::vector<int>& cpus);
 
-void on_fork(void (*before)(), void (*in_child)());
+void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
 
 // Several times cheaper than an exact clock.
 std::chrono::milliseconds coarse_time();

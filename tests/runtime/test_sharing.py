@@ -79,3 +79,34 @@ def test_a_child_forked_while_another_thread_plans_a_step_can_train(counters, mo
     thread.join()
     assert os.waitpid(child, 0)[1] == 0
     assert trainer.state["a"] == 1 and gc.isenabled()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_forked_while_another_thread_trains_has_the_state_of_one_step():
+    graph = og.Graph()
+    counts = [graph.parameter(name, np.zeros(1 << 18, "float32")) for name in "abcd"]
+    trainer = og.Session(graph, outputs=[], updates={count: count + 1 for count in counts})
+    has_stepped, is_done = threading.Event(), threading.Event()
+
+    def train():
+        while not is_done.is_set():
+            trainer.run()
+            has_stepped.set()
+
+    thread, statuses = threading.Thread(target=train, daemon=True), []
+    thread.start()
+    for _ in range(8):
+        has_stepped.clear()
+        assert has_stepped.wait(60)
+        if (child := os.fork()) == 0:
+            is_whole = False
+            try:
+                signal.alarm(30)
+                trainer.run()
+                is_whole = np.ptp([trainer.state[count] for count in counts]) == 0
+            finally:
+                os._exit(0 if is_whole else 1)
+        statuses.append(os.waitpid(child, 0)[1])
+    is_done.set()
+    thread.join()
+    assert not any(statuses)

@@ -82,9 +82,9 @@ class State(Mapping[str, Array]):
 
     def for_overwriting(self, parameters: Sequence[Value], device: Device) -> list[Array]:
         """Return arrays on the host that the holder of `write_lock` may change. Shared ones are copied first."""
-        shared = [each for each in parameters if each not in self._unshared]
-        self.commit({each: np.array(self.on_device(each, device), order="C") for each in shared}, device)
-        self._unshared.update(shared)
+        if shared := [each for each in parameters if each not in self._unshared]:
+            self.commit({each: np.array(self.on_device(each, device), order="C") for each in shared}, device)
+            self._unshared.update(shared)
         return list(map(self.stored, parameters))
 
     def snapshot(self, parameters: Sequence[Value] | None = None) -> "State":
