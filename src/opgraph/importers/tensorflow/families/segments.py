@@ -39,15 +39,16 @@ def _combined(op: str, x: Value, segments: Value, count: Value) -> Value:
     return ops.minimum(y, largest) if combine == "min" else ops.maximum(y, -largest)
 
 
-def _sizes(segments: Value, count: Value, like: Value) -> Value:
-    """Return how many entries each segment has, shaped to broadcast against `like`."""
-    return align_leading(ops.gather_grad(filled_like(as_int64(segments), 1), as_indexes(segments), count), like)
+def _sizes(segments: Value, like: Value) -> Value:
+    """Return how many entries each segment has, shaped to broadcast against `like`, which has a row for each."""
+    ones = filled_like(as_int64(segments), 1)
+    return align_leading(ops.gather_grad(ones, as_indexes(segments), size_of(like, 0)), like)
 
 
-def _averaged(op: str, sums: Value, segments: Value, count: Value) -> Value:
+def _averaged(op: str, sums: Value, segments: Value) -> Value:
     if "Sum" in op:
         return sums
-    sizes = ops.cast(ops.maximum(_sizes(segments, count, sums), 1), dtype_of(sums))
+    sizes = ops.cast(ops.maximum(_sizes(segments, sums), 1), dtype_of(sums))
     if is_integer(sums):
         return ops.sign(sums) * (abs(sums) // sizes)
     return sums / (ops.sqrt(sizes) if "SqrtN" in op else sizes)
@@ -70,14 +71,14 @@ def reduce_segments(node: TfNode, x: Value, segments: Value, count: Value) -> Va
 @translates("SegmentSum", "SegmentMean")
 def average_sorted_segments(node: TfNode, x: Value, segments: Value) -> Value:
     count = _count_of_sorted(node, segments)
-    return _averaged(node.op, _sums(x, segments, count), segments, count)
+    return _averaged(node.op, _sums(x, segments, count), segments)
 
 
 @translates("SegmentProd", "SegmentMin", "SegmentMax")
 def reduce_sorted_segments(node: TfNode, x: Value, segments: Value) -> Value:
     count = _count_of_sorted(node, segments)
     y = ops.segment_reduce(x, as_indexes(segments), count, combine=node.op.removeprefix("Segment").lower())
-    return ops.where(_sizes(segments, count, y) > 0, y, int(node.op == "SegmentProd"))
+    return ops.where(_sizes(segments, y) > 0, y, int(node.op == "SegmentProd"))
 
 
 @translates(*(f"SparseSegment{word}{ending}" for word in _AVERAGES for ending in ("", "WithNumSegments")))
@@ -85,12 +86,12 @@ def average_picked_rows(node: TfNode, x: Value, rows: Value, segments: Value, co
     node.ignore("sparse_gradient")
     present = _count_of_sorted(node, segments)
     count = present if count is None else count
-    return _averaged(node.op, _sums(ops.gather(x, rows), segments, count), segments, count)
+    return _averaged(node.op, _sums(ops.gather(x, rows), segments, count), segments)
 
 
 @translates(*(f"SparseSegment{word}Grad" for word in _AVERAGES))
 def picked_rows_gradient(node: TfNode, dy: Value, rows: Value, segments: Value, row_count: Value) -> Value:
-    return _sums(ops.gather(_averaged(node.op, dy, segments, size_of(dy, 0)), segments), rows, row_count)
+    return _sums(ops.gather(_averaged(node.op, dy, segments), segments), rows, row_count)
 
 
 def _counted(node: TfNode, numbers: Value, rows: Value, batch: Value, size: Value, weights: Value) -> Value:
