@@ -26,7 +26,7 @@ from opgraph.runtime.control_flow import Branch, Loop
 from opgraph.runtime.host_call import HostCall
 from opgraph.runtime.patterns import Pattern, Slot
 from opgraph.runtime.plan import BoundPlan, Plan, Wired
-from opgraph.runtime.resources import Resources, Run, Runnable
+from opgraph.runtime.resources import Resources, Run, Runnable, dtype_and_shape
 from opgraph.runtime.segment import Segment
 from opgraph.runtime.staging import Kind, Stage, split_stages
 from opgraph.runtime.storing import storing_stage
@@ -38,6 +38,7 @@ _MOST_BOUND_BYTES = 8 << 20
 _MOST_FAMILIES = 32
 _MOST_PLANS = 16  # of a family
 _BYTES_PER_NODE = 1024
+_EVICTED_MEANWHILE = contextlib.suppress(KeyError)  # by another thread
 
 
 class _Symbolic(NamedTuple):
@@ -88,7 +89,7 @@ class Function(Runnable):
         return ["planned on first entry"] if self.latest is None else self.latest.describe()
 
     def plan_for(self, values: Sequence[Any]) -> BoundPlan:
-        key: list[Hashable] = [(value.dtype, value.shape) for value in values]
+        key: list[Hashable] = [*map(dtype_and_shape, values)]
         for place in self._keyed:
             key.append(self._resources.device.to_host(values[place]).tobytes())
         plan = self._bound.get(signature := tuple(key))
@@ -96,7 +97,7 @@ class Function(Runnable):
             with self._resources.planning_lock.current, collector_paused():
                 plan = self._bound.get(signature) or self._keep(signature, self._bind(values))
         elif plan is not self.latest:
-            with contextlib.suppress(KeyError):  # another thread has just evicted it
+            with _EVICTED_MEANWHILE:
                 self._bound.move_to_end(signature)
         self.latest = plan
         return plan

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from opgraph.dtypes import STRING
 from opgraph.graph.value import Node
 from opgraph.kernels.tasks import DynamicKernel
@@ -22,7 +24,7 @@ class HostCall(Runnable):
     def __init__(self, node: Node, resources: Resources) -> None:
         self._node, self._resources = node, resources
         self._inference = HostInference(node, node.attrs, resources.options.limits)
-        self._has_other_operands = bool(node.late_attrs) or any(value is None for value in node.inputs)
+        self._has_only_inputs = not node.late_attrs and all(value is not None for value in node.inputs)
         self._kernel, self._fallback = _chosen_kernel(node, resources.device.name)
         self.kernel_name = "numpy" if self._fallback else "native"
         if self._fallback:
@@ -39,13 +41,14 @@ class HostCall(Runnable):
     def run(self, values: Sequence[Any], run: Run) -> Sequence[Any]:
         node, started = self._node, time.perf_counter()
         to_host = self._resources.device.to_host
-        arrays: list[Any] = [value if value.shape is None else to_host(value) for value in values]
-        late: tuple[Any, ...] = ()
-        if self._has_other_operands:
-            given = iter(arrays)
+        arrays: list[Any] = [x if type(x) is np.ndarray or x.shape is None else to_host(x) for x in values]
+        if self._has_only_inputs:
+            types, attrs = self._inference.inferred(arrays, ())
+        else:
+            count, given = len(arrays) - len(node.late_attrs), iter(arrays)
+            late = tuple([_hashable(array.tolist()) for array in arrays[count:]])
+            types, attrs = self._inference.inferred(arrays[:count], late)
             arrays = [None if value is None else next(given) for value in node.inputs]
-            late = tuple([_hashable(array.tolist()) for array in given])
-        types, attrs = self._inference.inferred(arrays, late)
         if self._fallback:
             results = call_kernel(self._kernel, node.op, node.name, arrays, attrs, types)
         else:  # The property tests hold a native kernel to its types, as they do in a segment.

@@ -11,6 +11,7 @@ from opgraph.options import Limits
 from opgraph.passes.conditions import Checker, Conditions
 from opgraph.passes.plan_graph import refuse_if_too_large
 from opgraph.registry.inference import Inferred, infer
+from opgraph.runtime.resources import dtype_and_shape
 from opgraph.shape_inference.plan_symbols import Numbers, has_plan_symbols, is_sized, plan_symbol
 from opgraph.shape_inference.tensor_type import MOST_TRACKED_VALUES, TensorType
 from opgraph.shape_inference.truth import NotKnownYet
@@ -31,11 +32,10 @@ class HostInference:
         self._passed: dict[Hashable, Inferred] = {}
         self._symbolic: dict[Hashable, tuple[Checker, Inferred] | None] = {}
 
-    def inferred(self, arrays: Sequence[Any], late: Sequence[Any]) -> Inferred:
-        """`arrays` are the node's inputs, and `late` the values of its other operands. The types may hold symbols."""
-        given = [array for array in arrays if array is not None]
+    def inferred(self, given: Sequence[Any], late: Sequence[Any]) -> Inferred:
+        """`given` are the inputs that the node has, and `late` its other operands. The types may hold symbols."""
         values = tuple(map(self._values, given)) if self._node.op.dynamic else (None,) * len(given)
-        key = late, values, *[(array.dtype, array.shape) for array in given]
+        key = late, values, *map(dtype_and_shape, given)
         if (inferred := self._passed.get(key)) is None:
             if len(self._passed) >= _MOST_REMEMBERED:
                 self._passed.clear()
@@ -46,7 +46,7 @@ class HostInference:
 
     def _values(self, array: Any) -> tuple[int, ...] | None:
         """Return the elements that inference should know. It needs counts only to refuse those that ask too much."""
-        if array.shape is None or array.size > MOST_TRACKED_VALUES or array.dtype.kind not in "iu":
+        if array.shape is None or array.dtype.kind not in "iu" or array.size > MOST_TRACKED_VALUES:
             return None
         values = array.ravel().tolist()
         is_data = self._is_plain and len(values) > _LONGEST_SHAPE

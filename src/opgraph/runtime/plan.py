@@ -84,12 +84,13 @@ class BoundPlan:
         for message in self.plan.warnings:
             warn_user(message)
         slots = [*values, *self._others]
+        read = slots.__getitem__
         for stage, reads, writes, freed in self._wired:
-            for slot, result in zip(writes, stage.run([slots[slot] for slot in reads], run), strict=True):
+            for slot, result in zip(writes, stage.run([*map(read, reads)], run), strict=True):
                 slots[slot] = result
             for slot in freed:
                 slots[slot] = None
-        return [slots[slot] for slot in self.plan.outputs]
+        return [*map(read, self.plan.outputs)]
 
     def describe(self) -> list[str]:
         return [line for stage in self.stages for line in stage.describe()]

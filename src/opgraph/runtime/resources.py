@@ -6,6 +6,7 @@ import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from opgraph.errors import Error, suggestion
@@ -16,6 +17,8 @@ from opgraph.options import Options
 from opgraph.registry.dispatch import DEVICES
 from opgraph.runtime.locks import ForkSafeLock
 from opgraph.shape_inference.plan_symbols import Numbers
+
+dtype_and_shape = attrgetter("dtype", "shape")
 
 
 def open_device(name: str, options: Options) -> Device:
