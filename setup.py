@@ -31,6 +31,7 @@ FLAGS = [
 ]
 if sanitizers := os.environ.get("OPGRAPH_SANITIZE"):
     FLAGS += [f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all", "-O1", "-g1", "-UNDEBUG"]
+    FLAGS.append("-fexpensive-optimizations")  # Without it no multiply-add is fused, and results round otherwise.
 IS_X86 = platform.machine() == "x86_64"
 IS_REQUIRED = bool({"build", "build_ext"} & {*sys.argv} or os.environ.get("OPGRAPH_REQUIRE_EXTENSION"))
 

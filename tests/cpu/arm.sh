@@ -34,5 +34,7 @@ rm -rf "$arm/lib"
 CXX=aarch64-linux-gnu-g++ CXXFLAGS="-idirafter '$arm/root/usr/include'" \
     "$arm/python" setup.py -q build --build-base "$arm" --build-lib "$arm/lib"
 # qemu-user itself aborts when a forked child starts a thread, and the older instruction sets are x86's.
-[ $# -gt 0 ] || set -- tests/cpu tests/tensorflow_import/test_pitfalls.py -k "not forked_child and not older_instruction"
+# ONNX Runtime, which judges the quantised graphs, crashes as it loads under qemu.
+[ $# -gt 0 ] || set -- tests/cpu tests/tensorflow_import/test_pitfalls.py \
+    --ignore tests/cpu/simd/test_quantized_graphs.py -k "not forked_child and not older_instruction"
 "$arm/python" -m pytest --quiet "$@"
