@@ -67,8 +67,8 @@ def test_the_way_back_to_bytes_is_in_the_step_as_far_as_it_is_written(case):
     def stages(dtype):
         sums = ops.integer_matmul(*operands(case, (9, 50), (50, 27), 27)) + np.arange(27, dtype="int32") * 999
         floats = ops.cast(sums, "float32") * case.feed(np.float32([np.nan, 1e20, *[2**-11] * 25]))
-        # With no clip, a cast of 1e20 gives what the CPU's own conversion does, and Arm's differs.
-        modest = ops.cast(sums, "float32") * case.feed(np.full(27, 2**-11, "float32"))
+        # With no clip these must fit, as NumPy's cast of other values depends on the CPU.
+        modest = ops.cast(sums, "float32") * case.feed(np.full(27, 2**-13, "float32"))
         whole = ops.round(floats / 0.4)
         clipped = ops.clip(whole + 3, np.iinfo(dtype).min, np.iinfo(dtype).max)
         return [
@@ -78,7 +78,7 @@ def test_the_way_back_to_bytes_is_in_the_step_as_far_as_it_is_written(case):
             whole + 3,
             clipped,
             ops.cast(clipped, dtype),
-            ops.cast(ops.round(modest), dtype),
+            ops.cast(ops.round(modest), "int8"),
         ]
 
     results = [stages(case.pick("int8", "uint8"))[stage] for stage in (*range(7), 5, 5)]
