@@ -100,6 +100,11 @@ class Task:
         return [tensor for member in self.members for tensor in member.outputs if tensor not in read]
 
 
+def cast_task(name: str, source: Tensor, target: Tensor) -> Task:
+    """Return the elementwise task that copies a tensor, in the target's dtype."""
+    return Task("cast", name, (source,), (target,), {"dtype": target.dtype}, elementwise=True)
+
+
 @dataclass(eq=False, slots=True)
 class Step:
     """A prepared piece of work: all that is left is to launch it on the addresses of its tensors."""

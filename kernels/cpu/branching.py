@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from opgraph.kernels.cpu.elementwise import fits_a_chain, has_operation
 from opgraph.kernels.fusion import readers_by_root, viewed_roots
-from opgraph.kernels.tasks import Task, Tensor
+from opgraph.kernels.tasks import Task, Tensor, cast_task
 
 
 def merge_chains(tasks: Sequence[Task]) -> list[Task]:
@@ -32,7 +32,7 @@ def _can_join(task: Task, reader: Task) -> bool:
 
 
 def _fits(group: Sequence[Task]) -> bool:
-    copies = [_copy(task.name, result, result) for task in group for result in task.results]
+    copies = [cast_task(task.name, result, result) for task in group for result in task.results]
     return all(map(has_operation, copies)) and fits_a_chain([*(m for task in group for m in task.members), *copies])
 
 
@@ -52,9 +52,5 @@ def _merged(group: Sequence[Task], readers: Mapping[Tensor, Sequence[Task]]) -> 
         for task in group
         for member in task.members
     ]
-    copies = tuple(_copy(last.name, inner[each], each) for each in kept)
+    copies = tuple(cast_task(last.name, inner[each], each) for each in kept)
     return replace(last, name=group[0].name, before=tuple(members), after=copies)
-
-
-def _copy(name: str, source: Tensor, target: Tensor) -> Task:
-    return Task("cast", name, (source,), (target,), {"dtype": target.dtype}, elementwise=True)

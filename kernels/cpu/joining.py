@@ -10,7 +10,7 @@ from opgraph.kernels.cpu.pitches import pitch_of
 from opgraph.kernels.cpu.simd import bands
 from opgraph.kernels.cpu.simd.layers import try_describe
 from opgraph.kernels.fusion import readers_by_root, viewed_roots
-from opgraph.kernels.tasks import Task, Tensor
+from opgraph.kernels.tasks import Task, Tensor, cast_task
 
 
 def cut_in_place(tasks: list[Task]) -> list[Task]:
@@ -62,7 +62,7 @@ def join_in_place(tasks: list[Task]) -> list[Task]:
             if can_move(part):
                 places[part] = place
             else:
-                copies[join].append(Task("cast", join.name, (part,), (place,), {"dtype": FLOAT32}, elementwise=True))
+                copies[join].append(cast_task(join.name, part, place))
     for join in joins:
         if places.keys().isdisjoint([*join.inputs, *join.outputs]):
             del copies[join]  # One step copies them all.

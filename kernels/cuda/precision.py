@@ -7,7 +7,7 @@ from dataclasses import replace
 from opgraph.dtypes import BY_NAME, FLOAT32, FLOAT64, DType
 from opgraph.kernels.cuda.formulas import FORMULAS
 from opgraph.kernels.fusion import readers_by_root
-from opgraph.kernels.tasks import Task, Tensor
+from opgraph.kernels.tasks import Task, Tensor, cast_task
 from opgraph.kernels.transposes import stored_input
 from opgraph.options import Options
 
@@ -66,7 +66,7 @@ def share_conversions(tasks: Sequence[Task], options: Options) -> list[Task]:
                 continue
             if root not in converted:
                 narrow = converted[root] = Tensor(BY_NAME[options.precision], root.shape)
-                shared.append(Task("cast", task.name, (root,), (narrow,), {"dtype": narrow.dtype}, elementwise=True))
+                shared.append(cast_task(task.name, root, narrow))
             inputs[position] = Tensor(converted[root].dtype, tensor.shape, base=converted[root])
         shared.append(replace(task, inputs=tuple(inputs)))
     return shared

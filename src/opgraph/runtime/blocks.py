@@ -9,7 +9,7 @@ from opgraph.graph.graph import Graph
 from opgraph.graph.value import Node, Value
 from opgraph.kernels.device import Device
 from opgraph.kernels.tasks import Control, Step, Task, Tensor
-from opgraph.passes.layouts import order_of
+from opgraph.passes.layouts import moves_nothing, order_of
 from opgraph.passes.plan_graph import constant_of
 from opgraph.runtime.ordering import in_running_order
 
@@ -103,8 +103,7 @@ def _task(node: Node, tensors: dict[Value, Tensor], optimize: bool) -> Task | No
 
 
 def _moves_nothing(transpose: Node) -> bool:
-    longer = [axis for axis in order_of(transpose) if transpose.input(0).type.sizes[axis] != 1]
-    return longer == sorted(longer)
+    return moves_nothing(transpose.input(0).type.sizes, order_of(transpose))
 
 
 def copy_task(name: str, source: Tensor, target: Tensor) -> Task:

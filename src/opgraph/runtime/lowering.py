@@ -6,7 +6,7 @@ from typing import Any
 
 from opgraph.errors import Error
 from opgraph.kernels.device import Device
-from opgraph.kernels.tasks import ArrayCall, DynamicKernel, NativeKernel, Step, Task, Tensor, Unsupported
+from opgraph.kernels.tasks import ArrayCall, DynamicKernel, NativeKernel, Step, Task, Tensor, Unsupported, cast_task
 from opgraph.registry import dispatch
 from opgraph.registry.calls import call_kernel
 from opgraph.registry.inference import node_title
@@ -66,16 +66,12 @@ def lower(task: Task, device: Device) -> list[Step]:
 def _dense(task: Task) -> list[Task]:
     """Return the task on dense tensors, between the tasks that copy to and from those that have a pitch."""
     dense = {x: Tensor(x.dtype, x.shape) for x in (*task.operands, *task.outputs) if x.pitch}
-
-    def copy(source: Tensor, target: Tensor) -> Task:
-        return Task("cast", task.name, (source,), (target,), {"dtype": target.dtype}, elementwise=True)
-
     inputs, outputs = tuple(x and dense.get(x, x) for x in task.inputs), tuple(dense.get(y, y) for y in task.outputs)
-    loads = [copy(x, dense[x]) for x in task.operands if x in dense and x.size]
+    loads = [cast_task(task.name, x, dense[x]) for x in task.operands if x in dense and x.size]
     return [
         *loads,
         replace(task, inputs=inputs, outputs=outputs),
-        *(copy(dense[y], y) for y in task.outputs if y in dense),
+        *(cast_task(task.name, dense[y], y) for y in task.outputs if y in dense),
     ]
 
 
