@@ -5,9 +5,10 @@ from random import Random
 
 import cramjam
 import pytest
+from google.protobuf.message import DecodeError
 
+from opgraph.importers.streams import read_varint
 from opgraph.importers.tensorflow.saved_model.snappy import expanded
-from opgraph.importers.tensorflow.saved_model.streams import read_varint
 
 
 def ours(block):
@@ -39,7 +40,7 @@ def test_a_damaged_block_is_refused_as_the_library_refuses_it():
             wanted = bytes(cramjam.snappy.decompress_raw(block))
         except cramjam.DecompressionError:
             refused += 1
-            with pytest.raises(ValueError, match=r"compressed block|past its end"):
+            with pytest.raises(DecodeError, match=r"compressed block|past its end"):
                 ours(block)
         else:
             assert ours(block) == wanted

@@ -9,6 +9,8 @@ from typing import Any, TypeAlias
 
 from google.protobuf.message import DecodeError, Message
 
+from opgraph.importers.streams import read_varint
+
 _LARGE = 1 << 16  # bytes
 _VARINT, _DELIMITED = 0, 2
 _FIXED_LENGTHS = {1: 8, 5: 4}  # by wire type
@@ -24,12 +26,12 @@ def lightened(file: BufferedReader, size: int, routes: Routes, take: Callable[[i
     """
     kept, stand_in, end = bytearray(), b"", file.tell() + size
     while file.tell() < end:
-        key = _read_varint(file)
+        key = read_varint(file)
         number, wire_type = divmod(key, 8)
         if wire_type == _VARINT:
-            kept += _varint(key) + _varint(_read_varint(file))
+            kept += _varint(key) + _varint(read_varint(file))
             continue
-        length = _read_varint(file) if wire_type == _DELIMITED else _FIXED_LENGTHS.get(wire_type)
+        length = read_varint(file) if wire_type == _DELIMITED else _FIXED_LENGTHS.get(wire_type)
         if length is None or file.tell() + length > end:
             raise DecodeError
         is_on_route = length >= _LARGE and number in routes
@@ -42,17 +44,6 @@ def lightened(file: BufferedReader, size: int, routes: Routes, take: Callable[[i
     if file.tell() > end:
         raise DecodeError
     return bytes(kept + stand_in)  # Of two values for a field, the last counts.
-
-
-def _read_varint(file: BufferedReader) -> int:
-    number = 0
-    for shift in range(0, 70, 7):
-        if not (byte := file.read(1)):
-            break
-        number |= (byte[0] & 0x7F) << shift
-        if byte[0] < 0x80:
-            return number
-    raise DecodeError
 
 
 def _varint(number: int) -> bytes:

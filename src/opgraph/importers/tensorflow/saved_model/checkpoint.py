@@ -15,12 +15,12 @@ from google.protobuf.message import DecodeError
 
 from opgraph.dtypes import STRING, Array
 from opgraph.errors import Error
+from opgraph.importers.streams import read_exactly, read_varint
 from opgraph.importers.tensorflow import graphdef_pb2 as pb
 from opgraph.importers.tensorflow.files import DAMAGED, FileError, opened
 from opgraph.importers.tensorflow.saved_model.saved_model_pb2 import IndexEntry, IndexHeader
 from opgraph.importers.tensorflow.saved_model.slices import Region, assembled, parse_region, slice_key, stored_region
 from opgraph.importers.tensorflow.saved_model.sorted_table import masked, read_table
-from opgraph.importers.tensorflow.saved_model.streams import read_exactly, read_varint
 from opgraph.importers.tensorflow.tensors import decode_dtype
 from opgraph.shape_inference.tensor_type import TensorType
 

@@ -2,14 +2,16 @@
 
 from io import BytesIO
 
-from opgraph.importers.tensorflow.saved_model.streams import read_exactly
+from google.protobuf.message import DecodeError
+
+from opgraph.importers.streams import read_exactly
 
 _LITERAL, _NEAR_COPY = 0, 1  # the low bits of a tag. 2 and 3 are copies whose distance takes two and four bytes
 _LONGEST_IN_TAG = 60
 
 
 def expanded(stream: BytesIO, size: int) -> bytes:
-    """Return the `size` bytes that the rest of a stream stands for, or raise ValueError."""
+    """Return the `size` bytes that the rest of a stream stands for, or raise DecodeError."""
 
     def number(width: int) -> int:
         return int.from_bytes(read_exactly(stream, width), "little")
@@ -26,9 +28,9 @@ def expanded(stream: BytesIO, size: int) -> bytes:
         else:
             length, distance = 1 + upper, number(2 * (kind - 1))
         if not 0 < distance <= len(result):
-            raise ValueError("a compressed block copies from before its start")
+            raise DecodeError("a compressed block copies from before its start")
         start = len(result) - distance
         result += (result[start : start + length] * (length // distance + 1))[:length]  # It may repeat its own bytes.
     if len(result) != size or stream.read(1):
-        raise ValueError("a compressed block is longer than it says")
+        raise DecodeError("a compressed block is longer than it says")
     return bytes(result)

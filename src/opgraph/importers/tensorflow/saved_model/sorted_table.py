@@ -1,12 +1,13 @@
-"""Reads LevelDB's table format, in which a checkpoint keeps its index. A damaged table raises ValueError."""
+"""Reads LevelDB's table format, in which a checkpoint keeps its index. A damaged table raises DecodeError."""
 
 from collections.abc import Iterator
 from io import BytesIO
 
 import google_crc32c
+from google.protobuf.message import DecodeError
 
+from opgraph.importers.streams import read_exactly, read_varint
 from opgraph.importers.tensorflow.saved_model import snappy
-from opgraph.importers.tensorflow.saved_model.streams import read_exactly, read_varint
 
 MAGIC = bytes.fromhex("57fb808b247547db")
 
@@ -22,7 +23,7 @@ def masked(crc: int) -> int:
 
 def read_table(data: bytes) -> dict[bytes, bytes]:
     if len(data) < _FOOTER_BYTES or not data.endswith(MAGIC):
-        raise ValueError("it does not end as an index does")
+        raise DecodeError("it does not end as an index does")
     footer = BytesIO(data[-_FOOTER_BYTES:])
     _, directory = _place(footer), _place(footer)
     records: dict[bytes, bytes] = {}
@@ -30,7 +31,7 @@ def read_table(data: bytes) -> dict[bytes, bytes]:
     for _key, handle in _records(_block(data, directory)):
         place = _place(BytesIO(handle))
         if place.start < end:
-            raise ValueError("its blocks overlap")
+            raise DecodeError("its blocks overlap")
         records.update(_records(_block(data, place)))
         end = place.stop
     return records
@@ -45,11 +46,11 @@ def _block(data: bytes, place: slice) -> bytes:
     block, trailer = data[place], data[place.stop : place.stop + 5]
     kind, checksum = trailer[:1], int.from_bytes(trailer[1:], "little")
     if len(trailer) < 5 or masked(google_crc32c.value(block + kind)) != checksum:
-        raise ValueError("a block does not match its checksum")
+        raise DecodeError("a block does not match its checksum")
     if kind[0] == _PLAIN:
         return block
     if kind[0] != _SNAPPY or (size := read_varint(stream := BytesIO(block))) > _MOST_GROWTH * len(block):
-        raise ValueError("a block has an unknown compression")
+        raise DecodeError("a block has an unknown compression")
     return snappy.expanded(stream, size)
 
 
@@ -57,12 +58,12 @@ def _records(block: bytes) -> Iterator[tuple[bytes, bytes]]:
     """A key starts with some bytes of the one before. The block ends with places for seeking, and their count."""
     end = len(block) - 4 * (1 + int.from_bytes(block[-4:], "little"))
     if end < 0:
-        raise ValueError("a block is too short")
+        raise DecodeError("a block is too short")
     stream, key, key_bytes_left = BytesIO(block[:end]), b"", _MOST_GROWTH * len(block)
     while stream.tell() < end:
         shared, own, length = (read_varint(stream) for _ in range(3))
         key_bytes_left -= shared
         if shared > len(key) or key_bytes_left < 0:
-            raise ValueError("a key is malformed")
+            raise DecodeError("a key is malformed")
         key = key[:shared] + read_exactly(stream, own)
         yield key, read_exactly(stream, length)
